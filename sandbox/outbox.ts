@@ -1,5 +1,5 @@
+import type { JsonObject } from '../src/base/json.ts'
 import { at, parseJson } from '../src/beckn/lenient.ts'
-import type { JsonObject } from '../src/graph/json.ts'
 import type { Registry } from './registry.ts'
 import { GATEWAY } from './sellers.ts'
 

@@ -1,7 +1,7 @@
+import type { Json } from '../src/base/json.ts'
 import { makeKeys } from '../src/beckn/keys.ts'
 import { at } from '../src/beckn/lenient.ts'
 import { digestOf, readSignature, sign, verifies } from '../src/beckn/signature.ts'
-import type { Json } from '../src/graph/json.ts'
 import { GATEWAY, SELLERS } from './sellers.ts'
 
 type Keys = Awaited<ReturnType<typeof makeKeys>>

@@ -1,6 +1,6 @@
+import type { Json, JsonObject } from '../src/base/json.ts'
 import { at, listOf, textOf } from '../src/beckn/lenient.ts'
 import type { Action } from '../src/beckn/model.ts'
-import type { Json, JsonObject } from '../src/graph/json.ts'
 import type { Seller } from './sellers.ts'
 import { basketOf, catalogOf, Declined, orderOf, type Placed, progressOf, quoteOf } from './shop.ts'
 

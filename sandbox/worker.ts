@@ -1,7 +1,7 @@
 import { DurableObject } from 'cloudflare:workers'
+import { isObject, type Json } from '../src/base/json.ts'
 import { at, parseJson } from '../src/beckn/lenient.ts'
 import { ACTIONS } from '../src/beckn/model.ts'
-import { isObject, type Json } from '../src/graph/json.ts'
 import { Outbox } from './outbox.ts'
 import { findPlaces } from './places.ts'
 import { type Buyer, Registry } from './registry.ts'

@@ -15,6 +15,8 @@ import { ProviderHealth } from './models/health.ts'
 import { builtinHandlers } from './protocols/builtin/index.ts'
 import { tenantClass } from './tenant.ts'
 
+export { Failure } from './base/failure.ts'
+export type { Json } from './base/json.ts'
 export type { BecknClient } from './beckn/client.ts'
 export type { Customer, Domain, Money, Offer, Order, Place, Query } from './beckn/model.ts'
 export {
@@ -27,8 +29,6 @@ export {
   type WorkflowSpec,
 } from './define.ts'
 export { compile } from './graph/compile.ts'
-export { Failure } from './graph/failure.ts'
-export type { Json } from './graph/json.ts'
 export { toMermaid } from './graph/mermaid.ts'
 export type {
   CreateOrchestrator,

@@ -1,11 +1,11 @@
 import { DurableObject } from 'cloudflare:workers'
 import type { TenancyOf } from './api/app.ts'
 import { Scheduler } from './api/scheduler.ts'
+import { Failure, messageOf } from './base/failure.ts'
 import { Registry } from './catalog/registry.ts'
 import { Keyring } from './conversation/callback-secret.ts'
 import type { ObjectClass } from './conversation/object.ts'
 import { RunList } from './conversation/run-list.ts'
-import { Failure, messageOf } from './graph/failure.ts'
 import type { Address, Env, Host } from './platform/env.ts'
 import { serve } from './platform/rpc.ts'
 

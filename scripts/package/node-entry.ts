@@ -1,8 +1,8 @@
 import '../launch/polyfills.js'
 
+export { Failure } from '../../src/base/failure.ts'
 export * from '../../src/define.ts'
 export { compile } from '../../src/graph/compile.ts'
-export { Failure } from '../../src/graph/failure.ts'
 export { toMermaid } from '../../src/graph/mermaid.ts'
 
 export function createRondo(): never {

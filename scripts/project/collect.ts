@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { formatIssue, type Issue, quote } from '../../src/base/issue.ts'
 import { KINDS, type Kind, singular } from '../../src/catalog/entry.ts'
 import { checkDefinition, knownOn, shelve } from '../../src/catalog/shelf.ts'
 import { type DefinitionFile, readDefinition, readDefinitions } from '../../src/cli/definitions.ts'
-import { formatIssue, type Issue, quote } from '../../src/graph/issue.ts'
 import { bundledSources } from '../../workflows/index.ts'
 import { CODE_FILE, type CodeManifest, readCodeManifests } from './code.ts'
 

@@ -1,3 +1,7 @@
+import { Failure } from '../base/failure.ts'
+import { own } from '../base/json.ts'
+import { formatCount } from '../base/limits.ts'
+import { sizeOf } from '../base/size.ts'
 import {
   type Memory,
   type ModelReply,
@@ -11,10 +15,6 @@ import {
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Agent, Call, Outcome } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { Failure } from '../graph/failure.ts'
-import { own } from '../graph/json.ts'
-import { formatCount } from '../graph/limits.ts'
-import { sizeOf } from '../graph/size.ts'
 import { type Brief, briefOf, draftRequest, taskOf } from './brief.ts'
 import { compact, overflowOf, summaryRequest } from './compaction.ts'
 import { giveUp } from './deeds.ts'

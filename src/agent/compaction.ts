@@ -1,8 +1,8 @@
+import { sizeOf } from '../base/size.ts'
 import { sourceAt } from '../engine/context.ts'
 import type { ModelRequest } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
-import { sizeOf } from '../graph/size.ts'
 import { type Brief, backdropOf, draftRequest } from './brief.ts'
 import { bytesFor, chooseCut, clip, digest, linesToSummarise, maxSummarisedBytes, maxSummaryTokens } from './history.ts'
 

@@ -1,7 +1,7 @@
+import { type Json, toText } from '../base/json.ts'
+import { sizeOf } from '../base/size.ts'
 import type { Compaction } from '../engine/agent-records.ts'
 import type { Message, ModelRequest, Stage } from '../engine/dialogue.ts'
-import { type Json, toText } from '../graph/json.ts'
-import { sizeOf } from '../graph/size.ts'
 
 // No tokenizer fits every model. Counting bytes errs on the safe side for English, code and other scripts alike.
 const BYTES_PER_TOKEN = 3.5

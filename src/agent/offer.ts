@@ -1,5 +1,5 @@
+import { isObject, type JsonObject } from '../base/json.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
-import { isObject, type JsonObject } from '../graph/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 
 const COMBINATORS = ['anyOf', 'oneOf', 'allOf']

@@ -1,7 +1,7 @@
+import { formatIssue, quote, suggest } from '../base/issue.ts'
+import { canonical, isObject, type Json } from '../base/json.ts'
 import type { Deed } from '../engine/agent-records.ts'
 import type { Message, ToolCall, ToolMessage } from '../engine/dialogue.ts'
-import { formatIssue, quote, suggest } from '../graph/issue.ts'
-import { canonical, isObject, type Json } from '../graph/json.ts'
 import { HANDOFF, type Tool } from './tools.ts'
 
 export type Refusal = {

@@ -1,6 +1,6 @@
-import { isObject, type Json } from '../graph/json.ts'
+import { isObject, type Json } from '../base/json.ts'
+import { checkSize } from '../base/size.ts'
 import { compileSchema, type JsonSchema } from '../graph/schema.ts'
-import { checkSize } from '../graph/size.ts'
 
 const YES =
   'yes y yeah yep yup ok okay sure approve approved confirm confirmed accept accepted agreed allow proceed ahead lgtm true'.split(

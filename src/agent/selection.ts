@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer'
+import { fuseRankings } from '../base/ranking.ts'
 import type { Stage, ToolOffer } from '../engine/dialogue.ts'
-import { fuseRankings } from '../graph/ranking.ts'
 import type { Tool } from './tools.ts'
 
 /** With more tools than this, a model chooses worse and each request costs more. */

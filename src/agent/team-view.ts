@@ -1,8 +1,8 @@
+import type { JsonObject } from '../base/json.ts'
 import { bodyOf, roleOf } from '../engine/context.ts'
 import type { Message } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
-import type { JsonObject } from '../graph/json.ts'
 import { asLine, clip } from './history.ts'
 
 const OVERHEARD_RESULT_BYTES = 8_000

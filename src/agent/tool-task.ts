@@ -1,10 +1,10 @@
+import { type RunError, runError } from '../base/failure.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
 import { stepOf, visitOf } from '../engine/context.ts'
 import type { ToolMessage } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { ToolUse } from '../engine/records.ts'
 import { startWorkflow } from '../engine/tasks/bodies.ts'
-import { type RunError, runError } from '../graph/failure.ts'
 import { clip } from './history.ts'
 import { errorResult } from './pipeline.ts'
 

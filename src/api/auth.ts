@@ -1,4 +1,4 @@
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import { sha256 } from '../platform/hash.ts'
 import { type Access, isLoopback, type Settings } from '../platform/settings.ts'
 

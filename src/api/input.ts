@@ -1,9 +1,9 @@
 import type * as z from 'zod'
-import { Failure, messageOf } from '../graph/failure.ts'
-import { formatIssue, Report } from '../graph/issue.ts'
-import type { Json } from '../graph/json.ts'
+import { Failure, messageOf } from '../base/failure.ts'
+import { formatIssue, Report } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
+import { checkSize } from '../base/size.ts'
 import { parseShape } from '../graph/shape.ts'
-import { checkSize } from '../graph/size.ts'
 
 export function decodeText(bytes: Uint8Array): string {
   try {

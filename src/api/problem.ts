@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http'
-import { Failure, type RunError, runError } from '../graph/failure.ts'
-import { isObject, own } from '../graph/json.ts'
+import { Failure, type RunError, runError } from '../base/failure.ts'
+import { isObject, own } from '../base/json.ts'
 
 // Any other code says that the request was understood but is not acceptable: 422.
 const STATUSES: Record<string, number> = {

@@ -1,6 +1,6 @@
+import { isoTime } from '../base/duration.ts'
+import { Failure } from '../base/failure.ts'
 import type { Names } from '../catalog/entry.ts'
-import { isoTime } from '../graph/duration.ts'
-import { Failure } from '../graph/failure.ts'
 import { nextTime, type Schedule } from '../graph/trigger.ts'
 import type { Tenancy } from './route.ts'
 import { fire, loadTrigger } from './triggers.ts'

@@ -1,5 +1,5 @@
-import { Failure } from '../graph/failure.ts'
-import { type Json, own } from '../graph/json.ts'
+import { Failure } from '../base/failure.ts'
+import { type Json, own } from '../base/json.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Settings } from '../platform/settings.ts'
 import { verifiers } from '../protocols/webhook.ts'

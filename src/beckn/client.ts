@@ -1,5 +1,5 @@
-import { Failure } from '../graph/failure.ts'
-import type { Json } from '../graph/json.ts'
+import { Failure } from '../base/failure.ts'
+import type { Json } from '../base/json.ts'
 import type { Env } from '../platform/env.ts'
 import { derivedUuid } from '../platform/hash.ts'
 import { mailboxOf, wireId } from './address.ts'

@@ -1,5 +1,5 @@
 import { DurableObject } from 'cloudflare:workers'
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import type { Action, Callback, Order } from './model.ts'

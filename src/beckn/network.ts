@@ -1,4 +1,4 @@
-import { Failure, messageOf } from '../graph/failure.ts'
+import { Failure, messageOf } from '../base/failure.ts'
 import type { Env } from '../platform/env.ts'
 import { openChallenge } from './challenge.ts'
 import { coreDialect } from './core/dialect.ts'

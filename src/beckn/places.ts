@@ -1,6 +1,6 @@
-import { Failure } from '../graph/failure.ts'
-import { quote } from '../graph/issue.ts'
-import { isObject, type Json } from '../graph/json.ts'
+import { Failure } from '../base/failure.ts'
+import { quote } from '../base/issue.ts'
+import { isObject, type Json } from '../base/json.ts'
 import type { Place } from './model.ts'
 
 /** What the geocoding protocol found for a name, the best match first. */

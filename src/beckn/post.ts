@@ -1,4 +1,4 @@
-import type { Json } from '../graph/json.ts'
+import type { Json } from '../base/json.ts'
 import { readBytes } from '../platform/body.ts'
 import { parseJson } from './lenient.ts'
 import { type Signer, sign } from './signature.ts'

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
-import { Failure, messageOf } from '../graph/failure.ts'
-import type { Json } from '../graph/json.ts'
+import { Failure, messageOf } from '../base/failure.ts'
+import type { Json } from '../base/json.ts'
 import { at, idOf, textOf } from './lenient.ts'
 import { postSigned } from './post.ts'
 import type { BecknSettings } from './settings.ts'

@@ -1,4 +1,4 @@
-import { formatIssue } from '../graph/issue.ts'
+import { formatIssue } from '../base/issue.ts'
 import { readSource } from '../graph/source.ts'
 import { type Content, KINDS, type Kind, type Listing, type Names, versionOf } from './entry.ts'
 import type { Sources } from './shelf.ts'

@@ -1,5 +1,5 @@
-import type { Issue } from '../graph/issue.ts'
-import { canonical, isObject, type Json, mapValues } from '../graph/json.ts'
+import type { Issue } from '../base/issue.ts'
+import { canonical, isObject, type Json, mapValues } from '../base/json.ts'
 import type { Schedule } from '../graph/trigger.ts'
 import { sha256 } from '../platform/hash.ts'
 

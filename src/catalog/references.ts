@@ -1,6 +1,6 @@
+import type { Report } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import { checkReferences, type Known } from '../graph/check/calls.ts'
-import type { Report } from '../graph/issue.ts'
-import type { Json } from '../graph/json.ts'
 import { buildRole, type Role } from '../graph/role.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
 

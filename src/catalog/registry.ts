@@ -1,4 +1,4 @@
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import { type Content, KINDS, type Kind, type Listing, type Names, takenIntents } from './entry.ts'
 
 // Cloudflare allows 2 MB in a row.

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
+import { isObject } from '../base/json.ts'
 import { type Client, RondoError } from '../client/index.ts'
-import { isObject } from '../graph/json.ts'
 import { Progress } from './progress.ts'
 import { readLine } from './prompt.ts'
 import { connect, explainRefusal, nextCommand, type ServerOptions } from './server.ts'

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
+import type { Issue } from '../base/issue.ts'
+import { isObject, type Json } from '../base/json.ts'
 import type { Kind } from '../catalog/entry.ts'
-import type { Issue } from '../graph/issue.ts'
-import { isObject, type Json } from '../graph/json.ts'
 import { readSource } from '../graph/source.ts'
 
 /** A file that holds a definition, or else the `errors` that keep its kind and name from being told. */

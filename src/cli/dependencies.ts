@@ -1,6 +1,6 @@
+import { Report } from '../base/issue.ts'
 import type { Kind } from '../catalog/entry.ts'
 import { compile } from '../graph/compile.ts'
-import { Report } from '../graph/issue.ts'
 import { buildRole } from '../graph/role.ts'
 import { buildTrigger } from '../graph/trigger.ts'
 import type { NamedFile } from './surroundings.ts'

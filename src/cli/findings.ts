@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
+import { formatIssue, type Issue } from '../base/issue.ts'
 import { type Kind, singular } from '../catalog/entry.ts'
 import { checkDefinition } from '../catalog/shelf.ts'
 import type { Known } from '../graph/compile.ts'
-import { formatIssue, type Issue } from '../graph/issue.ts'
 import { type DefinitionFile, readDefinitions } from './definitions.ts'
 import { misuse, type results } from './terminal.ts'
 

@@ -1,5 +1,5 @@
+import { isObject, type Json, toText } from '../base/json.ts'
 import type { DeltaEvent, RunEvent, StoredEvent } from '../client/index.ts'
-import { isObject, type Json, toText } from '../graph/json.ts'
 import { type Color, notes, oneLine } from './terminal.ts'
 
 const reason = (error: Json | undefined) => (isObject(error) ? `${error.code}: ${error.message}` : '')

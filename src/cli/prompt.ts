@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline'
-import { formatIssue } from '../graph/issue.ts'
-import { isObject, type Json, type JsonObject, toText } from '../graph/json.ts'
+import { formatIssue } from '../base/issue.ts'
+import { isObject, type Json, type JsonObject, toText } from '../base/json.ts'
 import { compileSchema } from '../graph/schema.ts'
 import { clean, EXIT, notes, oneLine, Stop } from './terminal.ts'
 

@@ -1,5 +1,5 @@
+import { formatIssue } from '../base/issue.ts'
 import { type Client, createClient, RondoError } from '../client/index.ts'
-import { formatIssue } from '../graph/issue.ts'
 import { EXIT, misuse, Stop, shellWord } from './terminal.ts'
 
 export const DEFAULT_URL = 'http://127.0.0.1:8787'

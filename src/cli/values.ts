@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises'
 import { text as readAll } from 'node:stream/consumers'
-import { messageOf } from '../graph/failure.ts'
-import { formatIssue } from '../graph/issue.ts'
-import type { Json } from '../graph/json.ts'
+import { messageOf } from '../base/failure.ts'
+import { formatIssue } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import { readSource } from '../graph/source.ts'
 import { misuse } from './terminal.ts'
 

@@ -1,5 +1,5 @@
+import { isObject } from '../base/json.ts'
 import type { Client, OpenRequest, Run } from '../client/index.ts'
-import { isObject } from '../graph/json.ts'
 import type { Progress } from './progress.ts'
 import { askFor, Unanswered } from './prompt.ts'
 import { explainRefusal, isRefusal, nextCommand, type ServerOptions } from './server.ts'

@@ -1,6 +1,6 @@
 import type * as z from 'zod'
 import type * as shapes from '../api/shapes.ts'
-import type { Json, JsonObject } from '../graph/json.ts'
+import type { Json, JsonObject } from '../base/json.ts'
 
 export type { Json, JsonObject }
 

@@ -25,7 +25,7 @@ const filesIn = (dir) =>
     .sort()
 
 function hashSources() {
-  const folders = ['src/console', 'src/client', 'src/graph']
+  const folders = ['src/console', 'src/client', 'src/graph', 'src/base']
   const files = folders.flatMap((dir) => filesIn(join(root, dir)).map((file) => join(dir, file)))
   const hash = createHash('sha256')
   for (const file of [...files, 'package-lock.json'])

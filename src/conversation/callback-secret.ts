@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { own } from '../graph/json.ts'
+import { own } from '../base/json.ts'
 import type { Env } from '../platform/env.ts'
 import { tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'

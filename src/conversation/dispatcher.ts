@@ -1,6 +1,6 @@
+import { LIMITS } from '../base/limits.ts'
 import { factsOf, manifestOf } from '../engine/context.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
-import { LIMITS } from '../graph/limits.ts'
 import { type Outside, perform } from '../protocols/perform.ts'
 import type { Feed } from './feed.ts'
 import type { Flight, Run } from './runs.ts'

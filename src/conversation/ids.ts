@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 
 // A run's id holds its conversation's id and its number there. The random part keeps it from being guessed, and from
 // being given again after the conversation is deleted.

@@ -1,4 +1,4 @@
-import { isoTime } from '../graph/duration.ts'
+import { isoTime } from '../base/duration.ts'
 import type { Remote } from '../platform/rpc.ts'
 import type { ListUpdate, RunList, RunListing } from './run-list.ts'
 import type { Runs } from './runs.ts'

@@ -1,4 +1,4 @@
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import { type Store, sortable } from './storage/store.ts'
 
 /** An `Idempotency-Key` and the request that it came with, both hashed. */

@@ -1,6 +1,6 @@
+import { Failure, runError } from '../base/failure.ts'
+import { LIMITS } from '../base/limits.ts'
 import type { Records } from '../engine/records.ts'
-import { Failure, runError } from '../graph/failure.ts'
-import { LIMITS } from '../graph/limits.ts'
 import type { ON_BUSY } from '../graph/trigger.ts'
 import type { Runner } from './runner.ts'
 import type { Store, Summary } from './storage/store.ts'

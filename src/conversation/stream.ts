@@ -1,6 +1,6 @@
+import { isoTime } from '../base/duration.ts'
+import { Failure } from '../base/failure.ts'
 import { hasEnded } from '../engine/records.ts'
-import { isoTime } from '../graph/duration.ts'
-import { Failure } from '../graph/failure.ts'
 import { isLarge, jsonPieces } from '../platform/large-json.ts'
 import type { Delta, Subscriber } from './feed.ts'
 import type { Runner } from './runner.ts'

@@ -1,4 +1,4 @@
-import type { Json } from '../graph/json.ts'
+import type { Json } from '../base/json.ts'
 import type { AssistantMessage, ChatWindow, Memory, Message, ToolCall, ToolMessage, ToolOffer } from './dialogue.ts'
 
 // The records of the tasks in `agent/`. They are part of the stored format, under the rules in `records.ts`.

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, own } from '../graph/json.ts'
+import { isObject, type JsonObject, own } from '../base/json.ts'
 import type { Scope } from '../graph/template.ts'
 import { bodyOf, originOf, ownerOf, stepOf } from './context.ts'
 import type { Machine } from './machine.ts'

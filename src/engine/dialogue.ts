@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../graph/json.ts'
+import type { Json, JsonObject } from '../base/json.ts'
 import type { MemoryScope } from '../graph/memory-use.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 

@@ -1,5 +1,5 @@
-import type { RunError } from '../graph/failure.ts'
-import { isObject, type Json } from '../graph/json.ts'
+import type { RunError } from '../base/failure.ts'
+import { isObject, type Json } from '../base/json.ts'
 import { compensate } from './compensation.ts'
 import type { Machine } from './machine.ts'
 import { type GraphTask, ROOT, type Setback, type Status, type Task } from './records.ts'

@@ -1,5 +1,5 @@
-import type { RunError } from '../graph/failure.ts'
-import type { Json, JsonObject } from '../graph/json.ts'
+import type { RunError } from '../base/failure.ts'
+import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { Memory, Message, Spend } from './dialogue.ts'
 import type { IntentTicket, Setback } from './records.ts'

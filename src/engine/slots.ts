@@ -1,5 +1,5 @@
-import { own } from '../graph/json.ts'
-import { sizeOf } from '../graph/size.ts'
+import { own } from '../base/json.ts'
+import { sizeOf } from '../base/size.ts'
 import { manifestOf, ownerOf, workflowOf } from './context.ts'
 import type { Machine } from './machine.ts'
 import { type Call, ROOT, type Task } from './records.ts'

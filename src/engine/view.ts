@@ -1,10 +1,10 @@
+import { Failure } from '../base/failure.ts'
+import { type Json, type JsonObject, own } from '../base/json.ts'
+import { LIMITS } from '../base/limits.ts'
+import { checkSize, sizeOf, tooLarge } from '../base/size.ts'
 import { CONFLICT_REMEDY } from '../graph/check/conflicts.ts'
-import { Failure } from '../graph/failure.ts'
-import { type Json, type JsonObject, own } from '../graph/json.ts'
-import { LIMITS } from '../graph/limits.ts'
 import type { Channel } from '../graph/plan.ts'
 import { enforce } from '../graph/schema.ts'
-import { checkSize, sizeOf, tooLarge } from '../graph/size.ts'
 import type { View, Write } from './records.ts'
 
 type Channels = ReadonlyMap<string, Channel>

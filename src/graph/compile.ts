@@ -1,3 +1,5 @@
+import { Report, type Result } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import { buildWorkflow } from './build/workflow.ts'
 import {
   checkCarried,
@@ -10,8 +12,6 @@ import {
 import { checkForkConflicts, checkGroupConflicts } from './check/conflicts.ts'
 import { checkLookBacks, checkReachable } from './check/flow.ts'
 import { checkForks } from './check/forks.ts'
-import { Report, type Result } from './issue.ts'
-import type { Json } from './json.ts'
 import { buildManifest } from './manifest.ts'
 import type { Plan, Workflow } from './plan.ts'
 import { buildRole } from './role.ts'

@@ -1,4 +1,6 @@
 import * as z from 'zod'
+import { quote, suggest } from '../base/issue.ts'
+import { isObject } from '../base/json.ts'
 import {
   catalogName,
   duration,
@@ -16,8 +18,6 @@ import {
   record,
   toolBudget,
 } from './fields.ts'
-import { quote, suggest } from './issue.ts'
-import { isObject } from './json.ts'
 
 // Nodes hold nodes. The compiler parses each one where it meets it, so that a broken node hides no other problem.
 export const nestedNode = z.unknown().refine((value) => value !== undefined, 'is required')

@@ -1,6 +1,6 @@
 import * as z from 'zod'
+import type { JsonObject } from '../base/json.ts'
 import { edgeSchema, nestedEdge, nestedNode, nodeSchema, workflowSchema } from './definition.ts'
-import type { JsonObject } from './json.ts'
 import { manifestSchema } from './manifest.ts'
 import { roleSchema } from './role.ts'
 import { triggerSchema } from './trigger.ts'

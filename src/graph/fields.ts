@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { DURATION_HINT, parseDurationMs } from './duration.ts'
-import { isObject, type Json } from './json.ts'
+import { DURATION_HINT, parseDurationMs } from '../base/duration.ts'
+import { isObject, type Json } from '../base/json.ts'
 import type { JsonSchema } from './schema.ts'
 
 const CEL_KEYWORDS = new Set(

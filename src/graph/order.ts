@@ -1,4 +1,4 @@
-import { LIMITS } from './limits.ts'
+import { LIMITS } from '../base/limits.ts'
 import type { Graph, GraphNode } from './plan.ts'
 
 /** Tarjan's strongly connected components of the graph that `members` induce. */

@@ -1,5 +1,5 @@
-import type { Path } from './issue.ts'
-import type { Json } from './json.ts'
+import type { Path } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import type { Manifest } from './manifest.ts'
 import type { MemoryUse } from './memory-use.ts'
 import type { Reducer } from './reducers.ts'

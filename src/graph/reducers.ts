@@ -1,6 +1,6 @@
-import { Failure } from './failure.ts'
-import { canonical, isObject, type Json, type JsonObject, typeName } from './json.ts'
-import { concat } from './size.ts'
+import { Failure } from '../base/failure.ts'
+import { canonical, isObject, type Json, type JsonObject, typeName } from '../base/json.ts'
+import { concat } from '../base/size.ts'
 
 /** Folds updates, in order, into a channel's value. Taking many at once keeps a wide join linear. */
 export type Reducer = (current: Json, updates: Json[]) => Json

@@ -1,4 +1,4 @@
-import type { Path } from './issue.ts'
+import type { Path } from '../base/issue.ts'
 
 /** A place in one definition that names another. */
 export interface Reference {

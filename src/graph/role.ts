@@ -1,7 +1,7 @@
 import * as z from 'zod'
+import { quote, type Report } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import { catalogName, heading, modelChoice, toolBudget } from './fields.ts'
-import { quote, type Report } from './issue.ts'
-import type { Json } from './json.ts'
 import type { Reference } from './reference.ts'
 import { salvage } from './shape.ts'
 

@@ -1,7 +1,7 @@
 import { dereference, type Schema as LibrarySchema } from '@cfworker/json-schema'
 import * as z from 'zod'
-import { messageOf } from './failure.ts'
-import { type Path, quote, Report, suggest } from './issue.ts'
+import { messageOf } from '../base/failure.ts'
+import { type Path, quote, Report, suggest } from '../base/issue.ts'
 import type { JsonSchema } from './schema.ts'
 import { parseShape } from './shape.ts'
 

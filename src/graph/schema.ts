@@ -1,7 +1,7 @@
 import { dereference, format, type Schema as LibrarySchema, type OutputUnit, validate } from '@cfworker/json-schema'
-import { Failure, messageOf } from './failure.ts'
-import { formatIssue, formatPath, type Issue, type Path } from './issue.ts'
-import { isObject, type Json, type JsonObject, own } from './json.ts'
+import { Failure, messageOf } from '../base/failure.ts'
+import { formatIssue, formatPath, type Issue, type Path } from '../base/issue.ts'
+import { isObject, type Json, type JsonObject, own } from '../base/json.ts'
 import { takeUniqueItems } from './unique-items.ts'
 
 export type JsonSchema = JsonObject | boolean

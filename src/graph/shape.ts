@@ -1,6 +1,6 @@
 import type * as z from 'zod'
-import { type Path, quote, Report, suggest } from './issue.ts'
-import { isObject, typeName } from './json.ts'
+import { type Path, quote, Report, suggest } from '../base/issue.ts'
+import { isObject, typeName } from '../base/json.ts'
 
 export interface Flaw {
   path: Path

@@ -12,11 +12,11 @@ import {
   visit,
   type YAMLError,
 } from 'yaml'
-import { Failure } from './failure.ts'
-import { formatPath, type Issue, type Locate, type Path, quote, type Result } from './issue.ts'
-import type { Json } from './json.ts'
-import { formatCount, LIMITS } from './limits.ts'
-import { checkSize } from './size.ts'
+import { Failure } from '../base/failure.ts'
+import { formatPath, type Issue, type Locate, type Path, quote, type Result } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
+import { formatCount, LIMITS } from '../base/limits.ts'
+import { checkSize } from '../base/size.ts'
 
 export interface Source {
   value: Json

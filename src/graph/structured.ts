@@ -1,7 +1,7 @@
-import { formatIssue } from './issue.ts'
-import type { Json } from './json.ts'
+import { formatIssue } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
+import { checkSize } from '../base/size.ts'
 import type { JsonSchema, Schema } from './schema.ts'
-import { checkSize } from './size.ts'
 
 export const askForJson = (schema: JsonSchema): string =>
   `Give your final answer as one JSON value, with no text around it, that fits this JSON Schema:\n${JSON.stringify(schema)}`

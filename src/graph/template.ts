@@ -1,10 +1,10 @@
+import { Failure } from '../base/failure.ts'
+import { formatPath, type Path, quote } from '../base/issue.ts'
+import { isObject, type Json, mapValues, toText } from '../base/json.ts'
+import { LIMITS } from '../base/limits.ts'
+import { sizeOf, tooLarge } from '../base/size.ts'
 import { compileProgram, type Program, type Read, type Scope } from './expression/program.ts'
 import { Fault, Meter } from './expression/values.ts'
-import { Failure } from './failure.ts'
-import { formatPath, type Path, quote } from './issue.ts'
-import { isObject, type Json, mapValues, toText } from './json.ts'
-import { LIMITS } from './limits.ts'
-import { sizeOf, tooLarge } from './size.ts'
 
 export type { Read, Scope }
 

@@ -1,9 +1,9 @@
 import { Cron } from 'croner'
 import * as z from 'zod'
-import { messageOf } from './failure.ts'
+import { messageOf } from '../base/failure.ts'
+import type { Report } from '../base/issue.ts'
+import type { Json } from '../base/json.ts'
 import { catalogName, durationOrExpression, expression, heading, json } from './fields.ts'
-import type { Report } from './issue.ts'
-import type { Json } from './json.ts'
 import { salvage } from './shape.ts'
 import { compileBare, compileTemplate, plainSite, type Template } from './template.ts'
 

@@ -1,5 +1,5 @@
-import { formatPath, type Issue, type Path } from './issue.ts'
-import { canonical, isObject, type Json, own } from './json.ts'
+import { formatPath, type Issue, type Path } from '../base/issue.ts'
+import { canonical, isObject, type Json, own } from '../base/json.ts'
 
 type Check = (value: Json, path: Path) => Issue[]
 

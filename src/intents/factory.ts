@@ -1,5 +1,5 @@
-import { Failure } from '../graph/failure.ts'
-import { quote } from '../graph/issue.ts'
+import { Failure } from '../base/failure.ts'
+import { quote } from '../base/issue.ts'
 import { hostIntent } from './custom/host.ts'
 import type { CreateOrchestrator } from './custom/interface.ts'
 import { GraphOrchestrator } from './graph-adapter.ts'

@@ -1,6 +1,6 @@
+import { Failure } from '../base/failure.ts'
+import { quote, suggest } from '../base/issue.ts'
 import type { StartRequest } from '../conversation/starting.ts'
-import { Failure } from '../graph/failure.ts'
-import { quote, suggest } from '../graph/issue.ts'
 import { derivedUuid } from '../platform/hash.ts'
 import { conversationOf, elsewhere } from './home.ts'
 import type { Intent, IntentCall, IntentResult } from './orchestrator.ts'

@@ -1,6 +1,6 @@
+import { Failure } from '../base/failure.ts'
+import { quote } from '../base/issue.ts'
 import type { Conversations } from '../conversation/client.ts'
-import { Failure } from '../graph/failure.ts'
-import { quote } from '../graph/issue.ts'
 
 /** The conversation that a transaction's id points to, if it is not the one named after the transaction. */
 export async function conversationOf(

@@ -1,9 +1,9 @@
 import * as z from 'zod'
+import { isObject, type JsonObject } from '../base/json.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { type Conversations, callerId } from '../conversation/client.ts'
 import type { Once } from '../conversation/once.ts'
 import { json } from '../graph/fields.ts'
-import { isObject, type JsonObject } from '../graph/json.ts'
 import type { Env } from '../platform/env.ts'
 
 export const intentSchema = z.strictObject({

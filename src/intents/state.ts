@@ -1,4 +1,4 @@
-import { own } from '../graph/json.ts'
+import { own } from '../base/json.ts'
 import type { IntentResult } from './orchestrator.ts'
 
 const STAGES: Record<string, string> = { select: 'selection', init: 'initialization', confirm: 'confirmation' }

@@ -1,7 +1,7 @@
 import { eng } from 'stopword'
+import { isoTime } from '../base/duration.ts'
+import { fuseRankings } from '../base/ranking.ts'
 import type { Memory } from '../engine/dialogue.ts'
-import { isoTime } from '../graph/duration.ts'
-import { fuseRankings } from '../graph/ranking.ts'
 import { similarity } from '../models/embed.ts'
 
 export type Meaning = { model: string; vector: Float32Array }

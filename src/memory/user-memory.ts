@@ -1,6 +1,6 @@
 import { DurableObject } from 'cloudflare:workers'
+import { Failure } from '../base/failure.ts'
 import type { Memory } from '../engine/dialogue.ts'
-import { Failure } from '../graph/failure.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import { type Entry, Memories, type Search } from './memories.ts'

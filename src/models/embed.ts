@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { modelFailure } from './errors.ts'

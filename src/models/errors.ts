@@ -1,5 +1,5 @@
-import { Failure, messageOf } from '../graph/failure.ts'
-import { isObject } from '../graph/json.ts'
+import { Failure, messageOf } from '../base/failure.ts'
+import { isObject } from '../base/json.ts'
 import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 

@@ -1,6 +1,6 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Message, SharedV4ProviderOptions } from '@ai-sdk/provider'
+import { isObject, toText } from '../base/json.ts'
 import type { Message, ModelRequest, ToolOffer } from '../engine/dialogue.ts'
-import { isObject, toText } from '../graph/json.ts'
 import { isPlainMap, toFunctionTool } from './tool-schema.ts'
 
 // One name or one half of a character that a provider refuses would otherwise spoil every later turn of a chat.

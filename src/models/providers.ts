@@ -1,6 +1,6 @@
 import type { EmbeddingModelV4, LanguageModelV4 } from '@ai-sdk/provider'
 import { LRUCache } from 'lru-cache'
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 

@@ -1,6 +1,6 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider'
+import { isObject, type Json, type JsonObject } from '../base/json.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
-import { isObject, type Json, type JsonObject } from '../graph/json.ts'
 
 // Providers refuse a whole request for one schema that they dislike.
 

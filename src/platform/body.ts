@@ -1,5 +1,5 @@
-import { LIMITS } from '../graph/limits.ts'
-import { tooLarge } from '../graph/size.ts'
+import { LIMITS } from '../base/limits.ts'
+import { tooLarge } from '../base/size.ts'
 
 /** The bytes of a request or response, refused as soon as they pass the limit. The rest is left to the caller. */
 export async function readBytes(message: Request | Response, what: string): Promise<Buffer> {

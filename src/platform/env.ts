@@ -1,4 +1,4 @@
-import type { RunError } from '../graph/failure.ts'
+import type { RunError } from '../base/failure.ts'
 
 /** Which object a call is for. An object learns its own name this way. */
 export type Address = { tenant: string; conversation?: string }

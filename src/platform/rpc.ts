@@ -1,4 +1,4 @@
-import { Failure } from '../graph/failure.ts'
+import { Failure } from '../base/failure.ts'
 import type { Address, Env, Envelope, Host } from './env.ts'
 import { isLarge, receiveLarge, sendLarge } from './large-json.ts'
 

@@ -1,5 +1,5 @@
-import { Failure, messageOf } from '../graph/failure.ts'
-import { quote } from '../graph/issue.ts'
+import { Failure, messageOf } from '../base/failure.ts'
+import { quote } from '../base/issue.ts'
 import { afterTheFact, CallFailure } from './setback.ts'
 
 const MAX_REDIRECTS = 5

@@ -1,6 +1,6 @@
+import type { Json } from '../base/json.ts'
 import type { Memory } from '../engine/dialogue.ts'
 import type { Identity } from '../engine/records.ts'
-import type { Json } from '../graph/json.ts'
 import type { Env } from '../platform/env.ts'
 
 export interface CallContext {

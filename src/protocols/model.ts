@@ -1,6 +1,6 @@
+import { Failure } from '../base/failure.ts'
+import { type Json, toText } from '../base/json.ts'
 import type { ModelReply, ModelRequest } from '../engine/dialogue.ts'
-import { Failure } from '../graph/failure.ts'
-import { type Json, toText } from '../graph/json.ts'
 import type { Implementation } from '../graph/manifest.ts'
 import type { Schema } from '../graph/schema.ts'
 import { askForJson, readJsonAnswer } from '../graph/structured.ts'

@@ -1,5 +1,5 @@
-import { Failure } from '../graph/failure.ts'
-import { isObject, type Json, own } from '../graph/json.ts'
+import { Failure } from '../base/failure.ts'
+import { isObject, type Json, own } from '../base/json.ts'
 
 const MASK = '[redacted]'
 // Masking every "1" in an answer would destroy it and protect nothing.

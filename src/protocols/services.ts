@@ -1,4 +1,5 @@
 import { fitRequest } from '../agent/history.ts'
+import type { Json } from '../base/json.ts'
 import {
   type ModelRequest,
   type RankRequest,
@@ -6,7 +7,6 @@ import {
   SERVICES,
   type StoreRequest,
 } from '../engine/dialogue.ts'
-import type { Json } from '../graph/json.ts'
 import { type MemoryContext, recall, store } from '../memory/recall.ts'
 import { embed, similarity } from '../models/embed.ts'
 import type { Generation } from '../models/generate.ts'

@@ -1,5 +1,5 @@
+import { Failure } from '../base/failure.ts'
 import type { CallResult } from '../engine/messages.ts'
-import { Failure } from '../graph/failure.ts'
 
 type Circumstances = Omit<Extract<CallResult, { error: unknown }>, 'error'>
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers'
+import { DURATION_HINT, parseDurationMs } from '../base/duration.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
-import { DURATION_HINT, parseDurationMs } from '../graph/duration.ts'
 import { type scriptedCaller, Unscripted } from './scripts.ts'
 
 export function durationMs(text: string): number {

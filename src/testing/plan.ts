@@ -1,6 +1,6 @@
+import { suggest } from '../base/issue.ts'
 import { knownOn, requireSound, type Shelf, shelve } from '../catalog/shelf.ts'
 import { type Bundle, loadPlan, loadRole, loadWorkflow } from '../graph/compile.ts'
-import { suggest } from '../graph/issue.ts'
 import type { Plan, Reference } from '../graph/plan.ts'
 import type { Scripts } from './scripts.ts'
 

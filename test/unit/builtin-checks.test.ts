@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import type { Json, JsonObject } from '../../src/graph/json.ts'
+import type { Json, JsonObject } from '../../src/base/json.ts'
 import coherence from '../../src/protocols/builtin/coherence.ts'
 import completeness from '../../src/protocols/builtin/completeness.ts'
 import relevance from '../../src/protocols/builtin/relevance.ts'

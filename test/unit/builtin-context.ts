@@ -1,4 +1,4 @@
-import { Failure, type RunError } from '../../src/graph/failure.ts'
+import { Failure, type RunError } from '../../src/base/failure.ts'
 import type { CallContext } from '../../src/protocols/handler.ts'
 
 export function callContext(signal = new AbortController().signal): CallContext & { streamed: string[] } {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { Validator } from '@cfworker/json-schema'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
-import type { Json } from '../../src/graph/json.ts'
+import type { Json } from '../../src/base/json.ts'
 import { builtinHandlers } from '../../src/protocols/builtin/index.ts'
 import { callContext } from './builtin-context.ts'
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
+import { Report } from '../../src/base/issue.ts'
 import { compileSource } from '../../src/graph/compile.ts'
-import { Report } from '../../src/graph/issue.ts'
 import { buildManifest } from '../../src/graph/manifest.ts'
 import { toMermaid } from '../../src/graph/mermaid.ts'
 import { readSource } from '../../src/graph/source.ts'

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest'
+import { runError } from '../../src/base/failure.ts'
 import { decode } from '../../src/conversation/storage/codec.ts'
 import { forkRecords, rewind } from '../../src/engine/history.ts'
 import { Machine } from '../../src/engine/machine.ts'
 import { hasEnded } from '../../src/engine/records.ts'
-import { runError } from '../../src/graph/failure.ts'
 import { randomPlan } from './random-graph.ts'
 import { behaviours, Simulation, seeded } from './simulation.ts'
 

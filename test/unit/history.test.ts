@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
 import { bytesFor, chooseCut, clip, digest, fitRequest } from '../../src/agent/history.ts'
+import { sizeOf } from '../../src/base/size.ts'
 import type { Message } from '../../src/engine/dialogue.ts'
-import { sizeOf } from '../../src/graph/size.ts'
 
 const TEXTS = [
   'a'.repeat(9000),

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { formatIssue, Report } from '../../src/graph/issue.ts'
+import { formatIssue, Report } from '../../src/base/issue.ts'
 import { compileSchema } from '../../src/graph/schema.ts'
 import { checkSchema } from '../../src/graph/schema-check.ts'
 

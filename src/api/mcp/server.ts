@@ -5,8 +5,8 @@ import {
   ProtocolErrorCode,
   Server,
 } from '@modelcontextprotocol/server'
-import { quote } from '../../graph/issue.ts'
-import type { Json } from '../../graph/json.ts'
+import { quote } from '../../base/issue.ts'
+import type { Json } from '../../base/json.ts'
 import { readBytes } from '../../platform/body.ts'
 import type { Env } from '../../platform/env.ts'
 import { decodeText, parseJson } from '../input.ts'

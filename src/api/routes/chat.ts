@@ -1,6 +1,6 @@
 import * as z from 'zod'
+import { isoTime } from '../../base/duration.ts'
 import { messageRequest } from '../../conversation/client.ts'
-import { isoTime } from '../../graph/duration.ts'
 import type { UserMemories } from '../../memory/user-memory.ts'
 import { isDown, readHealth } from '../../models/health.ts'
 import { userPart } from '../../platform/rpc.ts'

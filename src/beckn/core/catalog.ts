@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../graph/json.ts'
+import { isObject, type Json } from '../../base/json.ts'
 import { sha256 } from '../../platform/hash.ts'
 import type { Content } from '../dialect.ts'
 import { at, idOf, listOf, moneyOf, textOf } from '../lenient.ts'

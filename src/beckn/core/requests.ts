@@ -1,5 +1,5 @@
-import { Failure } from '../../graph/failure.ts'
-import { type JsonObject, own } from '../../graph/json.ts'
+import { Failure } from '../../base/failure.ts'
+import { type JsonObject, own } from '../../base/json.ts'
 import { anyOf, defined } from '../lenient.ts'
 import type { BecknRequest, Customer, Domain, Order, Query } from '../model.ts'
 import { type Ref, writeRef } from './ref.ts'

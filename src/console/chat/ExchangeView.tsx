@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
+import { isObject } from '../../base/json.ts'
 import type { IntentResult } from '../../client/index.ts'
-import { isObject } from '../../graph/json.ts'
 import { Bubble } from './Bubble.tsx'
 import type { Exchange } from './exchanges.ts'
 import { inWords, offersShape, orderShape, priceText } from './goods.ts'

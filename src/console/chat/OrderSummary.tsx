@@ -1,4 +1,4 @@
-import { isObject } from '../../graph/json.ts'
+import { isObject } from '../../base/json.ts'
 import { inWords, type Order, priceText } from './goods.ts'
 
 const flatten = (value: unknown): string =>

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react'
+import { messageOf } from '../../base/failure.ts'
 import { type IntentRequest, type IntentResult, RondoError } from '../../client/index.ts'
-import { messageOf } from '../../graph/failure.ts'
 import { api } from '../api.ts'
 import { newId, rememberChat, savedWith } from './saved.ts'
 

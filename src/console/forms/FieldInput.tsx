@@ -1,6 +1,6 @@
 import { useId } from 'react'
-import { formatPath, type Issue, type Path } from '../../graph/issue.ts'
-import { type Json, toText } from '../../graph/json.ts'
+import { formatPath, type Issue, type Path } from '../../base/issue.ts'
+import { type Json, toText } from '../../base/json.ts'
 import { type Draft, draftOf, partsOf } from './draft.ts'
 import type { Field } from './field.ts'
 

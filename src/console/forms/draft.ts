@@ -1,6 +1,6 @@
-import { messageOf } from '../../graph/failure.ts'
-import { formatPath, type Issue, type Path } from '../../graph/issue.ts'
-import { isObject, type Json, own } from '../../graph/json.ts'
+import { messageOf } from '../../base/failure.ts'
+import { formatPath, type Issue, type Path } from '../../base/issue.ts'
+import { isObject, type Json, own } from '../../base/json.ts'
 import type { Field } from './field.ts'
 
 /** What has been typed, which may not be a value yet. A list or a map has one draft for each item or member. */

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from '../../graph/json.ts'
+import { isObject, type Json, type JsonObject, own } from '../../base/json.ts'
 
 type Control =
   | { kind: 'text'; isLong: boolean }

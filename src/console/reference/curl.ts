@@ -1,4 +1,4 @@
-import type { Json } from '../../graph/json.ts'
+import type { Json } from '../../base/json.ts'
 import type { Endpoint, Schema } from './document.ts'
 
 function sampleOf(schema: Schema, name: string): Json {

@@ -1,4 +1,4 @@
-import type { Json } from '../../graph/json.ts'
+import type { Json } from '../../base/json.ts'
 
 // The parts of OpenAPI 3.1 that Rondo's own document uses.
 

@@ -1,5 +1,5 @@
+import { isObject } from '../../base/json.ts'
 import type { JsonObject } from '../../client/index.ts'
-import { isObject } from '../../graph/json.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'

@@ -1,5 +1,5 @@
+import { isObject } from '../../base/json.ts'
 import type { JsonObject, StoredEvent } from '../../client/index.ts'
-import { isObject } from '../../graph/json.ts'
 import type { NodeStatus } from '../graph/GraphView.tsx'
 import { type Attempt, isOpen, markAt, type RunLog } from './log.ts'
 

@@ -1,6 +1,6 @@
 import { useLocation } from 'wouter'
+import { isObject } from '../../base/json.ts'
 import type { Definition, Json } from '../../client/index.ts'
-import { isObject } from '../../graph/json.ts'
 import { api } from '../api.ts'
 import { SchemaForm } from '../forms/SchemaForm.tsx'
 

@@ -5,7 +5,7 @@ import { type Diagnostic, lintGutter } from '@codemirror/lint'
 import type { Text } from '@codemirror/state'
 import { EditorView, keymap, lineNumbers } from '@codemirror/view'
 import { tags } from '@lezer/highlight'
-import type { Issue } from '../../graph/issue.ts'
+import type { Issue } from '../../base/issue.ts'
 import type { Finding } from './checking.ts'
 
 const colours = HighlightStyle.define([

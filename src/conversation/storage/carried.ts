@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../graph/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import type { Log } from './log.ts'
 import { diffMembers, type Patch, Patcher } from './patch.ts'
 

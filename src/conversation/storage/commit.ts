@@ -1,7 +1,7 @@
+import type { JsonObject } from '../../base/json.ts'
 import type { Changes } from '../../engine/machine.ts'
 import type { RunEvent, Stimulus } from '../../engine/messages.ts'
 import { type Header, type Records, ROOT, type RunRecord } from '../../engine/records.ts'
-import type { JsonObject } from '../../graph/json.ts'
 import { diffMembers, type Patch, type Patcher } from './patch.ts'
 
 /** One step of a run's journal. Recovery applies `changes` and runs no node; `stimulus` only serves to look back. */

@@ -1,6 +1,6 @@
+import type { JsonObject } from '../../base/json.ts'
 import type { RunEvent } from '../../engine/messages.ts'
 import type { Records, RunRecord } from '../../engine/records.ts'
-import type { JsonObject } from '../../graph/json.ts'
 import { applyCommit, type Commit } from './commit.ts'
 import type { Log } from './log.ts'
 import { Patcher } from './patch.ts'

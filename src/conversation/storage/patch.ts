@@ -1,4 +1,4 @@
-import { isObject, own } from '../../graph/json.ts'
+import { isObject, own } from '../../base/json.ts'
 
 /** `[]` removes, `[value]` replaces, `{ key: patch }` changes a map, and `[length, { index: patch }]` changes a list. */
 export type Patch = [] | [value: unknown] | [length: number, changes: Edits] | Edits

@@ -1,6 +1,6 @@
-import { Failure } from '../../graph/failure.ts'
+import { Failure } from '../../base/failure.ts'
+import { toText } from '../../base/json.ts'
 import { MODEL_HINT, parseModels } from '../../graph/fields.ts'
-import { toText } from '../../graph/json.ts'
 import type { BodyOf } from '../../graph/plan.ts'
 import type { Scope } from '../../graph/template.ts'
 import { ownerOf } from '../context.ts'

@@ -1,5 +1,5 @@
-import { LIMITS } from '../../graph/limits.ts'
-import { tooLarge } from '../../graph/size.ts'
+import { LIMITS } from '../../base/limits.ts'
+import { tooLarge } from '../../base/size.ts'
 import { viewOf, workflowOf } from '../context.ts'
 import type { Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT, type Write } from '../records.ts'

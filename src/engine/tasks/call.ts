@@ -1,5 +1,5 @@
-import { type RunError, runError } from '../../graph/failure.ts'
-import { isObject } from '../../graph/json.ts'
+import { type RunError, runError } from '../../base/failure.ts'
+import { isObject } from '../../base/json.ts'
 import { isIdempotent } from '../../graph/manifest.ts'
 import { factsOf, manifestOf, sourceAt, sourceOf, visitOf } from '../context.ts'
 import { type Memory, SERVICES } from '../dialogue.ts'

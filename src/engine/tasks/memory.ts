@@ -1,4 +1,4 @@
-import { DEFAULTS } from '../../graph/limits.ts'
+import { DEFAULTS } from '../../base/limits.ts'
 import type { Step } from '../../graph/plan.ts'
 import { scopeOf, stepOf } from '../context.ts'
 import type { Memory } from '../dialogue.ts'

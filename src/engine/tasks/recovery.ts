@@ -1,5 +1,5 @@
-import type { RunError } from '../../graph/failure.ts'
-import { isObject, type Json, toText } from '../../graph/json.ts'
+import type { RunError } from '../../base/failure.ts'
+import { isObject, type Json, toText } from '../../base/json.ts'
 import type { Recovery } from '../../graph/plan.ts'
 import { durationOf, scopeOf, sourceOf, stepOf } from '../context.ts'
 import { isCaught, raise } from '../ending.ts'

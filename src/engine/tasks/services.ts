@@ -1,6 +1,6 @@
-import { toText } from '../../graph/json.ts'
+import { toText } from '../../base/json.ts'
+import { checkSize } from '../../base/size.ts'
 import type { MemoryUse } from '../../graph/memory-use.ts'
-import { checkSize } from '../../graph/size.ts'
 import type { Scope } from '../../graph/template.ts'
 import { type RecallRequest, SERVICES, type StoreRequest } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'

@@ -1,5 +1,5 @@
+import { quote } from '../../base/issue.ts'
 import type { MemberDefinition, NodeOf } from '../definition.ts'
-import { quote } from '../issue.ts'
 import type { Body, Casting } from '../plan.ts'
 import type { Place } from './place.ts'
 

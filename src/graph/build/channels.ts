@@ -1,6 +1,6 @@
+import { formatIssue, quote, suggest } from '../../base/issue.ts'
+import { isObject, own } from '../../base/json.ts'
 import type { WorkflowDefinition } from '../definition.ts'
-import { formatIssue, quote, suggest } from '../issue.ts'
-import { isObject, own } from '../json.ts'
 import type { Channel } from '../plan.ts'
 import { type Reducer, reducers } from '../reducers.ts'
 import { compileBare, evaluate, plainSite } from '../template.ts'

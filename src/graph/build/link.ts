@@ -1,5 +1,5 @@
+import { LIMITS } from '../../base/limits.ts'
 import { listOf } from '../fields.ts'
-import { LIMITS } from '../limits.ts'
 import { rankNodes } from '../order.ts'
 import { choicesOf, type Graph, type GraphNode } from '../plan.ts'
 import type { Place } from './place.ts'

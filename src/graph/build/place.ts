@@ -1,13 +1,13 @@
 import type * as z from 'zod'
+import { type Path, quote, type Report } from '../../base/issue.ts'
+import type { Json } from '../../base/json.ts'
+import { formatBytes, LIMITS } from '../../base/limits.ts'
+import { sizeOf } from '../../base/size.ts'
 import type { WorkflowDefinition } from '../definition.ts'
-import { type Path, quote, type Report } from '../issue.ts'
-import type { Json } from '../json.ts'
-import { formatBytes, LIMITS } from '../limits.ts'
 import type { Channel, Graph, Reference, Step } from '../plan.ts'
 import { compileSchema, type JsonSchema, type Schema } from '../schema.ts'
 import { checkSchema } from '../schema-check.ts'
 import { salvage } from '../shape.ts'
-import { sizeOf } from '../size.ts'
 import { compileBare, compileTemplate, plainSite, type Read, type Site, type Template } from '../template.ts'
 
 /** A graph being built, and the node of it that holds the current place. */

@@ -1,7 +1,7 @@
+import { parseDurationMs } from '../../base/duration.ts'
+import { quote } from '../../base/issue.ts'
+import { isObject } from '../../base/json.ts'
 import type { NodeDefinition, RecoveryDefinition } from '../definition.ts'
-import { parseDurationMs } from '../duration.ts'
-import { quote } from '../issue.ts'
-import { isObject } from '../json.ts'
 import type { Recovery, Step } from '../plan.ts'
 import type { Place } from './place.ts'
 

@@ -1,7 +1,7 @@
+import { quote } from '../../base/issue.ts'
+import { formatCount, LIMITS } from '../../base/limits.ts'
 import { type EdgeDefinition, edgeSchema } from '../definition.ts'
 import { listOf } from '../fields.ts'
-import { quote } from '../issue.ts'
-import { formatCount, LIMITS } from '../limits.ts'
 import type { Graph, Route } from '../plan.ts'
 import type { Place } from './place.ts'
 

@@ -1,4 +1,4 @@
-import type { Report } from '../issue.ts'
+import type { Report } from '../../base/issue.ts'
 import type { Manifest } from '../manifest.ts'
 import type { Step, Workflow } from '../plan.ts'
 import type { Role } from '../role.ts'

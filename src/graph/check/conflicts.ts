@@ -1,4 +1,4 @@
-import type { Report } from '../issue.ts'
+import type { Report } from '../../base/issue.ts'
 import { reaching } from '../order.ts'
 import { type Channel, choicesOf, type Graph, type GraphNode, type Route, type Step } from '../plan.ts'
 import { closure, nodesNamed } from './flow.ts'

@@ -1,5 +1,5 @@
+import type { Path, Report } from '../../base/issue.ts'
 import type { Build, Holder } from '../build/place.ts'
-import type { Path, Report } from '../issue.ts'
 import { reaching } from '../order.ts'
 import { choicesOf, type Graph, type GraphNode } from '../plan.ts'
 

@@ -1,4 +1,4 @@
-import type { Report } from '../issue.ts'
+import type { Report } from '../../base/issue.ts'
 import { awaits } from '../order.ts'
 import { choicesOf, type Graph, type GraphNode, type Route } from '../plan.ts'
 import { nodesNamed } from './flow.ts'

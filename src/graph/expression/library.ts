@@ -1,5 +1,5 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js'
-import { messageOf } from '../failure.ts'
+import { messageOf } from '../../base/failure.ts'
 import { Fault, finite, type Meter, type Value } from './values.ts'
 
 // cel-js parses, and does the standard functions on strings, times and bytes. Its evaluator is not used for the rest:

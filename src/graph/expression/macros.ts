@@ -1,4 +1,4 @@
-import type { Json } from '../json.ts'
+import type { Json } from '../../base/json.ts'
 import { compare } from './operators.ts'
 import { asBoolean, Fault, type Meter, toJson, type Value } from './values.ts'
 

@@ -1,6 +1,6 @@
 import type { BinaryOperator } from '@marcbachmann/cel-js'
-import { quote, suggest } from '../issue.ts'
-import { isObject, type Json, own, typeName } from '../json.ts'
+import { quote, suggest } from '../../base/issue.ts'
+import { isObject, type Json, own, typeName } from '../../base/json.ts'
 import { callLibrary } from './library.ts'
 import { asList, Fault, finite, isForeign, type Meter, Optional, Type, type Value } from './values.ts'
 

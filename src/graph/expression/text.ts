@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js'
-import { messageOf } from '../failure.ts'
+import { messageOf } from '../../base/failure.ts'
 import { callLibrary } from './library.ts'
 import { asInteger, asString, type CelFunction, Fault, type Meter, type Value, walk } from './values.ts'
 

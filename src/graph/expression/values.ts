@@ -1,5 +1,5 @@
-import { isObject, type Json, typeName } from '../json.ts'
-import { exceeded, formatCount, LIMITS } from '../limits.ts'
+import { isObject, type Json, typeName } from '../../base/json.ts'
+import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 
 /** JSON, or something that lives only inside an expression: an optional, a type, a time or bytes. */
 export type Value = Json | object

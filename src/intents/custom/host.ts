@@ -1,5 +1,5 @@
 import { waitUntil } from 'cloudflare:workers'
-import { runError } from '../../graph/failure.ts'
+import { runError } from '../../base/failure.ts'
 import { derivedUuid } from '../../platform/hash.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import { conversationOf, elsewhere } from '../home.ts'

@@ -1,6 +1,6 @@
-import { Failure, messageOf } from '../../graph/failure.ts'
-import { isObject, type Json } from '../../graph/json.ts'
-import { checkSize } from '../../graph/size.ts'
+import { Failure, messageOf } from '../../base/failure.ts'
+import { isObject, type Json } from '../../base/json.ts'
+import { checkSize } from '../../base/size.ts'
 
 /** `JSON.stringify` would turn these into null or `{}`, or drop them, without a word. */
 function refuseLossy(key: string, value: unknown): unknown {

@@ -1,4 +1,4 @@
-import { Failure } from '../../graph/failure.ts'
+import { Failure } from '../../base/failure.ts'
 
 /** Rejects when the time is up, whether or not `work` heeds its signal. */
 export async function withTimeout<T>(timeoutMs: number, work: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../graph/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import { gist, isBare, isConditional, isInquiry, isNegated, isRequest, opening, POLITE } from './mood.ts'
 import { type Asked, ask, type Draft, intent, type Reading, type Situation, within } from './reading.ts'
 import { phrases, Sentence, trimPunctuation } from './sentence.ts'

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../graph/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import { isBare, isNegated, opening, POLITE } from './mood.ts'
 import { type Asked, ask, intent, type Reading } from './reading.ts'
 import { phrases, Sentence } from './sentence.ts'

@@ -1,5 +1,5 @@
-import { Failure, runError } from '../../graph/failure.ts'
-import { isObject } from '../../graph/json.ts'
+import { Failure, runError } from '../../base/failure.ts'
+import { isObject } from '../../base/json.ts'
 import type { Env } from '../../platform/env.ts'
 import { derivedUuid } from '../../platform/hash.ts'
 import { settingsOf } from '../../platform/settings.ts'

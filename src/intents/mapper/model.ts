@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { messageOf } from '../../graph/failure.ts'
-import { isObject, type JsonObject, own } from '../../graph/json.ts'
+import { messageOf } from '../../base/failure.ts'
+import { isObject, type JsonObject, own } from '../../base/json.ts'
 import { compileSchema } from '../../graph/schema.ts'
 import { askForJson, readJsonAnswer } from '../../graph/structured.ts'
 import { generate } from '../../models/generate.ts'

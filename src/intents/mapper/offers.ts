@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../graph/json.ts'
+import { isObject, type Json } from '../../base/json.ts'
 import type { Offer } from './reading.ts'
 
 const MAX_OFFERS = 500

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../graph/json.ts'
+import { isObject, type Json, type JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
 import { phrases, Sentence, trimPunctuation, wordsOf } from './sentence.ts'
 import { numberOf } from './vocabulary.ts'

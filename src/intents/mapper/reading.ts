@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../graph/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
 
 export type Offer = { id: string; name: string; provider: string; price: number | null; currency: string }

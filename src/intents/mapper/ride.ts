@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../graph/json.ts'
+import type { JsonObject } from '../../base/json.ts'
 import { gist, isBare, isInquiry, isNegated, isRequest, opening, POLITE } from './mood.ts'
 import { type Asked, ask, intent, type Reading } from './reading.ts'
 import { phrases, Sentence, type Span } from './sentence.ts'

@@ -1,5 +1,5 @@
+import { own } from '../../base/json.ts'
 import type { ConversationService } from '../../conversation/service.ts'
-import { own } from '../../graph/json.ts'
 import type { Remote } from '../../platform/rpc.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
 import { offersIn } from './offers.ts'

@@ -1,4 +1,4 @@
-import { own } from '../../graph/json.ts'
+import { own } from '../../base/json.ts'
 import type { Open } from './reading.ts'
 import { type Phrases, phrases, type Sentence, wordsOf } from './sentence.ts'
 

@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer'
-import { formatIssue } from '../../graph/issue.ts'
-import { canonical, type JsonObject } from '../../graph/json.ts'
+import { formatIssue } from '../../base/issue.ts'
+import { canonical, type JsonObject } from '../../base/json.ts'
 import { isConditional, isInquiry, isNegated, isRequest, opening } from './mood.ts'
 import { convert, fieldsOf, fill, missingFrom, split } from './parameters.ts'
 import { type Asked, ask, intent, isSameKind, type Reading, type Starter } from './reading.ts'

@@ -1,8 +1,8 @@
+import type { Json, JsonObject } from '../../base/json.ts'
 import type { OrderRequest } from '../../beckn/client.ts'
 import type { Customer, Domain, Money, Offer, Order, Query } from '../../beckn/model.ts'
 import { isSamePrice, present, priceChanged } from '../../beckn/order.ts'
 import { type Geocoded, placeOf } from '../../beckn/places.ts'
-import type { Json, JsonObject } from '../../graph/json.ts'
 import type { Handler } from '../handler.ts'
 import { exchangeFor } from './beckn-exchange.ts'
 

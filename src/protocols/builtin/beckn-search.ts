@@ -1,6 +1,6 @@
+import type { Json } from '../../base/json.ts'
 import type { Domain, Offer, Query } from '../../beckn/model.ts'
 import { type Geocoded, placeOf } from '../../beckn/places.ts'
-import type { Json } from '../../graph/json.ts'
 import type { Handler } from '../handler.ts'
 import { exchangeFor } from './beckn-exchange.ts'
 

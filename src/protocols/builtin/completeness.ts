@@ -1,4 +1,4 @@
-import type { Json } from '../../graph/json.ts'
+import type { Json } from '../../base/json.ts'
 import type { Handler } from '../handler.ts'
 import { type CheckInput, eachLeaf, type Verdict, verdict } from './check.ts'
 import { counted, listed } from './text/wording.ts'

@@ -1,6 +1,6 @@
+import { Failure, messageOf } from '../../base/failure.ts'
 import { at, listOf, parseJson, textOf } from '../../beckn/lenient.ts'
 import { geocoderUrlOf } from '../../beckn/settings.ts'
-import { Failure, messageOf } from '../../graph/failure.ts'
 import { readBytes } from '../../platform/body.ts'
 import type { Handler } from '../handler.ts'
 

@@ -1,4 +1,4 @@
-import { Failure } from '../../graph/failure.ts'
+import { Failure } from '../../base/failure.ts'
 import { isSafeMethod, methodOf } from '../../graph/manifest.ts'
 import type { Handler } from '../handler.ts'
 import { type HttpRequest, sendHttp } from '../http.ts'

@@ -1,4 +1,4 @@
-import { Failure } from '../../graph/failure.ts'
+import { Failure } from '../../base/failure.ts'
 
 const MAX_TEXT_CHARS = 100_000
 

@@ -1,4 +1,4 @@
-import { Failure } from '../../../graph/failure.ts'
+import { Failure } from '../../../base/failure.ts'
 import { isVariable, parseStatement, type Statement } from './statement.ts'
 
 export type RuleSource = { if: string | string[]; then: string | string[]; name?: string }
