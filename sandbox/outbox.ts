@@ -1,5 +1,5 @@
 import type { JsonObject } from '../src/base/json.ts'
-import { at, parseJson } from '../src/beckn/lenient.ts'
+import { at, parseJson } from '../src/commerce/beckn/lenient.ts'
 import type { Registry } from './registry.ts'
 import { GATEWAY } from './sellers.ts'
 

@@ -1,7 +1,7 @@
 import type { Json } from '../src/base/json.ts'
-import { makeKeys } from '../src/beckn/keys.ts'
-import { at } from '../src/beckn/lenient.ts'
-import { digestOf, readSignature, sign, verifies } from '../src/beckn/signature.ts'
+import { makeKeys } from '../src/commerce/beckn/keys.ts'
+import { at } from '../src/commerce/beckn/lenient.ts'
+import { digestOf, readSignature, sign, verifies } from '../src/commerce/beckn/signature.ts'
 import { GATEWAY, SELLERS } from './sellers.ts'
 
 type Keys = Awaited<ReturnType<typeof makeKeys>>

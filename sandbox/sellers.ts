@@ -1,4 +1,4 @@
-import type { Domain } from '../src/beckn/model.ts'
+import type { Domain } from '../src/commerce/beckn/model.ts'
 
 /** Prices are whole rupees. A ride costs `price` and then `perKm`. `words` are what else a search may call it. */
 export type Item = { id: string; name: string; price: number; perKm?: number; stock?: number; words?: string }

@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../src/base/json.ts'
-import { at, listOf, textOf } from '../src/beckn/lenient.ts'
-import type { Action } from '../src/beckn/model.ts'
+import { at, listOf, textOf } from '../src/commerce/beckn/lenient.ts'
+import type { Action } from '../src/commerce/beckn/model.ts'
 import type { Seller } from './sellers.ts'
 import { basketOf, catalogOf, Declined, orderOf, type Placed, progressOf, quoteOf } from './shop.ts'
 

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../src/base/json.ts'
-import { at, defined, listOf, textOf } from '../src/beckn/lenient.ts'
+import { at, defined, listOf, textOf } from '../src/commerce/beckn/lenient.ts'
 import { distanceKm, wordsOf } from './places.ts'
 import { type Item, type Seller, STAGES } from './sellers.ts'
 

@@ -1,4 +1,4 @@
-import { makeKeys } from '../src/beckn/keys.ts'
+import { makeKeys } from '../src/commerce/beckn/keys.ts'
 
 const [signing, encryption] = await Promise.all([makeKeys('Ed25519'), makeKeys('X25519')])
 

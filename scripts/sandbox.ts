@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
-import { makeKeys } from '../src/beckn/keys.ts'
+import { makeKeys } from '../src/commerce/beckn/keys.ts'
 
 const dir = resolve(import.meta.dirname, '../sandbox')
 // There only when this module runs from the package's `dist/`.

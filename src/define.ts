@@ -4,8 +4,8 @@ import { formatIssue, formatPath } from './base/issue.ts'
 import type { Json, JsonObject } from './base/json.ts'
 import type { EdgeDefinition, NodeDefinition, RecoveryDefinition, WorkflowDefinition } from './graph/definition.ts'
 import type { ManifestDefinition } from './graph/manifest.ts'
+import { afterTheFact } from './protocols/call-failure.ts'
 import type { CallContext, Handler, HandlerLoader } from './protocols/handler.ts'
-import { afterTheFact } from './protocols/setback.ts'
 
 export { Failure }
 

@@ -15,12 +15,12 @@ import {
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Agent, Call, Outcome } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { type Brief, briefOf, draftRequest, taskOf } from './brief.ts'
 import { compact, overflowOf, summaryRequest } from './compaction.ts'
-import { giveUp } from './deeds.ts'
+import { type Brief, briefOf, draftRequest, taskOf } from './config.ts'
 import { abandonTurn, closeExchange, takeReply, takeResult } from './exchange.ts'
 import { clip, maxTaskBytes } from './history.ts'
 import { asQuery, describeOffer, MAX_OFFERED } from './selection.ts'
+import { giveUp } from './tool-effects.ts'
 import { serversOf } from './tools.ts'
 
 const RECALLED = 5

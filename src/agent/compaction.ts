@@ -3,7 +3,7 @@ import { sourceAt } from '../engine/context.ts'
 import type { ModelRequest } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
-import { type Brief, backdropOf, draftRequest } from './brief.ts'
+import { type Brief, backdropOf, draftRequest } from './config.ts'
 import { bytesFor, chooseCut, clip, digest, linesToSummarise, maxSummarisedBytes, maxSummaryTokens } from './history.ts'
 
 const INSTRUCTIONS =

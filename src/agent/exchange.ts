@@ -8,9 +8,9 @@ import type { AssistantMessage, Message, ModelReply, ToolMessage } from '../engi
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
 import { readJsonAnswer } from '../graph/structured.ts'
-import { type Brief, isOutOfBudget } from './brief.ts'
-import { earlierDeeds, noteDeed } from './deeds.ts'
+import { type Brief, isOutOfBudget } from './config.ts'
 import { errorResult, ruleOn } from './pipeline.ts'
+import { earlierDeeds, noteDeed } from './tool-effects.ts'
 import { HANDOFF } from './tools.ts'
 
 // How a model's reply is taken: as an answer, or as tool calls that each get a result.

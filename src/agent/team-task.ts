@@ -6,9 +6,9 @@ import { type Message, type ModelReply, type ModelRequest, SERVICES } from '../e
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { giveUp } from './deeds.ts'
 import { clip, digest, maxTaskBytes } from './history.ts'
 import { overhear, roster, transcriptOf } from './team-view.ts'
+import { giveUp } from './tool-effects.ts'
 
 const MAX_ASKS = 3
 

@@ -1,20 +1,22 @@
 import { type Context, Hono } from 'hono'
 import { Failure, runError } from '../base/failure.ts'
 import { canonical, type Json, own } from '../base/json.ts'
-import type { Once } from '../conversation/once.ts'
+import type { Once } from '../conversation/idempotency.ts'
 import { editorSchemas } from '../graph/editor-schema.ts'
+import { validate } from '../graph/shape.ts'
 import { orchestratorNamed } from '../intents/factory.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { jsonResponse } from '../platform/large-json.ts'
 import { settingsOf } from '../platform/settings.ts'
+import type { TenancyOf } from '../tenant/tenancy.ts'
 import { authenticate } from './auth.ts'
 import { receiveBeckn } from './beckn.ts'
 import { drain } from './drain.ts'
-import { decodeText, parseJson, validate } from './input.ts'
+import { decodeText, parseJson } from './input.ts'
 import { errorOf, problem } from './problem.ts'
-import type { Route, Tenancy } from './route.ts'
+import type { Route } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
@@ -27,7 +29,6 @@ const routes = [...runRoutes, ...intentRoutes, ...conversationRoutes, ...chatRou
 const MAX_KEY_LENGTH = 256
 
 type App = { Bindings: Env }
-export type TenancyOf = (env: Env, tenant: string) => Tenancy
 
 function onceOf(c: Context<App>, body: Json): Once | undefined {
   const key = c.req.header('idempotency-key')

@@ -1,7 +1,7 @@
 import { Failure } from '../base/failure.ts'
-import { mailboxOf } from '../beckn/address.ts'
-import { ACTIONS } from '../beckn/model.ts'
-import { present } from '../beckn/order.ts'
+import { mailboxOf } from '../commerce/beckn/address.ts'
+import { ACTIONS } from '../commerce/beckn/model.ts'
+import { present } from '../commerce/beckn/order.ts'
 import { parseRunId } from '../conversation/ids.ts'
 import type { ConversationService } from '../conversation/service.ts'
 import { readBytes } from '../platform/body.ts'
@@ -19,7 +19,7 @@ const REFUSALS = {
 export async function receiveBeckn(request: Request, name: string, env: Env): Promise<Response> {
   const action = ACTIONS.find((known) => name === `on_${known}`)
   if (!action && name !== 'on_subscribe') throw new Failure('not_found', 'no such Beckn callback')
-  const network = (await import('../beckn/network.ts')).networkOf(env)
+  const network = (await import('../commerce/beckn/network.ts')).networkOf(env)
   try {
     const bytes = await readBytes(request, 'the request body')
     if (!action) return await network.subscribe(bytes)

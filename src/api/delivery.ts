@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import type { Delivered, Delivery } from '../conversation/service.ts'
+import { validate } from '../graph/shape.ts'
 import { jsonResponse } from '../platform/large-json.ts'
-import { validate } from './input.ts'
 import { numeric } from './shapes.ts'
 
 const MAX_WAIT_S = 60

@@ -1,9 +1,6 @@
-import type * as z from 'zod'
 import { Failure, messageOf } from '../base/failure.ts'
-import { formatIssue, Report } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { checkSize } from '../base/size.ts'
-import { parseShape } from '../graph/shape.ts'
 
 export function decodeText(bytes: Uint8Array): string {
   try {
@@ -23,12 +20,4 @@ export function parseJson(text: string): Json {
   }
   checkSize(value, 'the request body', Number.POSITIVE_INFINITY)
   return value
-}
-
-export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
-  const report = new Report()
-  const { data } = parseShape(schema, value, report)
-  if (data !== undefined) return data
-  const { errors } = report
-  throw new Failure('invalid_request', errors.slice(0, 3).map(formatIssue).join('; '), { details: { errors } })
 }

@@ -1,18 +1,8 @@
 import type * as z from 'zod'
-import type { Catalog } from '../catalog/catalog.ts'
 import type { Noun } from '../catalog/entry.ts'
-import type { Conversations } from '../conversation/client.ts'
-import type { Once } from '../conversation/once.ts'
+import type { Once } from '../conversation/idempotency.ts'
 import type { Env } from '../platform/env.ts'
-
-/** One tenant's view of the Worker. */
-export interface Tenancy {
-  tenant: string
-  catalog: Catalog
-  conversations: Conversations
-  /** The names of the Worker's code protocols. */
-  handlers: string[]
-}
+import type { Tenancy } from '../tenant/tenancy.ts'
 
 export interface Call<Query, Body> extends Tenancy {
   request: Request

@@ -3,9 +3,10 @@ import { type Json, own } from '../base/json.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Settings } from '../platform/settings.ts'
 import { verifiers } from '../protocols/webhook.ts'
+import type { Tenancy } from '../tenant/tenancy.ts'
+import { fire, loadTrigger } from '../tenant/triggers.ts'
 import { decodeText, parseJson } from './input.ts'
-import { noContent, type Tenancy } from './route.ts'
-import { fire, loadTrigger } from './triggers.ts'
+import { noContent } from './route.ts'
 
 /** GitHub can be set to send its JSON as the field `payload` of a form. */
 function parseDelivery(bytes: Uint8Array): Json {

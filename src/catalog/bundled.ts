@@ -1,7 +1,7 @@
 import { formatIssue } from '../base/issue.ts'
 import { readSource } from '../graph/source.ts'
+import type { Sources } from './definition-set.ts'
 import { type Content, KINDS, type Kind, type Listing, type Names, versionOf } from './entry.ts'
-import type { Sources } from './shelf.ts'
 
 /** The definitions that ship in the Worker. Every tenant has them, unless it publishes its own under the same name. */
 export class Bundled {

@@ -6,8 +6,8 @@ import { sizeOf } from '../base/size.ts'
 import type { Env } from '../platform/env.ts'
 import { type Remote, tenantPart } from '../platform/rpc.ts'
 import type { Bundled } from './bundled.ts'
+import type { CatalogStore } from './entry.ts'
 import { type Content, KINDS, type Kind, type Listing, type Names, singular } from './entry.ts'
-import type { Registry } from './registry.ts'
 
 const NAMES_FRESH_MS = 5_000
 
@@ -27,13 +27,13 @@ let changes = 0
 export class Catalog {
   readonly tenant: string
   readonly #kv: KVNamespace
-  readonly #registry: Remote<Registry>
+  readonly #registry: Remote<CatalogStore>
   readonly #bundled: Bundled
 
   constructor(env: Env, tenant: string, bundled: Bundled) {
     this.tenant = tenant
     this.#kv = env.DEFINITIONS
-    this.#registry = tenantPart<Registry>(env, tenant, 'registry')
+    this.#registry = tenantPart<CatalogStore>(env, tenant, 'registry')
     this.#bundled = bundled
   }
 

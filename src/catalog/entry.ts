@@ -48,3 +48,13 @@ function keepOrder(value: Json, key = ''): Json {
 
 /** The hash of what a definition says. Layout, comments and key order do not count, but the order of nodes does. */
 export const versionOf = (definition: Json): string => sha256(canonical(keepOrder(definition))).slice(0, 24)
+
+/** Where a tenant's published definitions are stored. */
+export interface CatalogStore {
+  names(): Names
+  content(kind: Kind, name: string, version: string): Content | null
+  /** Points a name at a version. Returns whether the version is new. */
+  put(kind: Kind, listing: Listing, content: Content): boolean
+  /** Returns the versions that were removed with the name. */
+  remove(kind: Kind, name: string): string[]
+}

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { formatIssue, type Issue } from '../base/issue.ts'
+import { checkDefinition } from '../catalog/definition-set.ts'
 import { type Kind, singular } from '../catalog/entry.ts'
-import { checkDefinition } from '../catalog/shelf.ts'
 import type { Known } from '../graph/compile.ts'
 import { type DefinitionFile, readDefinitions } from './definitions.ts'
 import { misuse, type results } from './terminal.ts'

@@ -1,6 +1,6 @@
 import { bundledSources } from '../../workflows/index.ts'
+import { knownOn, shelve } from '../catalog/definition-set.ts'
 import { KINDS } from '../catalog/entry.ts'
-import { knownOn, shelve } from '../catalog/shelf.ts'
 import { examine, isSound, printFindings, readGiven } from './findings.ts'
 import { codeProtocolsNear, neighboursOf } from './surroundings.ts'
 import { EXIT, isWatched, notes, results } from './terminal.ts'

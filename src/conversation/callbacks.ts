@@ -1,7 +1,7 @@
 import type { Changes } from '../engine/machine.ts'
 import type { EventType } from '../engine/messages.ts'
+import { retryAfterMs } from '../protocols/call-failure.ts'
 import { guardedFetch } from '../protocols/egress.ts'
-import { retryAfterMs } from '../protocols/setback.ts'
 import { signWebhook } from '../protocols/webhook.ts'
 import type { Run, Runs } from './runs.ts'
 import { callbackKey, type Store } from './storage/store.ts'

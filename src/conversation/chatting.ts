@@ -4,10 +4,10 @@ import { Failure } from '../base/failure.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Message } from '../engine/dialogue.ts'
 import { vet } from '../engine/stimuli.ts'
-import type { Core } from './core.ts'
+import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
-import type { Receipt } from './once.ts'
-import type { Page } from './run-list.ts'
+import type { Page } from './listing.ts'
+import type { Core } from './runtime.ts'
 import type { Store } from './storage/store.ts'
 
 export type PublicMessage = { seq: number; run_id: string; created_at: string } & Message

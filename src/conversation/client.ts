@@ -14,7 +14,7 @@ import { derivedUuid } from '../platform/hash.ts'
 import { conversationPart, type Remote } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
-import type { Once } from './once.ts'
+import type { Once } from './idempotency.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
 

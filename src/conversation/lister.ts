@@ -1,6 +1,6 @@
 import { isoTime } from '../base/duration.ts'
 import type { Remote } from '../platform/rpc.ts'
-import type { ListUpdate, RunList, RunListing } from './run-list.ts'
+import type { ListUpdate, RunListing, RunListWriter } from './listing.ts'
 import type { Runs } from './runs.ts'
 import type { Store, Summary } from './storage/store.ts'
 
@@ -26,7 +26,7 @@ export function listingOf(
 
 /** Where other objects know of this conversation's runs. */
 export interface Elsewhere {
-  list(): Remote<RunList>
+  list(): Remote<RunListWriter>
   /** Removes what other objects hold for one of its transactions. */
   forget(transaction: string): Promise<unknown>
 }

@@ -3,7 +3,7 @@ import { Failure } from '../base/failure.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
-import { Core } from './core.ts'
+import { Core } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
 const RETRY_MS = 30_000

@@ -6,11 +6,11 @@ import type { Command, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { Outside } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
+import type { SharedWorld } from './environment.ts'
 import { Feed } from './feed.ts'
 import { type Run, Runs } from './runs.ts'
 import { toCommit } from './storage/commit.ts'
 import type { Store } from './storage/store.ts'
-import type { SharedWorld } from './world.ts'
 
 // A few seconds of CPU, of the 30 that an invocation may use.
 const COMMITS_PER_ALARM = 100

@@ -6,11 +6,11 @@ import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, RunEvent } from '../engine/messages.ts'
 import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
+import type { SharedWorld } from './environment.ts'
 import type { Partial } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
 import type { Store, Summary } from './storage/store.ts'
-import type { SharedWorld } from './world.ts'
 
 /** An event as callers see it. */
 export type PublicEvent = { seq: number; run_id: string } & Omit<RunEvent, 'at'> & { at: string }

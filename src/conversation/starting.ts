@@ -6,11 +6,11 @@ import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity, type Records } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
-import type { Core } from './core.ts'
+import { keyName, type Once, type Receipt, remember } from './idempotency.ts'
 import { newRunId } from './ids.ts'
-import { keyName, type Once, type Receipt, remember } from './once.ts'
 import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
+import type { Core } from './runtime.ts'
 import { transactionKey } from './storage/store.ts'
 
 export type StartRequest = Policy & {

@@ -4,9 +4,9 @@ import { hasWork } from '../engine/advance.ts'
 import { bodyOf } from '../engine/context.ts'
 import { isSettled, outputOf, stateOf } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
-import type { Core } from './core.ts'
-import { keyName, type Once, type Receipt } from './once.ts'
+import { keyName, type Once, type Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
+import type { Core } from './runtime.ts'
 import { transactionKey } from './storage/store.ts'
 
 /** Where a transaction is: a run of this conversation, or another conversation. */

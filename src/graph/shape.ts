@@ -1,5 +1,6 @@
 import type * as z from 'zod'
-import { type Path, quote, Report, suggest } from '../base/issue.ts'
+import { Failure } from '../base/failure.ts'
+import { formatIssue, type Path, quote, Report, suggest } from '../base/issue.ts'
 import { isObject, typeName } from '../base/json.ts'
 
 export interface Flaw {
@@ -99,4 +100,13 @@ function without(value: unknown, paths: Path[]): unknown {
     return [key, deeper ? without(member, deeper) : member] as const
   })
   return Object.fromEntries(members.filter(([, member]) => member !== undefined))
+}
+
+/** Parses what a caller sent. Throws a `Failure` that lists what is wrong with it. */
+export function validate<T>(schema: z.ZodType<T>, value: unknown): T {
+  const report = new Report()
+  const { data } = parseShape(schema, value, report)
+  if (data !== undefined) return data
+  const { errors } = report
+  throw new Failure('invalid_request', errors.slice(0, 3).map(formatIssue).join('; '), { details: { errors } })
 }

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { isObject, type JsonObject } from '../base/json.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { type Conversations, callerId } from '../conversation/client.ts'
-import type { Once } from '../conversation/once.ts'
+import type { Once } from '../conversation/idempotency.ts'
 import { json } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
 

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
-import { afterTheFact, CallFailure } from './setback.ts'
+import { afterTheFact, CallFailure } from './call-failure.ts'
 
 const MAX_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]

@@ -2,9 +2,9 @@ import { Failure } from '../base/failure.ts'
 import { isObject, type Json, type JsonObject, toText, typeName } from '../base/json.ts'
 import { checkSize } from '../base/size.ts'
 import { readBytes } from '../platform/body.ts'
+import { afterTheFact, CallFailure, retryAfterMs } from './call-failure.ts'
 import { connectionLost, isSequel } from './egress.ts'
 import type { CallContext } from './handler.ts'
-import { afterTheFact, CallFailure, retryAfterMs } from './setback.ts'
 
 export type HttpRequest = {
   url: string

@@ -4,9 +4,9 @@ import { isObject, type Json, toText } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { tooLarge } from '../base/size.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
+import { CallFailure, retryAfterMs } from './call-failure.ts'
 import { connectionLost } from './egress.ts'
 import type { CallContext } from './handler.ts'
-import { CallFailure, retryAfterMs } from './setback.ts'
 
 export type McpServer = { url: string; headers: Json; idempotent: boolean }
 

@@ -7,7 +7,7 @@ import { askForJson, readJsonAnswer } from '../graph/structured.ts'
 import { evaluate, type Scope } from '../graph/template.ts'
 import { ModelFailure } from '../models/errors.ts'
 import { type Generation, generate } from '../models/generate.ts'
-import { CallFailure, retryAfterMs } from './setback.ts'
+import { CallFailure, retryAfterMs } from './call-failure.ts'
 
 export async function askModel(request: ModelRequest, generation: Generation): Promise<ModelReply> {
   try {

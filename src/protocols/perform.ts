@@ -12,13 +12,13 @@ import type { Generation } from '../models/generate.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { settingsOf } from '../platform/settings.ts'
+import { afterTheFact, CallFailure } from './call-failure.ts'
 import { guardedFetch } from './egress.ts'
 import type { CallContext, HandlerLoader } from './handler.ts'
 import { sendHttp } from './http.ts'
 import { viaModel } from './model.ts'
 import { Secrets } from './secrets.ts'
 import { viaService } from './services.ts'
-import { afterTheFact, CallFailure } from './setback.ts'
 
 /** What calls may use. */
 export interface Outside {

@@ -1,5 +1,5 @@
 import { suggest } from '../base/issue.ts'
-import { knownOn, requireSound, type Shelf, shelve } from '../catalog/shelf.ts'
+import { knownOn, requireSound, type Shelf, shelve } from '../catalog/definition-set.ts'
 import { type Bundle, loadPlan, loadRole, loadWorkflow } from '../graph/compile.ts'
 import type { Plan, Reference } from '../graph/plan.ts'
 import type { Scripts } from './scripts.ts'

@@ -8,8 +8,8 @@ import type { Identity } from '../engine/records.ts'
 import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { sha256 } from '../platform/hash.ts'
+import { afterTheFact, type CallFailure } from '../protocols/call-failure.ts'
 import type { CallContext, HandlerLoader } from '../protocols/handler.ts'
-import { afterTheFact, type CallFailure } from '../protocols/setback.ts'
 
 export interface ScriptContext extends CallContext {
   /** Lets a duration, such as `90s`, pass on the virtual clock. */
@@ -36,14 +36,14 @@ export class Unscripted extends Error {}
 
 /** The bundled protocols that reach nothing outside. */
 const SELF_CONTAINED: Record<string, HandlerLoader> = {
-  coherence: () => import('../protocols/builtin/coherence.ts'),
-  completeness: () => import('../protocols/builtin/completeness.ts'),
-  emotion: () => import('../protocols/builtin/emotion.ts'),
-  entities: () => import('../protocols/builtin/entities.ts'),
-  forward_chain: () => import('../protocols/builtin/forward-chain.ts'),
-  relevance: () => import('../protocols/builtin/relevance.ts'),
-  split_diff: () => import('../protocols/builtin/split-diff.ts'),
-  summarize_reasoning: () => import('../protocols/builtin/summarize-reasoning.ts'),
+  coherence: () => import('../builtins/coherence.ts'),
+  completeness: () => import('../builtins/completeness.ts'),
+  emotion: () => import('../builtins/emotion.ts'),
+  entities: () => import('../builtins/entities.ts'),
+  forward_chain: () => import('../builtins/forward-chain.ts'),
+  relevance: () => import('../builtins/relevance.ts'),
+  split_diff: () => import('../builtins/split-diff.ts'),
+  summarize_reasoning: () => import('../builtins/summarize-reasoning.ts'),
 }
 
 type Timing = Pick<ScriptContext, 'signal' | 'sleep'>

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Placed } from '../../sandbox/shop.ts'
 import { joinSandbox, runSandbox } from '../../scripts/sandbox.ts'
-import type { Action } from '../../src/beckn/model.ts'
+import type { Action } from '../../src/commerce/beckn/model.ts'
 import type { Untyped } from './client.ts'
 import { startRondo, type Vars } from './server.ts'
 

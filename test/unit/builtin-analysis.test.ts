@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import emotion from '../../src/protocols/builtin/emotion.ts'
-import entities from '../../src/protocols/builtin/entities.ts'
+import emotion from '../../src/builtins/emotion.ts'
+import entities from '../../src/builtins/entities.ts'
 import { callContext, failureOf } from './builtin-context.ts'
 
 describe('emotion', () => {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest'
 import type { Json, JsonObject } from '../../src/base/json.ts'
-import coherence from '../../src/protocols/builtin/coherence.ts'
-import completeness from '../../src/protocols/builtin/completeness.ts'
-import relevance from '../../src/protocols/builtin/relevance.ts'
+import coherence from '../../src/builtins/coherence.ts'
+import completeness from '../../src/builtins/completeness.ts'
+import relevance from '../../src/builtins/relevance.ts'
 import { failureOf } from './builtin-context.ts'
 
 const call = (output: Json, input: Json = null, outputs: JsonObject = {}) => ({ output, input, outputs, node: 'write' })

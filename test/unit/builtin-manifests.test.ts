@@ -3,7 +3,7 @@ import { Validator } from '@cfworker/json-schema'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
 import type { Json } from '../../src/base/json.ts'
-import { builtinHandlers } from '../../src/protocols/builtin/index.ts'
+import { builtinHandlers } from '../../src/builtins/index.ts'
 import { callContext } from './builtin-context.ts'
 
 const read = (path: string) => parse(readFileSync(new URL(`../../workflows/${path}.yaml`, import.meta.url), 'utf8'))

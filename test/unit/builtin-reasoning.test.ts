@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import forwardChain, { type Problem } from '../../src/protocols/builtin/forward-chain.ts'
-import summarize from '../../src/protocols/builtin/summarize-reasoning.ts'
+import forwardChain, { type Problem } from '../../src/builtins/forward-chain.ts'
+import summarize from '../../src/builtins/summarize-reasoning.ts'
 import { callContext, failureOf } from './builtin-context.ts'
 
 const rule = (conditions: string | string[], then: string | string[]) => ({ if: conditions, then })

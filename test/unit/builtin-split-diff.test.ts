@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import splitDiff from '../../src/protocols/builtin/split-diff.ts'
+import splitDiff from '../../src/builtins/split-diff.ts'
 
 const split = (diff: string) => splitDiff({ diff }).files
 const hunk = '@@ -1 +1 @@\n-a\n+b\n'

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs'
 import { describe, expect, it, vi } from 'vitest'
 import * as z from 'zod'
-import { requireSound } from '../../src/catalog/shelf.ts'
+import { requireSound } from '../../src/catalog/definition-set.ts'
 import { defineProtocol, Failure, runWorkflow } from '../../src/testing/index.ts'
 import { chain } from '../support/workflows.ts'
 

@@ -4,9 +4,9 @@ import { canonical } from '../../base/json.ts'
 import { parseRunId } from '../../conversation/ids.ts'
 import type { Action } from '../../conversation/service.ts'
 import { json } from '../../graph/fields.ts'
+import { validate } from '../../graph/shape.ts'
 import { intentFields, intentRequest } from '../../intents/send.ts'
 import { sha256 } from '../../platform/hash.ts'
-import { validate } from '../input.ts'
 import { awaitIntent, awaitRun, type Outcome, type ServedTool, type ToolCall, WAIT_S } from './tool.ts'
 
 const run_id = z.string().describe('The `id` of a run, or the `run_id` of an intent')

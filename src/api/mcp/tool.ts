@@ -1,13 +1,13 @@
 import type { Tool } from '@modelcontextprotocol/server'
 import type { Json } from '../../base/json.ts'
+import type { Once } from '../../conversation/idempotency.ts'
 import { parseRunId } from '../../conversation/ids.ts'
-import type { Once } from '../../conversation/once.ts'
 import type { Delivered } from '../../conversation/service.ts'
 import type { IntentResponse } from '../../intents/mapper/query.ts'
 import { type IntentRequest, sendIntent } from '../../intents/send.ts'
 import type { Env } from '../../platform/env.ts'
 import { settingsOf } from '../../platform/settings.ts'
-import type { Tenancy } from '../route.ts'
+import type { Tenancy } from '../../tenant/tenancy.ts'
 import { type Progress, withProgress } from './progress.ts'
 
 /** Well inside the minute after which most clients give up. */

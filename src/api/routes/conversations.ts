@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { callbackSecretOf } from '../../conversation/callback-secret.ts'
 import { callerId } from '../../conversation/client.ts'
-import { validate } from '../input.ts'
+import { validate } from '../../graph/shape.ts'
 import { type Call, noContent, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 

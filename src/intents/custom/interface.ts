@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../base/json.ts'
-import type { BecknClient } from '../../beckn/client.ts'
+import type { BecknClient } from '../../commerce/beckn/client.ts'
 import type { Env } from '../../platform/env.ts'
 
 /** A valid intent whose ids are known. What `parameters` holds is the orchestrator's to check. */

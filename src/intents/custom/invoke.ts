@@ -1,5 +1,5 @@
 import { Failure } from '../../base/failure.ts'
-import { BecknClient } from '../../beckn/client.ts'
+import { BecknClient } from '../../commerce/beckn/client.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import type { IntentCall } from '../orchestrator.ts'
 import type { CreateOrchestrator, SettledIntent } from './interface.ts'

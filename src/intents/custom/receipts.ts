@@ -1,5 +1,5 @@
 import { Failure } from '../../base/failure.ts'
-import type { Once } from '../../conversation/once.ts'
+import type { Once } from '../../conversation/idempotency.ts'
 import type { Answer } from './result.ts'
 import type { Values } from './storage.ts'
 

@@ -1,0 +1,14 @@
+import { Failure } from '../base/failure.ts'
+import { isSafeMethod, methodOf } from '../graph/manifest.ts'
+import type { Handler } from '../protocols/handler.ts'
+import { type HttpRequest, sendHttp } from '../protocols/http.ts'
+
+const httpRequest: Handler<Pick<HttpRequest, 'url'> & Partial<HttpRequest>> = (input, context) => {
+  const method = methodOf(input)
+  const body = input.body ?? undefined
+  if (isSafeMethod(method) && body !== undefined)
+    throw new Failure('invalid_input', `a ${method} has no body. Use \`query\``)
+  return sendHttp({ ...input, method, body, idempotent: input.idempotent ?? isSafeMethod(method) }, context)
+}
+
+export default httpRequest

@@ -1,0 +1,146 @@
+import { Failure } from '../../base/failure.ts'
+import type { Json } from '../../base/json.ts'
+import type { Env } from '../../platform/env.ts'
+import { derivedUuid } from '../../platform/hash.ts'
+import { mailboxOf, wireId } from './address.ts'
+import type { Filed, Owner } from './mailbox.ts'
+import type { Action, BecknRequest, Callback, Domain, Network, Offer, Order, Query, SellerError } from './model.ts'
+import { isSamePrice, priceChanged } from './order.ts'
+
+export type Exchange = {
+  domain: Domain
+  transaction: string
+  /** Sending with the same key again is the same request: a `confirm` is then awaited, and not sent twice. */
+  key?: string
+  signal?: AbortSignal
+}
+
+/** `problems` names each seller whose answer could not be used, or not all of it. */
+export type SearchResult = { offers: Offer[]; problems: { seller: string; message: string }[]; sandbox: boolean }
+/** A higher `revision` is a later word on the order, here or in `news`. */
+export type OrderResult = { order: Order; revision: number; info: Json; error: SellerError | null; sandbox: boolean }
+export type OrderRequest = Exclude<BecknRequest, { action: 'search' }>
+
+const MAX_OFFERS = 200
+const MAX_PROBLEMS = 50
+
+/** A buyer app's side of the ten actions. Each resolves with its callback, or throws a `Failure`. */
+export class BecknClient {
+  readonly #env: Env
+  readonly #owner: Owner
+
+  constructor(env: Env, owner: Owner) {
+    this.#env = env
+    this.#owner = owner
+  }
+
+  /** Gathers sellers' offers until the search window closes, cheapest first. `onOffers` hears of each seller's at once. */
+  async search(query: Query, exchange: Exchange, onOffers?: (offers: Offer[]) => void): Promise<SearchResult> {
+    const { network, mailbox, message, lost } = await this.#send({ action: 'search', query }, exchange)
+    const problems: SearchResult['problems'] = []
+    let offers: Offer[] = []
+    for (let [next] = await mailbox.gather(message, 0); next; [next] = await mailbox.gather(message, next.number)) {
+      exchange.signal?.throwIfAborted()
+      const { seller, error, offers: made = [], problems: unread } = next.callback
+      problems.push(
+        ...[...unread, ...(error ? [`${error.code}: ${error.message}`] : [])].map((text) => ({
+          seller,
+          message: text,
+        })),
+      )
+      if (made.length > 0) onOffers?.(made)
+      offers = [...new Map([...offers, ...made].map((offer) => [offer.id, offer])).values()].sort(byPrice)
+      if (offers.splice(MAX_OFFERS).length > 0)
+        problems.push({ seller, message: `only the ${MAX_OFFERS} cheapest offers are kept` })
+    }
+    const details = { problems: problems.slice(0, MAX_PROBLEMS) }
+    if (offers.length === 0 && problems[0]) {
+      throw new Failure(
+        'unusable_catalog',
+        `sellers answered, but with nothing that could be used. ${problems[0].seller}: ${problems[0].message}`,
+        { details },
+      )
+    }
+    if (offers.length === 0 && lost)
+      throw new Failure('network_error', `the search may not have reached the gateway: ${lost.message}`, {
+        retryable: true,
+      })
+    return { offers, ...details, sandbox: network.sandbox }
+  }
+
+  /** `outcome_unknown` means that a `confirm` may have been taken: never send another, and watch `news`. */
+  async request(request: OrderRequest, exchange: Exchange): Promise<OrderResult> {
+    const { action } = request
+    const { network, mailbox, message, lost } = await this.#send(request, exchange)
+    const { callback, number: revision = 0 } = (await mailbox.answer(message)) ?? {}
+    const known = network.asked(request)
+    const order = callback?.order ?? known
+    if (callback && order && lackOf(action, callback) === undefined && (action === 'confirm' || !callback.error)) {
+      return { order, revision, info: callback.info ?? null, error: callback.error ?? null, sandbox: network.sandbox }
+    }
+    if (action === 'confirm' && callback?.error && order && !isSamePrice(order.price, known?.price ?? null))
+      throw priceChanged(order)
+    throw failureOf(request, callback, lost)
+  }
+
+  /** What the seller has sent unasked or too late, oldest first. Pass the last `number` to get only what is new. */
+  news(transaction: string, after = 0): Promise<Filed[]> {
+    const { tenant } = this.#owner
+    return mailboxOf(this.#env, wireId(tenant, transaction)).news(tenant, after)
+  }
+
+  async #send(request: BecknRequest, { domain, transaction: name, key, signal }: Exchange) {
+    const { action } = request
+    const network: Network = (await import('./network.ts')).networkOf(this.#env)
+    const transaction = wireId(this.#owner.tenant, name)
+    const message = key === undefined ? crypto.randomUUID() : derivedUuid(`${transaction}/${action}/${key}`)
+    const mailbox = mailboxOf(this.#env, transaction)
+    const send = await network.prepare({ domain, transaction, message, request }, signal).catch(async (thrown) => {
+      // After a crash, the confirm may have gone out on the first try.
+      if (action === 'confirm' && (await mailbox.mayHaveSent(message))) return undefined
+      if (!(thrown instanceof Failure)) throw thrown
+      throw new Failure(thrown.error.code, thrown.message, { ...thrown.error, details: { unsent: true } })
+    })
+
+    const order = network.asked(request)
+    const seller = order?.seller
+    const waitMs = action === 'search' ? network.searchWindowMs : network.timeoutMs
+    const { mayHaveGone, isAnswered } = await mailbox.open(this.#owner, { message, action, seller, order, waitMs })
+    // Beckn does not promise that a second confirm, even with the same ids, is recognised as the first.
+    const delivery = isAnswered || (mayHaveGone && action === 'confirm') ? undefined : await send?.()
+    if (delivery?.status === 'refused' && (await mailbox.refused(message))) {
+      const { code, message: said } = delivery.error
+      throw new Failure('request_refused', `${action} was refused: ${said} (${code})`, {
+        details: { seller_error: delivery.error },
+      })
+    }
+    return { network, mailbox, message, lost: delivery?.status === 'lost' ? delivery.error : undefined }
+  }
+}
+
+const byPrice = (a: Offer, b: Offer) =>
+  a.price.currency.localeCompare(b.price.currency) ||
+  Number(a.price.value) - Number(b.price.value) ||
+  a.id.localeCompare(b.id)
+
+/** What a callback lacks that its action cannot do without. */
+function lackOf(action: Action, { order, info }: Callback): string | undefined {
+  if (action === 'confirm') return order?.id ? undefined : "the order's id"
+  if (action === 'select' || action === 'init') return order?.price ? undefined : 'a quote'
+  return action === 'rating' || (action === 'track' || action === 'support' ? info : order) ? undefined : 'content'
+}
+
+function failureOf({ action }: OrderRequest, callback: Callback | undefined, lost: SellerError | undefined): Failure {
+  if (callback?.error) {
+    const { code, message } = callback.error
+    return new Failure('seller_error', `the seller answered ${action} with an error: ${message} (${code})`, {
+      details: { seller_error: callback.error },
+    })
+  }
+  const cause = callback
+    ? `on_${action} could not be used: ${callback.problems[0] ?? `it lacks ${lackOf(action, callback)}`}`
+    : `on_${action} did not come in time${lost ? ` (${lost.message})` : ''}`
+  if (action === 'confirm')
+    return new Failure('outcome_unknown', `${cause}. The order may have been placed, so it will not be confirmed again`)
+  return new Failure(callback ? 'unusable_answer' : 'timeout', cause, { retryable: !callback })
+}

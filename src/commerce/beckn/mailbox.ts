@@ -1,0 +1,262 @@
+import { DurableObject } from 'cloudflare:workers'
+import { Failure } from '../../base/failure.ts'
+import type { Address, Env, Host } from '../../platform/env.ts'
+import { serve } from '../../platform/rpc.ts'
+import type { Action, Callback, Order } from './model.ts'
+import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
+
+/** The version of everything that a transaction's object stores. */
+const FORMAT = 1
+const KEPT_MS = 30 * 86_400_000
+const MAX_CALLBACKS = 2_000
+const NEWS: Action[] = ['init', 'confirm', 'status', 'update', 'cancel']
+
+/** Who a transaction belongs to. `run` is told of what the seller sends unasked or late. */
+export type Owner = { tenant: string; run?: string }
+
+type Meta = Owner & {
+  format: number
+  callbacks: number
+  seller?: string
+  latest?: string
+  hasConfirmed?: boolean /** Counts selections. What answers an earlier one's request is stale. */
+  attempt?: number
+}
+
+/** `answer` is the number of the callback that answered it. Once `isClosed`, nobody waits for one any more. */
+type Sent = {
+  action: Action
+  seller?: string
+  deadline: number
+  attempt: number
+  answer?: number
+  isClosed?: boolean
+  isRefused?: boolean
+}
+
+export type Request = { message: string; action: Action; seller?: string; order?: Order; waitMs: number }
+
+/** Its `order` is the whole order as it stood after it. A higher `number` is a later one. */
+export type Filed = { number: number; callback: Callback; isNews: boolean }
+export type Filing =
+  { refusal: 'unknown_transaction' | 'wrong_seller' | 'too_many' } | { tell?: Required<Owner> & { filed: Filed } }
+
+const callbackKey = (number: number) => `callback/${String(number).padStart(6, '0')}`
+
+/** Checked here, where nothing can come between the seller's last word and the decision to send. */
+function checkConfirm(current: Order | undefined, seen: Order | undefined) {
+  if (!current)
+    throw new Failure('out_of_order', 'this transaction has had no quote of its own. Send init first', {
+      details: { unsent: true },
+    })
+  if (current.id !== null) throw new Failure('outcome_unknown', 'the seller has already placed this order')
+  if (!isSamePrice(current.price, seen?.price ?? null)) throw priceChanged(current)
+}
+
+/** Some sellers answer under a new `message_id`, or with another action. What the order has become still tells. */
+const settles = ({ action, answer, isClosed }: Sent, order: Order | undefined) =>
+  answer === undefined &&
+  !isClosed &&
+  ((action === 'confirm' && Boolean(order?.id)) || (action === 'cancel' && order?.status === 'CANCELLED'))
+
+/** One Beckn transaction's requests and callbacks. A callback finds it by its `transaction_id` alone. */
+export class Mailbox {
+  readonly #storage: DurableObjectStorage
+  readonly #waiters = new Set<() => void>()
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage
+    const format = this.#meta?.format ?? FORMAT
+    if (format > FORMAT) {
+      throw new Failure(
+        'format_too_new',
+        `this transaction is stored in format ${format}, and this release reads up to ${FORMAT}. Deploy the newer release again`,
+      )
+    }
+  }
+
+  /**
+   * Notes a request before it is sent, since its callback can come before its ACK does. If it was noted before,
+   * `mayHaveGone` says that the seller may have it, and `isAnswered` that it certainly does.
+   */
+  open(
+    owner: Owner,
+    { message, action, seller, order, waitMs }: Request,
+  ): { mayHaveGone: boolean; isAnswered: boolean } {
+    const { kv } = this.#storage
+    const meta = this.#meta ?? { ...owner, format: FORMAT, callbacks: 0 }
+    if (meta.tenant !== owner.tenant)
+      throw new Failure('transaction_taken', 'this transaction_id is in use on the network. Use a new one')
+    const before = kv.get<Sent>(`request/${message}`)
+    const mayHaveGone = this.mayHaveSent(message)
+    const current = kv.get<Order>('order')
+    if (action === 'confirm' && !mayHaveGone) checkConfirm(current, order)
+    if (order && (!current || (action === 'select' && !before))) kv.put('order', order)
+    else if (order && action === 'init' && !before) kv.put('order', { ...current, ref: order.ref })
+    const isNewAttempt = action === 'select' && !before
+    const attempt = (meta.attempt ?? 0) + Number(isNewAttempt)
+    const hasConfirmed = (meta.hasConfirmed && !isNewAttempt) || action === 'confirm' || Boolean(order?.id)
+    kv.put('meta', { ...meta, ...owner, seller, latest: message, hasConfirmed, attempt } satisfies Meta)
+    kv.put(`request/${message}`, {
+      action,
+      seller,
+      attempt,
+      deadline: Date.now() + waitMs,
+      answer: before?.answer,
+    } satisfies Sent)
+    this.#storage.setAlarm(Date.now() + KEPT_MS)
+    return { mayHaveGone, isAnswered: before?.answer !== undefined }
+  }
+
+  mayHaveSent(message: string): boolean {
+    const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+    return sent !== undefined && !sent.isRefused
+  }
+
+  /** The other side said that no callback will come. Returns false if one already has, which then counts instead. */
+  refused(message: string): boolean {
+    if (this.#storage.kv.get<Sent>(`request/${message}`)?.answer !== undefined) return false
+    this.#amend(message, { isClosed: true, isRefused: true })
+    return true
+  }
+
+  /** Waits for the one callback to a request. Null if it does not come in time; then a late one is news. */
+  async answer(message: string): Promise<Filed | null> {
+    return (
+      (await this.#until(message, ({ answer }) =>
+        answer === undefined ? undefined : this.#storage.kv.get<Filed>(callbackKey(answer)),
+      )) ?? null
+    )
+  }
+
+  /** Waits for a search's callbacks after number `after`. Empty once its time is up. */
+  async gather(message: string, after: number): Promise<Filed[]> {
+    const found = await this.#until(message, () => {
+      const next = this.#filed(after).find(
+        ({ callback }) => callback.message === message && callback.action === 'search',
+      )
+      return next && [next]
+    })
+    return found ?? []
+  }
+
+  /** What the seller has sent unasked or late, after number `after`. */
+  news(tenant: string, after: number): Filed[] {
+    return this.#meta?.tenant === tenant
+      ? [
+          ...this.#filed(after)
+            .filter(({ isNews }) => isNews)
+            .take(100),
+        ]
+      : []
+  }
+
+  /** Stores a verified callback, once. `digest` covers its sender and its bytes, and so its action and ids. */
+  file(callback: Callback, digest: string): Filing {
+    const { kv } = this.#storage
+    const meta = this.#meta
+    if (!meta) return { refusal: 'unknown_transaction' }
+    const tell = (filed?: Filed) =>
+      filed?.isNews && meta.run ? { tell: { tenant: meta.tenant, run: meta.run, filed } } : {}
+    // Telling the run may be what failed the first time.
+    const seen = kv.get<number>(`digest/${digest}`)
+    if (seen !== undefined) return tell(kv.get<Filed>(callbackKey(seen)))
+
+    const { action, message, seller } = callback
+    const sent = kv.get<Sent>(`request/${message}`)
+    const request = sent?.action === action ? sent : undefined
+    if (action === 'search' && (!request || request.isClosed)) return {}
+    if (action !== 'search' && seller !== (request?.seller ?? meta.seller)) return { refusal: 'wrong_seller' }
+    // The cap must never keep out the answer to a request.
+    const isAwaited = action !== 'search' && request !== undefined && request.answer === undefined
+    if (meta.callbacks >= MAX_CALLBACKS && !isAwaited) return { refusal: 'too_many' }
+
+    const isQuote = action === 'select' || action === 'init'
+    const isEarlier = sent !== undefined && sent.attempt !== meta.attempt
+    const isStale = seller !== meta.seller || isEarlier || (isQuote && request !== undefined && message !== meta.latest)
+    if (isStale && action === 'confirm' && callback.order?.id)
+      console.warn({ message: 'a seller placed an order that had been given up', seller, order: callback.order.id })
+    const isNews = NEWS.includes(action) && !isStale && (!isAwaited || request?.isClosed === true)
+    const counts = !isStale && (isAwaited || isNews) && !(isQuote && callback.error)
+    const number = meta.callbacks + 1
+    const filed: Filed = {
+      number,
+      isNews,
+      callback: { ...callback, order: counts ? this.#absorb(callback, meta) : undefined },
+    }
+    kv.put('meta', { ...meta, callbacks: number })
+    kv.put(`digest/${digest}`, number)
+    kv.put(callbackKey(number), filed)
+    if (isAwaited) this.#amend(message, { answer: number })
+    const latest = kv.get<Sent>(`request/${meta.latest}`)
+    if (isNews && latest && settles(latest, filed.callback.order)) this.#amend(meta.latest ?? '', { answer: number })
+    for (const wake of this.#waiters) wake()
+    return tell(filed)
+  }
+
+  async erase(tenant: string): Promise<void> {
+    if (this.#meta?.tenant === tenant) await this.#storage.deleteAll()
+  }
+
+  get #meta() {
+    return this.#storage.kv.get<Meta>('meta')
+  }
+
+  #absorb({ order, action, hasUnreadQuote }: Callback, { hasConfirmed }: Meta): Order | undefined {
+    const known = this.#storage.kv.get<Order>('order')
+    if (!order) return NEWS.includes(action) || action === 'select' ? undefined : known
+    if (action === 'init' && known?.id) return undefined
+    // Only our confirm places an order, whatever the seller says, and only one that was placed can end.
+    const isPlaced = hasConfirmed && (known?.id ?? order.id) !== null
+    const merged = mergeOrder(known, isPlaced ? order : { ...order, id: null, status: 'DRAFT' })
+    const result = hasUnreadQuote && merged !== known ? { ...merged, price: null, breakup: [] } : merged
+    this.#storage.kv.put('order', result)
+    return result
+  }
+
+  #filed(after: number) {
+    return Iterator.from(this.#storage.kv.list<Filed>({ prefix: 'callback/', startAfter: callbackKey(after) })).map(
+      ([, filed]) => filed,
+    )
+  }
+
+  #amend(message: string, fields: Partial<Sent>) {
+    const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+    if (sent) this.#storage.kv.put(`request/${message}`, { ...sent, ...fields })
+  }
+
+  async #until<T>(message: string, find: (sent: Sent) => T | undefined): Promise<T | undefined> {
+    for (;;) {
+      const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+      const found = sent && find(sent)
+      if (!sent || found !== undefined) return found
+      if (Date.now() >= sent.deadline) {
+        this.#amend(message, { isClosed: true })
+        return undefined
+      }
+      const { promise, resolve } = Promise.withResolvers<void>()
+      const timer = setTimeout(resolve, sent.deadline - Date.now())
+      this.#waiters.add(resolve)
+      await promise
+      this.#waiters.delete(resolve)
+      clearTimeout(timer)
+    }
+  }
+}
+
+export class BecknMailbox extends DurableObject<Env> implements Host {
+  #mailbox: Mailbox | undefined
+
+  invoke(_: Address, method: string, args: unknown[]) {
+    const open = () => {
+      this.#mailbox ??= new Mailbox(this.ctx.storage)
+      return this.#mailbox
+    }
+    return serve(open, method, args)
+  }
+
+  /** Thirty days after its last request. */
+  override alarm() {
+    return this.ctx.storage.deleteAll()
+  }
+}

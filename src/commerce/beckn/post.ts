@@ -1,0 +1,20 @@
+import type { Json } from '../../base/json.ts'
+import { readBytes } from '../../platform/body.ts'
+import { parseJson } from './lenient.ts'
+import { type Signer, sign } from './signature.ts'
+
+/** Signs and sends. A redirect is not followed: only the registry says where a party is. */
+export async function postSigned(url: string, signer: Signer, body: Json, timeoutMs: number, signal?: AbortSignal) {
+  const bytes = Buffer.from(JSON.stringify(body))
+  const headers = { 'content-type': 'application/json', authorization: await sign(signer, bytes) }
+  // Unlike AbortSignal.timeout, this leaves no timer to keep a Durable Object in memory.
+  const limit = new AbortController()
+  const timer = setTimeout(() => limit.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs)
+  try {
+    const either = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal
+    const response = await fetch(url, { method: 'POST', headers, body: bytes, redirect: 'manual', signal: either })
+    return { status: response.status, body: parseJson(await readBytes(response, 'the answer')) }
+  } finally {
+    clearTimeout(timer)
+  }
+}

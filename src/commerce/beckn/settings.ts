@@ -1,0 +1,107 @@
+import * as z from 'zod'
+import { parseDurationMs } from '../../base/duration.ts'
+import { Failure } from '../../base/failure.ts'
+import { formatIssue, Report } from '../../base/issue.ts'
+import { parseShape } from '../../graph/shape.ts'
+import type { Env } from '../../platform/env.ts'
+import { rawEncryptionKey, seedOf } from './keys.ts'
+
+const REQUIRED = [
+  'BECKN_SUBSCRIBER_ID',
+  'BECKN_KEY_ID',
+  'BECKN_PRIVATE_KEY',
+  'BECKN_BAP_URI',
+  'BECKN_GATEWAY_URL',
+  'BECKN_REGISTRY_URL',
+]
+
+const url = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' })
+const base = url.transform((text) => text.replace(/\/+$/, ''))
+// `wrangler.toml` can give a number.
+const word = z.coerce.string().trim().min(1)
+const keyPart = word.regex(/^[^\s"|\\\P{ASCII}]+$/u, 'expected ASCII with no space, quote, backslash or "|"')
+
+function decoded<T>(decode: (text: string) => T | undefined, message: string) {
+  return z.coerce.string().transform((text, context) => {
+    const value = decode(text.trim())
+    if (value === undefined) context.addIssue({ code: 'custom', message })
+    return value ?? z.NEVER
+  })
+}
+
+const durationMs = (minMs: number, maxMs: number) =>
+  decoded(
+    (text) => [parseDurationMs(text) ?? -1].find((ms) => ms >= minMs && ms <= maxMs),
+    `expected a duration such as 500ms or 5s, from ${minMs}ms to ${maxMs / 1000}s`,
+  )
+
+const encryptionKey = decoded(rawEncryptionKey, 'expected an X25519 key in base64, raw or DER')
+
+const network = z.object({
+  BECKN_SUBSCRIBER_ID: keyPart,
+  BECKN_KEY_ID: keyPart,
+  BECKN_PRIVATE_KEY: decoded(
+    seedOf,
+    'expected an Ed25519 key of 32 or 64 bytes in base64. "npm run beckn:keys" makes one',
+  ),
+  BECKN_BAP_URI: base,
+  BECKN_GATEWAY_URL: base,
+  BECKN_REGISTRY_URL: base,
+  BECKN_CITY: word.default('std:080'),
+  BECKN_COUNTRY: word.default('IND'),
+  BECKN_DOMAIN_MOBILITY: word.default('mobility'),
+  BECKN_DOMAIN_RETAIL: word.default('retail'),
+  BECKN_DOMAIN_FOOD: word.default('food'),
+  BECKN_VERSION: word.default('1.1.0'),
+  BECKN_SEARCH_WINDOW: durationMs(1, 60_000).default(3_000),
+  BECKN_TIMEOUT: durationMs(1, 60_000).default(20_000),
+  BECKN_CLOCK_SKEW: durationMs(0, 300_000).default(5_000),
+  BECKN_ENCRYPTION_PRIVATE_KEY: encryptionKey.optional(),
+  BECKN_REGISTRY_ENCRYPTION_KEY: encryptionKey.optional(),
+  BECKN_SANDBOX: z.union([z.boolean(), z.stringbool()]).default(false),
+})
+
+const geocoder = z.object({ BECKN_GEOCODER_URL: url.optional() })
+
+function read<T extends z.ZodObject>(variables: T, env: Env): z.output<T> {
+  const report = new Report()
+  const given = Object.keys(variables.shape).map((name) => [name, env[name] === '' ? undefined : env[name]])
+  const { data } = parseShape(variables, Object.fromEntries(given), report)
+  if (!data) throw new Failure('invalid_settings', `A setting is wrong. ${report.errors.map(formatIssue).join('; ')}`)
+  return data as z.output<T>
+}
+
+export type BecknSettings = ReturnType<typeof becknSettings>
+
+/** Throws a `Failure` that names the setting at fault. `networkOf` keeps the result. */
+export function becknSettings(env: Env) {
+  const missing = REQUIRED.filter((name) => (env[name] ?? '') === '')
+  if (missing.length === REQUIRED.length) {
+    throw new Failure(
+      'beckn_not_configured',
+      `no Beckn network is set. Set ${REQUIRED.join(', ')}; or use "npm start", which runs a sandbox network`,
+    )
+  }
+  if (missing.length > 0)
+    throw new Failure('invalid_settings', `A setting is missing. A Beckn network also needs ${missing.join(', ')}`)
+  const data = read(network, env)
+  return {
+    signer: { subscriber: data.BECKN_SUBSCRIBER_ID, keyId: data.BECKN_KEY_ID, seed: data.BECKN_PRIVATE_KEY },
+    bapUri: data.BECKN_BAP_URI,
+    gatewayUrl: data.BECKN_GATEWAY_URL,
+    registryUrl: data.BECKN_REGISTRY_URL,
+    city: data.BECKN_CITY,
+    country: data.BECKN_COUNTRY,
+    domains: { mobility: data.BECKN_DOMAIN_MOBILITY, retail: data.BECKN_DOMAIN_RETAIL, food: data.BECKN_DOMAIN_FOOD },
+    version: data.BECKN_VERSION,
+    searchWindowMs: data.BECKN_SEARCH_WINDOW,
+    timeoutMs: data.BECKN_TIMEOUT,
+    skewMs: data.BECKN_CLOCK_SKEW,
+    encryptionKey: data.BECKN_ENCRYPTION_PRIVATE_KEY,
+    registryEncryptionKey: data.BECKN_REGISTRY_ENCRYPTION_KEY,
+    sandbox: data.BECKN_SANDBOX,
+  }
+}
+
+/** Apart from the rest, since a geocoder is of use without a network. */
+export const geocoderUrlOf = (env: Env): string | undefined => read(geocoder, env).BECKN_GEOCODER_URL

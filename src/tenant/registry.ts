@@ -1,0 +1,93 @@
+import { Failure } from '../base/failure.ts'
+import {
+  type CatalogStore,
+  type Content,
+  KINDS,
+  type Kind,
+  type Listing,
+  type Names,
+  takenIntents,
+} from '../catalog/entry.ts'
+
+// Cloudflare allows 2 MB in a row.
+const PART_BYTES = 1_000_000
+
+/** A tenant's names, and a copy of each definition for the minute in which KV may not have it. Lives in its object. */
+export class Registry implements CatalogStore {
+  readonly #storage: DurableObjectStorage
+  readonly #onChange: (kind: Kind) => void
+
+  constructor(storage: DurableObjectStorage, onChange: (kind: Kind) => void) {
+    this.#storage = storage
+    this.#onChange = onChange
+    storage.sql.exec(`
+      CREATE TABLE IF NOT EXISTS names (kind TEXT, name TEXT, listing TEXT NOT NULL, PRIMARY KEY (kind, name));
+      CREATE TABLE IF NOT EXISTS contents (
+        kind TEXT, name TEXT, version TEXT, part INTEGER, body BLOB NOT NULL, PRIMARY KEY (kind, name, version, part)
+      )`)
+  }
+
+  names(): Names {
+    const of = (kind: Kind) => {
+      const rows = this.#storage.sql.exec<{ name: string; listing: string }>(
+        'SELECT name, listing FROM names WHERE kind = ?',
+        kind,
+      )
+      return Object.fromEntries(rows.toArray().map(({ name, listing }) => [name, JSON.parse(listing)]))
+    }
+    return Object.fromEntries(KINDS.map((kind) => [kind, of(kind)])) as Names
+  }
+
+  content(kind: Kind, name: string, version: string): Content | null {
+    const query = 'SELECT body FROM contents WHERE kind = ? AND name = ? AND version = ? ORDER BY part'
+    const parts = this.#storage.sql.exec<{ body: ArrayBuffer }>(query, kind, name, version).toArray()
+    return parts.length === 0
+      ? null
+      : JSON.parse(Buffer.concat(parts.map(({ body }) => new Uint8Array(body))).toString())
+  }
+
+  /** Points a name at a version. Returns whether the version is new; a known one keeps the definition it has. */
+  put(kind: Kind, listing: Listing, content: Content): boolean {
+    this.#checkIntents(listing)
+    const { name, version } = listing
+    const { sql } = this.#storage
+    const known = this.content(kind, name, version)
+    const bytes = Buffer.from(JSON.stringify({ ...content, definition: known?.definition ?? content.definition }))
+    this.#storage.transactionSync(() => {
+      sql.exec('DELETE FROM contents WHERE kind = ? AND name = ? AND version = ?', kind, name, version)
+      for (let at = 0; at < bytes.length; at += PART_BYTES) {
+        sql.exec(
+          'INSERT INTO contents VALUES (?, ?, ?, ?, ?)',
+          kind,
+          name,
+          version,
+          at,
+          bytes.subarray(at, at + PART_BYTES),
+        )
+      }
+      sql.exec('INSERT OR REPLACE INTO names VALUES (?, ?, ?)', kind, name, JSON.stringify(listing))
+    })
+    this.#onChange(kind)
+    return !known
+  }
+
+  /** Returns the versions that went with the name. */
+  remove(kind: Kind, name: string): string[] {
+    const { sql } = this.#storage
+    sql.exec('DELETE FROM names WHERE kind = ? AND name = ?', kind, name)
+    const rows = sql.exec<{ version: string }>(
+      'DELETE FROM contents WHERE kind = ? AND name = ? RETURNING version',
+      kind,
+      name,
+    )
+    const versions = new Set(rows.toArray().map(({ version }) => version))
+    this.#onChange(kind)
+    return [...versions]
+  }
+
+  // Checked again here, where two publishers cannot race.
+  #checkIntents(listing: Listing) {
+    const errors = listing.intents?.length ? takenIntents(listing, this.names().workflows) : []
+    if (errors[0]) throw new Failure('invalid_definition', errors[0].message, { details: { errors } })
+  }
+}

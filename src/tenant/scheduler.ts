@@ -1,0 +1,90 @@
+import { isoTime } from '../base/duration.ts'
+import { Failure } from '../base/failure.ts'
+import type { Names } from '../catalog/entry.ts'
+import { nextTime, type Schedule } from '../graph/trigger.ts'
+import type { Tenancy } from './tenancy.ts'
+import { fire, loadTrigger } from './triggers.ts'
+
+type Appointment = { schedule: Schedule; at: number }
+
+const RETRY_MS = 5_000
+// Cloudflare limits an invocation's calls to KV and to other objects. Each alarm is a new invocation.
+const FIRED_PER_ALARM = 100
+const PREFIX = 'schedule/'
+
+/** Fires a tenant's cron triggers. Lives in the tenant's object, and owns its alarm. */
+export class Scheduler {
+  readonly #storage: DurableObjectStorage
+  /** When to try again with those that failed. */
+  readonly #retryAt = new Map<string, number>()
+
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage
+  }
+
+  /** Call with each change to the triggers, before yielding, so that both commit together. */
+  follow(triggers: Names['triggers']): void {
+    const { kv } = this.#storage
+    const booked = this.#appointments()
+    for (const name of booked.keys())
+      if (!Object.hasOwn(triggers, name) || !triggers[name]?.schedule) kv.delete(PREFIX + name)
+    for (const { name, schedule } of Object.values(triggers)) {
+      if (schedule && JSON.stringify(schedule) !== JSON.stringify(booked.get(name)?.schedule))
+        this.#book(name, schedule)
+    }
+    this.#arm()
+  }
+
+  /** After downtime a schedule fires once, for the first time that it missed. */
+  async onAlarm(tenancy: Tenancy): Promise<void> {
+    const due = [...this.#appointments()]
+      .filter(([name, { at }]) => this.#dueAt(name, at) <= Date.now())
+      .sort(([, a], [, b]) => a.at - b.at)
+      .slice(0, FIRED_PER_ALARM)
+    // One fresh reading of the names serves them all.
+    if (due.length > 0) await tenancy.catalog.names(true)
+    await Promise.all(due.map(([name, appointment]) => this.#keep(tenancy, name, appointment)))
+    this.#arm()
+  }
+
+  /** Trying again is safe, since the time is the delivery's id. */
+  async #keep(tenancy: Tenancy, name: string, { schedule, at }: Appointment): Promise<void> {
+    try {
+      await fire(tenancy, await loadTrigger(tenancy, name), { scheduled_at: isoTime(at) }, String(at))
+    } catch (thrown) {
+      console.error({
+        message: 'a scheduled run did not start',
+        tenant: tenancy.tenant,
+        trigger: name,
+        error: String(thrown),
+      })
+      if (!(thrown instanceof Failure) || thrown.error.code === 'invalid_settings')
+        return void this.#retryAt.set(name, Date.now() + RETRY_MS)
+    }
+    if (this.#storage.kv.get<Appointment>(PREFIX + name)?.at === at) this.#book(name, schedule)
+  }
+
+  #dueAt(name: string, at: number) {
+    return Math.max(at, this.#retryAt.get(name) ?? 0)
+  }
+
+  #appointments() {
+    return new Map(
+      [...this.#storage.kv.list<Appointment>({ prefix: PREFIX })].map(([key, value]) => [
+        key.slice(PREFIX.length),
+        value,
+      ]),
+    )
+  }
+
+  #book(name: string, schedule: Schedule) {
+    const at = nextTime(schedule, Date.now())
+    if (at === undefined) this.#storage.kv.delete(PREFIX + name)
+    else this.#storage.kv.put(PREFIX + name, { schedule, at })
+  }
+
+  #arm() {
+    const times = [...this.#appointments()].map(([name, { at }]) => this.#dueAt(name, at))
+    if (times.length > 0) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(...times)))
+  }
+}

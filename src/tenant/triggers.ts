@@ -1,0 +1,47 @@
+import { Failure } from '../base/failure.ts'
+import { Report } from '../base/issue.ts'
+import { isObject, type Json, toText } from '../base/json.ts'
+import { runRequest } from '../conversation/client.ts'
+import type { Delivered } from '../conversation/service.ts'
+import { validate } from '../graph/shape.ts'
+import { evaluate, type Scope } from '../graph/template.ts'
+import { buildTrigger, type Trigger } from '../graph/trigger.ts'
+import { sha256 } from '../platform/hash.ts'
+import type { Tenancy } from './tenancy.ts'
+
+export async function loadTrigger({ catalog }: Tenancy, name: string): Promise<Trigger> {
+  const { version } = await catalog.listing('triggers', name)
+  const trigger = buildTrigger(await catalog.definition('triggers', name, version), new Report())
+  if (!trigger) throw new Error(`the stored trigger ${name} cannot be read`)
+  return trigger
+}
+
+/** An id is text, even if the expression that gives it, such as a pull request's number, is not. */
+function withTextIds(request: Json): Json {
+  if (!isObject(request)) return request
+  const ids = ['conversation_id', 'user_id', 'key'].filter((key) => typeof request[key] === 'number')
+  const debounce = request.debounce && { debounce: withTextIds(request.debounce) }
+  return {
+    ...request,
+    ...Object.fromEntries(ids.map((key) => [key, toText(request[key] ?? '')])),
+    ...(isObject(debounce) && debounce),
+  }
+}
+
+/** Starts a trigger's run, once for each `delivery`. Returns undefined if its `if` says no. */
+export async function fire(
+  { conversations }: Tenancy,
+  trigger: Trigger,
+  scope: Scope,
+  delivery: string,
+): Promise<Delivered | undefined> {
+  const holds = trigger.test ? evaluate(trigger.test, scope) : true
+  if (typeof holds !== 'boolean') throw new Failure('expression_error', 'if: a condition must give true or false')
+  if (!holds) return undefined
+  const request = validate(runRequest, withTextIds(evaluate(trigger.request, scope)))
+  return conversations.start(
+    request,
+    { key: sha256(`trigger/${trigger.name}/${delivery}`), fingerprint: '' },
+    { waitMs: 0 },
+  )
+}
