@@ -4,7 +4,7 @@ import { createApp } from './api/app.ts'
 import { builtinHandlers } from './builtins/index.ts'
 import { Bundled } from './catalog/bundled.ts'
 import { Catalog } from './catalog/catalog.ts'
-import { requireSound } from './catalog/definition-set.ts'
+import { requireValid } from './catalog/definition-set.ts'
 import { BecknMailbox } from './commerce/beckn/mailbox.ts'
 import { Conversations } from './conversation/client.ts'
 import { conversationClass } from './conversation/object.ts'
@@ -58,7 +58,7 @@ export function createRondo({ workflows = [], protocols = [], roles = [], orches
   const handlers = { ...builtinHandlers, ...Object.fromEntries(protocols.map(({ name, load }) => [name, load])) }
   const manifests = protocols.map(({ load: _, ...manifest }) => ({ ...manifest, code: manifest.name }))
   // At start-up, so that a deploy with a broken definition is refused. What they refer to may be published later.
-  requireSound({ workflows, protocols: manifests, roles }, 'createRondo')
+  requireValid({ workflows, protocols: manifests, roles }, 'createRondo')
   const bundled = new Bundled({
     ...bundledSources,
     workflows: [...bundledSources.workflows, ...workflows],

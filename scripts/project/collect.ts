@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { formatIssue, type Issue, quote } from '../../src/base/issue.ts'
-import { checkDefinition, knownOn, shelve } from '../../src/catalog/definition-set.ts'
+import { checkDefinition, collectDefinitions, knownIn } from '../../src/catalog/definition-set.ts'
 import { KINDS, type Kind, singular } from '../../src/catalog/entry.ts'
 import { type DefinitionFile, readDefinition, readDefinitions } from '../../src/cli/definitions.ts'
 import { bundledSources } from '../../workflows/index.ts'
@@ -18,8 +18,10 @@ const textsOf = (definitions: Definition[], kind: Kind) =>
 
 function knownWith(definitions: Definition[], code: CodeManifest[]) {
   const own = Object.fromEntries(KINDS.map((kind) => [kind, textsOf(definitions, kind)]))
-  return knownOn(
-    shelve(bundledSources, own, { protocols: code.map((manifest) => ({ ...manifest, code: manifest.name })) }),
+  return knownIn(
+    collectDefinitions(bundledSources, own, {
+      protocols: code.map((manifest) => ({ ...manifest, code: manifest.name })),
+    }),
   )
 }
 

@@ -16,7 +16,7 @@ import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Agent, Call, Outcome } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
 import { compact, overflowOf, summaryRequest } from './compaction.ts'
-import { type Brief, briefOf, draftRequest, taskOf } from './config.ts'
+import { type AgentConfig, configOf, draftRequest, taskOf } from './config.ts'
 import { abandonTurn, closeExchange, takeReply, takeResult } from './exchange.ts'
 import { clip, maxTaskBytes } from './history.ts'
 import { asQuery, describeOffer, MAX_OFFERED } from './selection.ts'
@@ -34,7 +34,7 @@ export function checkTask(text: string, contextTokens: number): void {
 }
 
 /** Starts whatever must be known before the first request. Returns false if there is nothing left to find out. */
-function prepare(m: Machine, agent: Agent, { role, casting, tools }: Brief): boolean {
+function prepare(m: Machine, agent: Agent, { role, assignment, tools }: AgentConfig): boolean {
   const { chat, timeoutMs } = agent
   if (chat && !agent.memories) {
     const scopes: RecallRequest['scopes'] =
@@ -42,9 +42,9 @@ function prepare(m: Machine, agent: Agent, { role, casting, tools }: Brief): boo
     const input: RecallRequest = { query: asQuery(taskOf(m, agent)), limit: RECALLED, scopes, since: chat.since }
     callService(m, agent, { protocol: SERVICES.recall, purpose: 'recall', input, timeoutMs, retries: 0 })
   }
-  const unasked = serversOf(m, role, casting).filter((server) => !own(agent.discovered, server))
+  const unasked = serversOf(m, role, assignment).filter((server) => !own(agent.discovered, server))
   for (const protocol of unasked) callService(m, agent, { protocol, purpose: 'list', timeoutMs })
-  if (unasked.length === 0 && tools.size > MAX_OFFERED && m.world.hasEmbeddings && !agent.closeness) {
+  if (unasked.length === 0 && tools.size > MAX_OFFERED && m.environment.hasEmbeddings && !agent.closeness) {
     callService(m, agent, { protocol: SERVICES.rank, purpose: 'rank', timeoutMs, retries: 0 })
   }
   return m.children(agent).size > 0
@@ -75,7 +75,7 @@ function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
   else if ('error' in outcome) return giveUp(m, agent, outcome.error)
   else if (call.purpose === 'list')
     m.update(agent, { discovered: { ...agent.discovered, [call.protocol]: output as ToolOffer[] } })
-  else takeReply(m, agent, briefOf(m, agent), output as ModelReply)
+  else takeReply(m, agent, configOf(m, agent), output as ModelReply)
   m.wake(agent)
 }
 
@@ -83,16 +83,16 @@ function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
 export const agent: Behaviour<Agent> = {
   step(m, agent) {
     if (m.children(agent).size > 0) return
-    const brief = briefOf(m, agent)
-    closeExchange(m, agent, brief)
+    const config = configOf(m, agent)
+    closeExchange(m, agent, config)
     if (agent.result) return wrapUp(m, agent, agent.result)
-    checkTask(taskOf(m, agent), m.world.contextTokens)
-    if (prepare(m, agent, brief)) return
+    checkTask(taskOf(m, agent), m.environment.contextTokens)
+    if (prepare(m, agent, config)) return
 
-    const overflow = overflowOf(m, agent, brief)
+    const overflow = overflowOf(m, agent, config)
     const common = {
       protocol: SERVICES.model,
-      model: brief.casting.model ?? agent.model ?? brief.role.model,
+      model: config.assignment.model ?? agent.model ?? config.role.model,
       timeoutMs: agent.timeoutMs,
     }
     callService(
@@ -104,10 +104,10 @@ export const agent: Behaviour<Agent> = {
 
   // A request repeats the whole history, so it is built each time that it is sent and never stored.
   inputOf(m, agent, call) {
-    if (call.purpose === 'reply') return draftRequest(m, agent, briefOf(m, agent)).request
+    if (call.purpose === 'reply') return draftRequest(m, agent, configOf(m, agent)).request
     if (call.purpose === 'summary') return summaryRequest(m, agent, call.index ?? 0)
     if (call.purpose !== 'rank') return call.input
-    const texts = [...briefOf(m, agent).tools.values()].map(({ offer }) => describeOffer(offer))
+    const texts = [...configOf(m, agent).tools.values()].map(({ offer }) => describeOffer(offer))
     return { query: asQuery(taskOf(m, agent)), texts } satisfies RankRequest
   },
 

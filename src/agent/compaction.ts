@@ -3,7 +3,7 @@ import { sourceAt } from '../engine/context.ts'
 import type { ModelRequest } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
-import { type Brief, backdropOf, draftRequest } from './config.ts'
+import { type AgentConfig, draftRequest, priorMessagesOf } from './config.ts'
 import { bytesFor, chooseCut, clip, digest, linesToSummarise, maxSummarisedBytes, maxSummaryTokens } from './history.ts'
 
 const INSTRUCTIONS =
@@ -11,12 +11,12 @@ const INSTRUCTIONS =
   'Keep names, numbers, decisions, what each tool call did, and what is still open. Write short lines, and nothing else.'
 
 /** How many more messages must give way to a summary before the next request fits. */
-export function overflowOf(m: Machine, agent: Agent, brief: Brief): number {
-  const { request, pinned, shown } = draftRequest(m, agent, brief)
+export function overflowOf(m: Machine, agent: Agent, config: AgentConfig): number {
+  const { request, pinned, shown } = draftRequest(m, agent, config)
   const cut = chooseCut(
     shown,
     sizeOf([request.system ?? '', ...pinned]) + JSON.stringify(request.tools).length,
-    m.world.contextTokens,
+    m.environment.contextTokens,
   )
   // The task would only be put back.
   const isTaskAlone = cut === 1 && agent.compaction.cut === (agent.chat ? agent.chat.to - agent.chat.from : 0)
@@ -27,12 +27,12 @@ function linesOf(m: Machine, agent: Agent, count: number) {
   const { compaction } = agent
   return linesToSummarise(
     compaction,
-    [...backdropOf(m, agent), ...agent.messages].slice(compaction.cut, compaction.cut + count),
+    [...priorMessagesOf(m, agent), ...agent.messages].slice(compaction.cut, compaction.cut + count),
   )
 }
 
 export function summaryRequest(m: Machine, agent: Agent, count: number): ModelRequest {
-  const { contextTokens } = m.world
+  const { contextTokens } = m.environment
   const text = digest(linesOf(m, agent, count), maxSummarisedBytes(contextTokens))
   return {
     system: INSTRUCTIONS,
@@ -44,7 +44,7 @@ export function summaryRequest(m: Machine, agent: Agent, count: number): ModelRe
 
 /** Without a summary from the model, the start of each message has to do. */
 export function compact(m: Machine, agent: Agent, count: number, written?: string): void {
-  const room = bytesFor(maxSummaryTokens(m.world.contextTokens))
+  const room = bytesFor(maxSummaryTokens(m.environment.contextTokens))
   const summary = written ? clip(written, room) : digest(linesOf(m, agent, count), room)
   const cut = agent.compaction.cut + count
   m.update(agent, { compaction: { cut, summary } })

@@ -8,9 +8,9 @@ import type { AssistantMessage, Message, ModelReply, ToolMessage } from '../engi
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
 import { readJsonAnswer } from '../graph/structured.ts'
-import { type Brief, isOutOfBudget } from './config.ts'
-import { errorResult, ruleOn } from './pipeline.ts'
-import { earlierDeeds, noteDeed } from './tool-effects.ts'
+import { type AgentConfig, isOutOfBudget } from './config.ts'
+import { decideCalls, errorResult } from './pipeline.ts'
+import { earlierToolEffects, recordToolEffect } from './tool-effects.ts'
 import { HANDOFF } from './tools.ts'
 
 // How a model's reply is taken: as an answer, or as tool calls that each get a result.
@@ -33,13 +33,13 @@ function conclude(m: Machine, agent: Agent, result: Omit<AgentResult, 'data'> & 
   m.update(agent, { result: { data: null, ...result } })
 }
 
-function takeAnswer(m: Machine, agent: Agent, brief: Brief, reply: AssistantMessage, finish: string) {
-  const { schema } = brief
+function takeAnswer(m: Machine, agent: Agent, config: AgentConfig, reply: AssistantMessage, finish: string) {
+  const { schema } = config
   const { text } = reply
   const read = schema ? readJsonAnswer(text, schema) : { value: null }
   if ('value' in read) {
     record(m, agent, [reply])
-    const stop_reason = CUT_SHORT.get(finish) ?? (isOutOfBudget(agent, brief) ? 'tool_budget' : 'done')
+    const stop_reason = CUT_SHORT.get(finish) ?? (isOutOfBudget(agent, config) ? 'tool_budget' : 'done')
     return conclude(m, agent, { text, data: read.value, stop_reason })
   }
   if (agent.misses + 1 >= MAX_MISSES) {
@@ -58,16 +58,16 @@ function takeAnswer(m: Machine, agent: Agent, brief: Brief, reply: AssistantMess
 export function takeReply(
   m: Machine,
   agent: Agent,
-  brief: Brief,
+  config: AgentConfig,
   { text, tool_calls, finish, model }: ModelReply,
 ): void {
-  if (tool_calls.length === 0) return takeAnswer(m, agent, brief, { role: 'assistant', text, model }, finish)
-  const { tools, others, budget } = brief
-  const rulings = ruleOn(tool_calls, {
+  if (tool_calls.length === 0) return takeAnswer(m, agent, config, { role: 'assistant', text, model }, finish)
+  const { tools, others, budget } = config
+  const decisions = decideCalls(tool_calls, {
     tools,
     others,
     earlier: agent.messages,
-    deeds: earlierDeeds(m, agent),
+    deeds: earlierToolEffects(m, agent),
     budgetLeft: budget - agent.spent,
   })
   m.update(agent, {
@@ -75,20 +75,20 @@ export function takeReply(
   })
 
   for (const [index, call] of tool_calls.entries()) {
-    const ruling = rulings[index]
+    const decision = decisions[index]
     m.emit('tool.called', { id: call.id, name: call.name, input: call.input }, sourceAt(m, agent))
-    if (!ruling) continue
-    if ('handoff' in ruling) {
+    if (!decision) continue
+    if ('handoff' in decision) {
       takeResult(m, agent, index, {
         role: 'tool',
         tool_call_id: call.id,
         name: call.name,
-        result: { handed_off_to: ruling.handoff },
+        result: { handed_off_to: decision.handoff },
       })
-    } else if ('refusal' in ruling) {
-      takeResult(m, agent, index, errorResult(call, ruling.refusal))
+    } else if ('refusal' in decision) {
+      takeResult(m, agent, index, errorResult(call, decision.refusal))
     } else {
-      const { tool, input } = ruling
+      const { tool, input } = decision
       const ran = tool.isRead(input) ? 'read' : 'write'
       m.spawn({
         kind: 'tool',
@@ -111,7 +111,7 @@ export function takeResult(m: Machine, agent: Agent, index: number, message: Too
   const { tool_call_id: id, name, result, is_error, ran } = message
   m.emit('tool.returned', { id, name, result, ok: !is_error, refused: is_error === true && !ran }, sourceAt(m, agent))
   const call = exchange.reply.tool_calls?.[index]
-  if (call) noteDeed(m, agent, call, message)
+  if (call) recordToolEffect(m, agent, call, message)
   m.update(agent, {
     exchange: { ...exchange, results: exchange.results.with(index, message) },
     spent: spent + Number(ran !== undefined),
@@ -119,9 +119,9 @@ export function takeResult(m: Machine, agent: Agent, index: number, message: Too
 }
 
 /** Once every call has its result. */
-export function closeExchange(m: Machine, agent: Agent, brief: Brief): void {
+export function closeExchange(m: Machine, agent: Agent, config: AgentConfig): void {
   if (!agent.exchange) return
-  const { others, schema } = brief
+  const { others, schema } = config
   const { reply } = agent.exchange
   const results = agent.exchange.results.filter((result) => result !== null)
   record(m, agent, [reply, ...results])
@@ -137,14 +137,14 @@ export function closeExchange(m: Machine, agent: Agent, brief: Brief): void {
     throw new Failure('invalid_output', 'the agent gave no answer: it kept making tool calls that were refused', {
       retryable: true,
     })
-  conclude(m, agent, { text: reply.text, stop_reason: isOutOfBudget(agent, brief) ? 'tool_budget' : 'stuck' })
+  conclude(m, agent, { text: reply.text, stop_reason: isOutOfBudget(agent, config) ? 'tool_budget' : 'stuck' })
 }
 
 /** Leaves a chat's history whole when its turn is stopped: text cut short is marked, and each call gets a result. */
 export function abandonTurn(m: Machine, agent: Agent): void {
   const messages: Message[] = []
   for (const child of m.children(agent)) {
-    const text = child.kind === 'call' && child.purpose === 'reply' ? m.world.streamed(child.id) : ''
+    const text = child.kind === 'call' && child.purpose === 'reply' ? m.environment.streamed(child.id) : ''
     if (text) messages.push({ role: 'assistant', text, incomplete: true })
   }
   if (agent.exchange) {

@@ -1,6 +1,6 @@
 import { formatIssue, quote, suggest } from '../base/issue.ts'
 import { canonical, isObject, type Json } from '../base/json.ts'
-import type { Deed } from '../engine/agent-records.ts'
+import type { ToolEffect } from '../engine/agent-records.ts'
 import type { Message, ToolCall, ToolMessage } from '../engine/dialogue.ts'
 import { HANDOFF, type Tool } from './tools.ts'
 
@@ -9,14 +9,14 @@ export type Refusal = {
   message: string
 }
 
-export type Ruling = { refusal: Refusal } | { tool: Tool; input: Json } | { handoff: string }
+export type ToolDecision = { refusal: Refusal } | { tool: Tool; input: Json } | { handoff: string }
 
-export interface Circumstances {
+export interface ToolCallContext {
   tools: Map<string, Tool>
   /** The agent's own messages so far. */
   earlier: Message[]
   /** What earlier attempts at its node changed. */
-  deeds: Deed[]
+  deeds: ToolEffect[]
   budgetLeft: number
   /** The members that it may hand off to. */
   others: string[]
@@ -71,14 +71,17 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
 }
 
 /** Rules on the calls of one reply, in order: allowed, well-formed, not a repeat, within budget. */
-export function ruleOn(calls: ToolCall[], { tools, earlier, deeds, budgetLeft, others }: Circumstances): Ruling[] {
+export function decideCalls(
+  calls: ToolCall[],
+  { tools, earlier, deeds, budgetLeft, others }: ToolCallContext,
+): ToolDecision[] {
   const { declined, acted, tries } = pastCalls(earlier, tools)
-  const done = new Map(deeds.map((deed) => [signatureOf(deed, tools), deed.result]))
+  const done = new Map(deeds.map((effect) => [signatureOf(effect, tools), effect.result]))
   let left = budgetLeft
   let isHandedOff = false
   const refuse = (code: Refusal['code'], message: string) => ({ refusal: { code, message } })
 
-  return calls.map((call): Ruling => {
+  return calls.map((call): ToolDecision => {
     const tool = tools.get(call.name)
     const isHandoff = call.name === HANDOFF && others.length > 0
     if (!tool && !isHandoff)

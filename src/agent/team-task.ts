@@ -36,7 +36,7 @@ function nextSpeaker(m: Machine, team: Team): { member?: string; by: string } | 
 
 function selectorRequest(m: Machine, team: Team): ModelRequest {
   const names = [...bodyOf(m, team, 'team').members.keys()].join(', ')
-  const room = maxTaskBytes(m.world.contextTokens)
+  const room = maxTaskBytes(m.environment.contextTokens)
   const record = digest(
     team.turns.map(({ member, messages }) => overhear(member, messages)),
     room / 2,

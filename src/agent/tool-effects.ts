@@ -1,7 +1,7 @@
 import type { RunError } from '../base/failure.ts'
 import { toText } from '../base/json.ts'
 import { concat } from '../base/size.ts'
-import type { Deed } from '../engine/agent-records.ts'
+import type { ToolEffect } from '../engine/agent-records.ts'
 import { visitOf } from '../engine/context.ts'
 import type { ToolCall, ToolMessage } from '../engine/dialogue.ts'
 import { raise } from '../engine/ending.ts'
@@ -16,27 +16,27 @@ import { hadNoEffect } from './pipeline.ts'
 const RESULT_BYTES = 1_000
 
 /** A fallback shares the record of the node that it stands in for. */
-function keeperOf(m: Machine, task: Task): Visit {
+function recordingVisitOf(m: Machine, task: Task): Visit {
   const visit = visitOf(m, task)
   const parent = m.task(visit.parent)
-  return parent?.kind === 'visit' ? keeperOf(m, parent) : visit
+  return parent?.kind === 'visit' ? recordingVisitOf(m, parent) : visit
 }
 
-const doerOf = (agent: Agent) => (agent.member === undefined ? agent.id : agent.parent)
+const actorOf = (agent: Agent) => (agent.member === undefined ? agent.id : agent.parent)
 
-export function noteDeed(m: Machine, agent: Agent, { name, input }: ToolCall, message: ToolMessage): void {
+export function recordToolEffect(m: Machine, agent: Agent, { name, input }: ToolCall, message: ToolMessage): void {
   if (message.ran !== 'write' || hadNoEffect(message)) return
-  const visit = keeperOf(m, agent)
-  const deed: Deed = { by: doerOf(agent), name, input, result: clip(toText(message.result), RESULT_BYTES) }
-  m.update(visit, { deeds: concat(visit.deeds ?? [], [deed]) as Deed[] })
+  const visit = recordingVisitOf(m, agent)
+  const effect: ToolEffect = { by: actorOf(agent), name, input, result: clip(toText(message.result), RESULT_BYTES) }
+  m.update(visit, { deeds: concat(visit.deeds ?? [], [effect]) as ToolEffect[] })
 }
 
-export const earlierDeeds = (m: Machine, agent: Agent): Deed[] =>
-  keeperOf(m, agent).deeds?.filter(({ by }) => by !== doerOf(agent)) ?? []
+export const earlierToolEffects = (m: Machine, agent: Agent): ToolEffect[] =>
+  recordingVisitOf(m, agent).deeds?.filter(({ by }) => by !== actorOf(agent)) ?? []
 
 /** Once a tool has changed something, only the node itself may retry: a node around it would start with no record. */
 export function giveUp(m: Machine, task: Agent | Team, error: RunError): void {
   const visit = visitOf(m, task)
-  const isSafe = !keeperOf(m, task).deeds || nextLink(m, visit, error) >= 0
+  const isSafe = !recordingVisitOf(m, task).deeds || nextLink(m, visit, error) >= 0
   raise(m, task, { ...error, node: visit.name, attempt: visit.attempt, retryable: error.retryable && isSafe })
 }

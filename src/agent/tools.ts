@@ -4,7 +4,7 @@ import { manifestOf, workflowFrom } from '../engine/context.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import { isIdempotent } from '../graph/manifest.ts'
-import type { Casting } from '../graph/plan.ts'
+import type { RoleAssignment } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import { compileSchema, type Schema } from '../graph/schema.ts'
 import { offerOf } from './offer.ts'
@@ -28,7 +28,7 @@ const remoteSchema = ({ input: source }: ToolOffer): Schema => ({
 })
 
 /** The role's MCP protocols whose tools, or whose one tool's schema, only the server knows. */
-export function serversOf(m: Machine, role: Role, { allowedTools }: Casting): string[] {
+export function serversOf(m: Machine, role: Role, { allowedTools }: RoleAssignment): string[] {
   const isKnown = (name: string) => role.tools.includes(name) || role.workflows.includes(name)
   return role.tools.filter((name) => {
     const { implementation, input } = manifestOf(m, name)
@@ -41,7 +41,7 @@ export function serversOf(m: Machine, role: Role, { allowedTools }: Casting): st
 export function toolsOf(
   m: Machine,
   role: Role,
-  { allowedTools }: Casting,
+  { allowedTools }: RoleAssignment,
   discovered?: Record<string, ToolOffer[]>,
 ): Map<string, Tool> {
   const tools = new Map<string, Tool>()

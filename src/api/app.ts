@@ -1,7 +1,7 @@
 import { type Context, Hono } from 'hono'
 import { Failure, runError } from '../base/failure.ts'
 import { canonical, type Json, own } from '../base/json.ts'
-import type { Once } from '../conversation/idempotency.ts'
+import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { editorSchemas } from '../graph/editor-schema.ts'
 import { validate } from '../graph/shape.ts'
 import { orchestratorNamed } from '../intents/factory.ts'
@@ -30,7 +30,7 @@ const MAX_KEY_LENGTH = 256
 
 type App = { Bindings: Env }
 
-function onceOf(c: Context<App>, body: Json): Once | undefined {
+function idempotencyKeyOf(c: Context<App>, body: Json): IdempotencyKey | undefined {
   const key = c.req.header('idempotency-key')
   if (key === undefined || c.req.method !== 'POST') return undefined
   if (key === '' || key.length > MAX_KEY_LENGTH)
@@ -57,7 +57,7 @@ async function serveRoute(route: Route, c: Context<App>, tenancyOf: TenancyOf): 
     query,
     body,
     text,
-    once: onceOf(c, sent),
+    idempotencyKey: idempotencyKeyOf(c, sent),
   })
   return result instanceof Response ? result : jsonResponse(result)
 }

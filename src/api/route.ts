@@ -1,6 +1,6 @@
 import type * as z from 'zod'
 import type { Noun } from '../catalog/entry.ts'
-import type { Once } from '../conversation/idempotency.ts'
+import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import type { Env } from '../platform/env.ts'
 import type { Tenancy } from '../tenant/tenancy.ts'
 
@@ -12,7 +12,7 @@ export interface Call<Query, Body> extends Tenancy {
   body: Body
   /** The body as it was sent. */
   text: string
-  once?: Once
+  idempotencyKey?: IdempotencyKey
 }
 
 /** A route under `/v1`, with all that is needed to guard it, check its input and describe it. */

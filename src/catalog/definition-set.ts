@@ -11,10 +11,10 @@ import { checkRole, checkTrigger } from './references.ts'
 export type Sources = Record<Kind, (string | object)[]>
 
 /** Definitions by kind and name, for checking and running where there is no tenant's catalog. */
-export type Shelf = Record<Kind, Map<string, Json>>
+export type DefinitionSet = Record<Kind, Map<string, Json>>
 
 /** A later definition hides an earlier one of the same name. One without a readable name is left out. */
-export function shelve(...layers: Partial<Sources>[]): Shelf {
+export function collectDefinitions(...layers: Partial<Sources>[]): DefinitionSet {
   const entries = (source: string | object): [string, Json][] => {
     const read = readSource(source)
     const value = read.ok ? read.value.value : null
@@ -22,21 +22,21 @@ export function shelve(...layers: Partial<Sources>[]): Shelf {
   }
   return Object.fromEntries(
     KINDS.map((kind) => [kind, new Map(layers.flatMap((layer) => layer[kind] ?? []).flatMap(entries))]),
-  ) as Shelf
+  ) as DefinitionSet
 }
 
-export function knownOn(shelf: Shelf): Known {
+export function knownIn(definitions: DefinitionSet): Known {
   const built = <T>(kind: Kind, build: (definition: Json, report: Report) => T | undefined) =>
     new Map(
-      [...shelf[kind]].flatMap(([name, definition]): [string, T][] => {
+      [...definitions[kind]].flatMap(([name, definition]): [string, T][] => {
         const value = build(definition, new Report())
         return value ? [[name, value]] : []
       }),
     )
   return {
-    workflows: [...shelf.workflows.keys()],
-    protocols: [...shelf.protocols.keys()],
-    roles: [...shelf.roles.keys()],
+    workflows: [...definitions.workflows.keys()],
+    protocols: [...definitions.protocols.keys()],
+    roles: [...definitions.roles.keys()],
     manifests: built('protocols', buildManifest),
     cast: built('roles', buildRole),
     subgraphs: built('workflows', (definition) => {
@@ -60,14 +60,14 @@ export function checkDefinition(kind: Kind, source: string | object, known?: Kno
 const describe = (issue: Issue) => `  ${issue.line ? `line ${issue.line}: ` : ''}${formatIssue(issue)}`
 
 /** Throws an error that names each definition that does not compile. `taker` is the function that was given them. */
-export function requireSound(sources: Partial<Sources>, taker: string, known?: Known): void {
+export function requireValid(sources: Partial<Sources>, taker: string, known?: Known): void {
   const faults = KINDS.flatMap((kind) =>
     (sources[kind] ?? []).flatMap((source, index) => {
       const result = checkDefinition(kind, source, known)
       if (result.ok) return []
       const name = typeof source === 'string' ? /^name: *["']?([\w-]+)/m.exec(source)?.[1] : undefined
-      const [shelved = name] = shelve({ [kind]: [source] })[kind].keys()
-      const which = shelved === undefined ? `number ${index + 1}` : quote(shelved)
+      const [parsedName = name] = collectDefinitions({ [kind]: [source] })[kind].keys()
+      const which = parsedName === undefined ? `number ${index + 1}` : quote(parsedName)
       return [`the ${singular(kind)} ${which}, given to ${taker}, does not compile:`, ...result.errors.map(describe)]
     }),
   )

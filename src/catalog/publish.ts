@@ -12,14 +12,14 @@ import { checkRole, checkTrigger } from './references.ts'
 import { workflowOf } from './resolve.ts'
 
 /** What this Worker can offer a definition. */
-export interface Facilities {
+export interface PublishContext {
   catalog: Catalog
   handlers: string[]
   secrets: Record<string, string>
 }
 
 type Described = Omit<Listing, 'version'>
-type Checker = (source: Source, names: Names, facilities: Facilities) => Result<Described> | Promise<Result<Described>>
+type Checker = (source: Source, names: Names, context: PublishContext) => Result<Described> | Promise<Result<Described>>
 
 // A listing is one row, and is read whenever the tenant's names are.
 const LISTED_DESCRIPTION_LENGTH = 1_000
@@ -116,12 +116,12 @@ function refusal(kind: Kind, errors: Issue[], warnings: Issue[]): Failure {
 export type Checked = { listing: Listing; definition: Json; warnings: Issue[] }
 
 /** Compiles a definition against the tenant's catalog. `name` is the one in the URL, which the text may leave out. */
-export async function check(kind: Kind, text: string, facilities: Facilities, name?: string): Promise<Checked> {
+export async function check(kind: Kind, text: string, context: PublishContext, name?: string): Promise<Checked> {
   const read = readSource(text)
   if (!read.ok) throw refusal(kind, read.errors, [])
   const { value: written, locate } = read.value
   const definition = isObject(written) && name !== undefined ? { name, ...written } : written
-  const result = await checkers[kind]({ value: definition, locate }, await facilities.catalog.names(true), facilities)
+  const result = await checkers[kind]({ value: definition, locate }, await context.catalog.names(true), context)
 
   const report = new Report(locate)
   if (isObject(definition) && name !== undefined && definition.name !== name) {

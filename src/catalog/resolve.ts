@@ -13,7 +13,7 @@ import { versionOf } from './entry.ts'
 export type Pinned = { workflow: string; version: string; hash: string; bundle: Bundle }
 
 /** The catalog hands out one object for each version, so each is built once. */
-function once<T>(build: (definition: Json) => T): (definition: Json) => T {
+function memoized<T>(build: (definition: Json) => T): (definition: Json) => T {
   const built = new WeakMap<object, T>()
   return (definition) => {
     const value = built.get(definition as object) ?? build(definition)
@@ -22,8 +22,8 @@ function once<T>(build: (definition: Json) => T): (definition: Json) => T {
   }
 }
 
-export const workflowOf = once(loadWorkflow)
-const roleOf = once(loadRole)
+export const workflowOf = memoized(loadWorkflow)
+const roleOf = memoized(loadRole)
 
 async function gather(
   catalog: Catalog,

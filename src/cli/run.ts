@@ -45,9 +45,9 @@ async function seeThrough(client: Client, id: string, options: ServerOptions): P
   return conclude(run, options)
 }
 
-function printBriefly(run: Run, brief: string, options: ServerOptions): number {
+function printBriefly(run: Run, config: string, options: ServerOptions): number {
   if (options.json) results.json(run)
-  else results.line(brief)
+  else results.line(config)
   return EXIT.ok
 }
 

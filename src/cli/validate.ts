@@ -1,5 +1,5 @@
 import { bundledSources } from '../../workflows/index.ts'
-import { knownOn, shelve } from '../catalog/definition-set.ts'
+import { collectDefinitions, knownIn } from '../catalog/definition-set.ts'
 import { KINDS } from '../catalog/entry.ts'
 import { examine, isSound, printFindings, readGiven } from './findings.ts'
 import { codeProtocolsNear, neighboursOf } from './surroundings.ts'
@@ -12,7 +12,7 @@ export async function validate(paths: string[], options: { protocol?: string[]; 
   const files = await readGiven(paths)
   const atHand = [...(await neighboursOf(files)), ...files]
   const local = KINDS.map((kind) => [kind, atHand.filter((file) => file.kind === kind).map(({ text }) => text)])
-  const known = knownOn(shelve(bundledSources, Object.fromEntries(local)))
+  const known = knownIn(collectDefinitions(bundledSources, Object.fromEntries(local)))
   const code = [...(await codeProtocolsNear(files)), ...(options.protocol ?? []).flatMap((names) => names.split(','))]
   const findings = examine(files, { ...known, protocols: [...known.protocols, ...code] })
   const ok = findings.every(isSound)

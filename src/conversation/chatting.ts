@@ -3,11 +3,11 @@ import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Message } from '../engine/dialogue.ts'
-import { vet } from '../engine/stimuli.ts'
+import { validateStimulus } from '../engine/stimuli.ts'
 import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
 import type { Page } from './listing.ts'
-import type { Core } from './runtime.ts'
+import type { Runtime } from './runtime.ts'
 import type { Store } from './storage/store.ts'
 
 export type PublicMessage = { seq: number; run_id: string; created_at: string } & Message
@@ -24,7 +24,11 @@ function answersSomethingElse({ chat }: Store, text: string): boolean {
 }
 
 /** Takes a message as the answer to the conversation's one open request, if there is just one and it clearly fits. */
-export function answerByMessage({ store, runner }: Core, text: string, user: string | undefined): Receipt | undefined {
+export function answerByMessage(
+  { store, runner }: Runtime,
+  text: string,
+  user: string | undefined,
+): Receipt | undefined {
   const [only, ...others] = [...store.open.values()].flatMap(({ number, questions = [] }) =>
     questions.map(({ id }) => ({ number, id })),
   )
@@ -38,7 +42,7 @@ export function answerByMessage({ store, runner }: Core, text: string, user: str
   const after = run.journal.seq
   const stimulus = { type: 'answer', request: only.id, value: answer.value } as const
   try {
-    vet(run.machine, { ...stimulus, at: Date.now() })
+    validateStimulus(run.machine, { ...stimulus, at: Date.now() })
   } catch (thrown) {
     // Its deadline has just passed, so this is an ordinary message after all.
     if (thrown instanceof Failure) return undefined
@@ -53,7 +57,7 @@ export function answerByMessage({ store, runner }: Core, text: string, user: str
   return { run: run.summary.id, after }
 }
 
-export function pageOfMessages({ store }: Core, after: number, limit: number): Page<PublicMessage> {
+export function pageOfMessages({ store }: Runtime, after: number, limit: number): Page<PublicMessage> {
   if (!store.exists) throw conversationNotFound()
   const { chat } = store
   const items: PublicMessage[] = []

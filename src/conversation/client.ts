@@ -14,7 +14,7 @@ import { derivedUuid } from '../platform/hash.ts'
 import { conversationPart, type Remote } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
-import type { Once } from './idempotency.ts'
+import type { IdempotencyKey } from './idempotency.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
 
@@ -95,7 +95,7 @@ export class Conversations {
   async say(
     conversation: string,
     message: MessageRequest,
-    once: Once | undefined,
+    idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
     // A message that answers a request, or repeats an earlier one, needs no turn. So the conversation decides whether this matters.
@@ -103,7 +103,7 @@ export class Conversations {
       if (thrown instanceof Failure) return { refusal: thrown.error }
       throw thrown
     })
-    return this.at(conversation).say({ text: message.text, user: message.user_id }, turn, once, delivery)
+    return this.at(conversation).say({ text: message.text, user: message.user_id }, turn, idempotencyKey, delivery)
   }
 
   async #prepareTurn({
@@ -120,14 +120,18 @@ export class Conversations {
     return { pinned, input: { text, role: name, ...(model && { model }) }, userId: user_id, onBusy: on_busy }
   }
 
-  async start(request: RunRequest, once: Once | undefined, delivery: Delivery): Promise<Delivered> {
-    const conversation = this.at(request.conversation_id ?? (once ? derivedUuid(once.key) : crypto.randomUUID()))
+  async start(request: RunRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
+    const conversation = this.at(
+      request.conversation_id ?? (idempotencyKey ? derivedUuid(idempotencyKey.key) : crypto.randomUUID()),
+    )
     const prepared = await this.prepare(request).catch(async (thrown) => {
       // A repeat gets its first answer, even if the workflow has since changed or gone.
-      const receipt = once && thrown instanceof Failure && (await conversation.recall(once))
+      const receipt = idempotencyKey && thrown instanceof Failure && (await conversation.recall(idempotencyKey))
       if (receipt) return receipt
       throw thrown
     })
-    return 'run' in prepared ? conversation.read(prepared.run, delivery) : conversation.start(prepared, once, delivery)
+    return 'run' in prepared
+      ? conversation.read(prepared.run, delivery)
+      : conversation.start(prepared, idempotencyKey, delivery)
   }
 }

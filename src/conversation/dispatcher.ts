@@ -1,9 +1,9 @@
 import { LIMITS } from '../base/limits.ts'
 import { factsOf, manifestOf } from '../engine/context.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
-import { type Outside, perform } from '../protocols/perform.ts'
+import { type CallDependencies, perform } from '../protocols/perform.ts'
 import type { Feed } from './feed.ts'
-import type { Flight, Run } from './runs.ts'
+import type { InFlightCall, Run } from './runs.ts'
 
 // An invocation may make 50 subrequests on Cloudflare's free plan. Each alarm is a new invocation.
 const CALLS_PER_ALARM = 32
@@ -12,7 +12,7 @@ const CALLS_PER_ALARM = 32
 export class Dispatcher {
   readonly #ctx: DurableObjectState
   readonly #feed: Feed
-  readonly #outside: () => Outside
+  readonly #dependencies: () => CallDependencies
   readonly #onResult: (run: Run, call: number, result: CallResult) => void
   #allowance = CALLS_PER_ALARM
   #held: (() => void)[] = []
@@ -20,12 +20,12 @@ export class Dispatcher {
   constructor(
     ctx: DurableObjectState,
     feed: Feed,
-    outside: () => Outside,
+    dependencies: () => CallDependencies,
     onResult: (run: Run, call: number, result: CallResult) => void,
   ) {
     this.#ctx = ctx
     this.#feed = feed
-    this.#outside = outside
+    this.#dependencies = dependencies
     this.#onResult = onResult
   }
 
@@ -56,7 +56,7 @@ export class Dispatcher {
     flight?.controller.abort(timedOut ? new DOMException('the call timed out', 'TimeoutError') : undefined)
   }
 
-  async #fly(run: Run, { call, protocol, ...command }: CallCommand, flight: Flight) {
+  async #fly(run: Run, { call, protocol, ...command }: CallCommand, flight: InFlightCall) {
     const isWanted = () => run.flights.get(call) === flight
     const manifest = manifestOf(run.machine, protocol)
     // The output gate holds a fetch until the call is on disk. Code could act without one, so it waits here.
@@ -71,7 +71,7 @@ export class Dispatcher {
       this.#feed.publish(run.summary.number, { ...partial, seq: run.journal.seq, text, offset })
     }
     const request = { ...command, manifest, run: factsOf(run.machine.header), signal: flight.controller.signal, stream }
-    const result = await perform(request, this.#outside())
+    const result = await perform(request, this.#dependencies())
     if (!isWanted()) return
     run.flights.delete(call)
     this.#onResult(run, call, result)

@@ -2,7 +2,7 @@ import { Failure } from '../base/failure.ts'
 import { type Store, sortable } from './storage/store.ts'
 
 /** An `Idempotency-Key` and the request that it came with, both hashed. */
-export type Once = { key: string; fingerprint: string }
+export type IdempotencyKey = { key: string; fingerprint: string }
 
 /** What a request did: the run that it started or changed, and for an intent, where to look for its reply. */
 export type Receipt = {
@@ -12,19 +12,24 @@ export type Receipt = {
 }
 
 /** A key belongs to the run that the request is addressed to, or else to the conversation. */
-export const keyName = ({ key }: Once, run?: number): string =>
+export const keyName = ({ key }: IdempotencyKey, run?: number): string =>
   run === undefined ? `key/${key}` : `key/${sortable(run)}/${key}`
 
-export function recall(store: Store, once: Once | undefined, run?: number): Receipt | undefined {
-  const seen = once && store.kv.get<{ fingerprint: string; receipt: Receipt }>(keyName(once, run))
-  if (!seen || seen.fingerprint === once?.fingerprint) return seen?.receipt
+export function recall(store: Store, idempotencyKey: IdempotencyKey | undefined, run?: number): Receipt | undefined {
+  const seen = idempotencyKey && store.kv.get<{ fingerprint: string; receipt: Receipt }>(keyName(idempotencyKey, run))
+  if (!seen || seen.fingerprint === idempotencyKey?.fingerprint) return seen?.receipt
   throw new Failure(
     'idempotency_key_reused',
     'this Idempotency-Key was already used with another request. Use a new key',
   )
 }
 
-export function remember(store: Store, once: Once | undefined, receipt: Receipt, run?: number): Receipt {
-  if (once) store.kv.put(keyName(once, run), { fingerprint: once.fingerprint, receipt })
+export function remember(
+  store: Store,
+  idempotencyKey: IdempotencyKey | undefined,
+  receipt: Receipt,
+  run?: number,
+): Receipt {
+  if (idempotencyKey) store.kv.put(keyName(idempotencyKey, run), { fingerprint: idempotencyKey.fingerprint, receipt })
   return receipt
 }

@@ -3,7 +3,7 @@ import { Failure } from '../base/failure.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
-import { Core } from './runtime.ts'
+import { Runtime } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
 const RETRY_MS = 30_000
@@ -12,7 +12,7 @@ export type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObje
 
 export function conversationClass(handlers: Record<string, HandlerLoader>): ObjectClass {
   return class Conversation extends DurableObject<Env> implements Host {
-    #core: Core | undefined
+    #runtime: Runtime | undefined
 
     invoke({ tenant, conversation = '' }: Address, method: string, args: unknown[]) {
       return serve(() => new ConversationService(this.#open(), { tenant, conversation }), method, args)
@@ -31,11 +31,11 @@ export function conversationClass(handlers: Record<string, HandlerLoader>): Obje
       }
     }
 
-    #open(): Core {
-      this.#core ??= new Core(this.ctx, this.env, handlers, () => {
-        this.#core = undefined
+    #open(): Runtime {
+      this.#runtime ??= new Runtime(this.ctx, this.env, handlers, () => {
+        this.#runtime = undefined
       })
-      return this.#core
+      return this.#runtime
     }
   }
 }

@@ -4,9 +4,9 @@ import { copyRecords } from '../engine/history.ts'
 import type { Changes } from '../engine/machine.ts'
 import type { Command, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
-import type { Outside } from '../protocols/perform.ts'
+import type { CallDependencies } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
-import type { SharedWorld } from './environment.ts'
+import type { SharedEnvironment } from './environment.ts'
 import { Feed } from './feed.ts'
 import { type Run, Runs } from './runs.ts'
 import { toCommit } from './storage/commit.ts'
@@ -16,11 +16,11 @@ import type { Store } from './storage/store.ts'
 const COMMITS_PER_ALARM = 100
 
 type WithoutTime<T> = T extends unknown ? Omit<T, 'at'> : never
-export type Prompt = WithoutTime<Stimulus>
+export type UntimedStimulus = WithoutTime<Stimulus>
 
 export interface RunnerHooks {
-  outside(): Outside
-  world: SharedWorld
+  dependencies(): CallDependencies
+  environment: SharedEnvironment
   /** Called inside each commit, to store whatever must not be lost if the commit is not. */
   onCommit(run: Run, changes: Changes): void
   /** Called after a change that no request is waiting on. */
@@ -42,20 +42,20 @@ export class Runner {
     this.#ctx = ctx
     this.#store = store
     this.#hooks = hooks
-    this.runs = new Runs(store, hooks.world)
-    this.#dispatcher = new Dispatcher(ctx, this.feed, hooks.outside, (run, call, result) => {
+    this.runs = new Runs(store, hooks.environment)
+    this.#dispatcher = new Dispatcher(ctx, this.feed, hooks.dependencies, (run, call, result) => {
       this.drive(run, { type: 'result', call, result })
       hooks.onProgress()
     })
   }
 
   /** Throws a `Failure`, having changed nothing, if the run cannot take the prompt. */
-  drive(run: Run, prompt: Prompt, budget = WORK_PER_COMMIT): void {
+  drive(run: Run, prompt: UntimedStimulus, budget = WORK_PER_COMMIT): void {
     const { machine, summary } = run
     const stimulus = { ...prompt, at: Math.max(Date.now(), machine.now) }
     try {
       const initial = summary.revision === 0 ? [...copyRecords(machine.records).values()] : undefined
-      const carried = prompt.type === 'start' ? this.#store.carried(summary.workflow) : undefined
+      const carried = prompt.type === 'start' ? this.#store.channels(summary.workflow) : undefined
       const baseline = carried && { version: carried.version, values: carried.values }
       const changes = advance(machine, stimulus, budget)
       this.#ctx.storage.transactionSync(() => {
@@ -106,7 +106,7 @@ export class Runner {
 
   /** The commands that change the conversation itself. */
   #keep({ summary }: Run, command: Command) {
-    if (command.type === 'carry') this.#store.carry(summary.workflow).set(command.channels)
+    if (command.type === 'save_channels') this.#store.openChannels(summary.workflow).set(command.channels)
     else if (command.type === 'say') this.#store.openChat().say(summary.id, command.messages)
     else if (command.type === 'summary') this.#store.openChat().summarise(command.upTo, command.summary)
   }

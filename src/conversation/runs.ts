@@ -6,7 +6,7 @@ import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, RunEvent } from '../engine/messages.ts'
 import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
-import type { SharedWorld } from './environment.ts'
+import type { SharedEnvironment } from './environment.ts'
 import type { Partial } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
@@ -15,7 +15,7 @@ import type { Store, Summary } from './storage/store.ts'
 /** An event as callers see it. */
 export type PublicEvent = { seq: number; run_id: string } & Omit<RunEvent, 'at'> & { at: string }
 
-export type Flight = { controller: AbortController; partial: Partial }
+export type InFlightCall = { controller: AbortController; partial: Partial }
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 
@@ -23,13 +23,13 @@ const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 export class Run {
   summary: Summary
   readonly journal: Journal
-  readonly flights = new Map<number, Flight>()
+  readonly flights = new Map<number, InFlightCall>()
   readonly #store: Store
-  readonly #world: SharedWorld
+  readonly #environment: SharedEnvironment
   #machine: Machine | undefined
 
-  constructor(store: Store, world: SharedWorld, summary: Summary, records?: Records) {
-    this.#world = world
+  constructor(store: Store, environment: SharedEnvironment, summary: Summary, records?: Records) {
+    this.#environment = environment
     this.#store = store
     this.summary = summary
     this.journal = store.journal(summary, records !== undefined)
@@ -42,15 +42,15 @@ export class Run {
   }
 
   /** `carriedVersion` is for looking back; without it, the machine sees the conversation's channels as they are. */
-  machineFor(records: Records, carriedVersion?: number): Machine {
+  machineFor(records: Records, channelsVersion?: number): Machine {
     const { bundle, workflow, number } = this.summary
     const store = this.#store
     const machine = new Machine(store.plan(bundle), records, BEHAVIOURS)
-    machine.world = {
-      ...this.#world,
-      carried() {
-        const carried = store.carried(workflow)
-        return carried?.at(carriedVersion ?? carried.version) ?? {}
+    machine.environment = {
+      ...this.#environment,
+      conversationChannels() {
+        const carried = store.channels(workflow)
+        return carried?.at(channelsVersion ?? carried.version) ?? {}
       },
       streamed: (call) => this.flights.get(call)?.partial.text ?? '',
       openQuestions: () =>
@@ -91,17 +91,17 @@ const IDLE_KEPT = 2
 /** The runs in memory: those that are working, and the last few that were asked about. */
 export class Runs {
   readonly #store: Store
-  readonly #world: SharedWorld
+  readonly #environment: SharedEnvironment
   readonly #loaded = new Map<number, Run>()
 
-  constructor(store: Store, world: SharedWorld) {
+  constructor(store: Store, environment: SharedEnvironment) {
     this.#store = store
-    this.#world = world
+    this.#environment = environment
   }
 
   /** A run that has no commit yet. */
   create(summary: Summary, records: Records): Run {
-    return new Run(this.#store, this.#world, summary, records)
+    return new Run(this.#store, this.#environment, summary, records)
   }
 
   byId(id: string): Run {
@@ -116,7 +116,7 @@ export class Runs {
     const loaded = this.#loaded.get(number)
     const summary = loaded?.summary ?? this.#store.summary(number)
     if (!summary) throw runNotFound()
-    return loaded ?? this.keep(new Run(this.#store, this.#world, summary))
+    return loaded ?? this.keep(new Run(this.#store, this.#environment, summary))
   }
 
   keep(run: Run): Run {

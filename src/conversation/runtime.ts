@@ -5,7 +5,7 @@ import { settingsOf } from '../platform/settings.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { Callbacks } from './callbacks.ts'
-import { sharedWorld } from './environment.ts'
+import { sharedEnvironment } from './environment.ts'
 import { type Elsewhere, Lister } from './lister.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
@@ -19,7 +19,7 @@ const WATCHDOG_MS = 3_000
 const LIST_GRACE_MS = 500
 
 /** A conversation's parts, and the one alarm that they share. */
-export class Core {
+export class Runtime {
   readonly ctx: DurableObjectState
   readonly store: Store
   readonly runner: Runner
@@ -37,14 +37,14 @@ export class Core {
     this.store = store
     this.#onErased = onErased
     this.runner = new Runner(ctx, store, {
-      outside: () => ({
+      dependencies: () => ({
         env,
         tenant: store.meta.tenant,
         handlers,
         memories: store.memories,
         waitUntil: (work) => ctx.waitUntil(work),
       }),
-      world: sharedWorld(store, settings),
+      environment: sharedEnvironment(store, settings),
       onCommit: (run, changes) => this.#callbacks.note(run, changes),
       onProgress: () => this.settle(),
     })

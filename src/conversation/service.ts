@@ -8,11 +8,11 @@ import { isSettled, type RunView, stateOf, viewRun } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
-import { type Once, type Receipt, recall, remember } from './idempotency.ts'
+import { type IdempotencyKey, type Receipt, recall, remember } from './idempotency.ts'
 import { listingOf } from './lister.ts'
 import type { Page, RunListing } from './listing.ts'
 import type { PublicEvent } from './runs.ts'
-import type { Core } from './runtime.ts'
+import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
 import { FORMAT, MAPPER_NOTES, transactionKey, valueKey } from './storage/store.ts'
 import { streamEvents } from './stream.ts'
@@ -52,32 +52,33 @@ const COMPENSATION_GRACE_MS = 10_000
 
 /** What the Worker can ask of a conversation. Each change is made before the first `await`, so none interleave. */
 export class ConversationService {
-  readonly #core: Core
+  readonly #runtime: Runtime
   readonly #address: Required<Address>
 
-  constructor(core: Core, address: Required<Address>) {
-    this.#core = core
+  constructor(runtime: Runtime, address: Required<Address>) {
+    this.#runtime = runtime
     this.#address = address
   }
 
-  start(request: StartRequest, once: Once | undefined, delivery: Delivery): Promise<Delivered> {
-    const { run } = recall(this.#core.store, once) ?? startRun(this.#core, this.#address, request, once)
+  start(request: StartRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
+    const { run } =
+      recall(this.#runtime.store, idempotencyKey) ?? startRun(this.#runtime, this.#address, request, idempotencyKey)
     return this.read(run, delivery)
   }
 
   say(
     { text, user }: { text: string; user?: string },
     turn: StartRequest | { refusal: RunError },
-    once: Once | undefined,
+    idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
-    const core = this.#core
-    let receipt = recall(core.store, once)
+    const runtime = this.#runtime
+    let receipt = recall(runtime.store, idempotencyKey)
     if (!receipt) {
-      const answered = answerByMessage(core, text, user)
-      if (answered) receipt = remember(core.store, once, answered)
+      const answered = answerByMessage(runtime, text, user)
+      if (answered) receipt = remember(runtime.store, idempotencyKey, answered)
       else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
-      else receipt = startRun(core, this.#address, turn, once)
+      else receipt = startRun(runtime, this.#address, turn, idempotencyKey)
     }
     return this.read(
       receipt.run,
@@ -86,40 +87,47 @@ export class ConversationService {
   }
 
   messages(after: number, limit: number): Page<PublicMessage> {
-    return pageOfMessages(this.#core, after, limit)
+    return pageOfMessages(this.#runtime, after, limit)
   }
 
   /** What a request with this key did before, for a repeat that could no longer be made afresh. */
-  recall(once: Once): Receipt | null {
-    return recall(this.#core.store, once) ?? null
+  recall(idempotencyKey: IdempotencyKey): Receipt | null {
+    return recall(this.#runtime.store, idempotencyKey) ?? null
   }
 
-  act(id: string, action: Action, once: Once | undefined, delivery: Delivery): Promise<Delivered> {
-    const { store, runner, queue } = this.#core
+  act(id: string, action: Action, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
+    const { store, runner, queue } = this.#runtime
     const run = runner.runs.byId(id)
     const { number, workflow, status } = run.summary
-    if (!recall(store, once, number)) {
+    if (!recall(store, idempotencyKey, number)) {
       if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
-      if (action.type === 'signal' && !action.isCallback) checkSignal(this.#core, run, action.name)
+      if (action.type === 'signal' && !action.isCallback) checkSignal(this.#runtime, run, action.name)
       if (action.type === 'answer' || action.type === 'signal') runner.drive(run, action)
       else if (action.type === 'retry') runner.drive(run, { type: 'retry' })
       else if (!hasEnded(status))
         runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
-      remember(store, once, { run: id }, number)
+      remember(store, idempotencyKey, { run: id }, number)
     }
     return this.read(id, delivery)
   }
 
-  fork(id: string, at: number, state: JsonObject, once: Once | undefined, delivery: Delivery): Promise<Delivered> {
-    const source = this.#core.runner.runs.byId(id)
+  fork(
+    id: string,
+    at: number,
+    state: JsonObject,
+    idempotencyKey: IdempotencyKey | undefined,
+    delivery: Delivery,
+  ): Promise<Delivered> {
+    const source = this.#runtime.runner.runs.byId(id)
     const { run } =
-      recall(this.#core.store, once, source.summary.number) ?? forkRun(this.#core, source, at, state, once)
+      recall(this.#runtime.store, idempotencyKey, source.summary.number) ??
+      forkRun(this.#runtime, source, at, state, idempotencyKey)
     return this.read(run, delivery)
   }
 
   async read(id: string, delivery: Delivery): Promise<Delivered> {
-    const { runner, ctx } = this.#core
-    this.#core.settle()
+    const { runner, ctx } = this.#runtime
+    this.#runtime.settle()
     if ('after' in delivery) return streamEvents(runner, ctx.storage, id, delivery.after)
     const deadline = Date.now() + delivery.waitMs
     const check = () => isSettled(runner.runs.byId(id).machine, deadline) || undefined
@@ -129,7 +137,7 @@ export class ConversationService {
   }
 
   events(id: string, after: number, limit: number): Page<PublicEvent> {
-    const run = this.#core.runner.runs.byId(id)
+    const run = this.#runtime.runner.runs.byId(id)
     const items: PublicEvent[] = []
     let bytes = 0
     for (const event of run.events(after)) {
@@ -142,7 +150,7 @@ export class ConversationService {
   }
 
   state(id: string, at?: number): { seq: number; state: JsonObject } {
-    const run = this.#core.runner.runs.byId(id)
+    const run = this.#runtime.runner.runs.byId(id)
     const seq = at ?? run.journal.seq
     return { seq, state: stateOf(seq === run.journal.seq ? run.machine : machineAt(run, seq)) }
   }
@@ -151,40 +159,41 @@ export class ConversationService {
   async intent(
     intent: LaterIntent,
     fresh: StartRequest | undefined,
-    once: Once | undefined,
+    idempotencyKey: IdempotencyKey | undefined,
     waitMs: number,
   ): Promise<IntentAnswer | null> {
-    const core = this.#core
-    let receipt = recall(core.store, once)
+    const runtime = this.#runtime
+    let receipt = recall(runtime.store, idempotencyKey)
     if (!receipt) {
-      const listener = findListener(core, intent)
+      const listener = findListener(runtime, intent)
       if (listener && 'status' in listener) {
-        core.settle()
+        runtime.settle()
         return listener
       }
-      if (listener) receipt = remember(core.store, once, signalIntent(core, listener, intent, once))
-      else if (fresh) receipt = startRun(core, this.#address, fresh, once)
+      if (listener)
+        receipt = remember(runtime.store, idempotencyKey, signalIntent(runtime, listener, intent, idempotencyKey))
+      else if (fresh) receipt = startRun(runtime, this.#address, fresh, idempotencyKey)
       else return null
     }
-    core.settle()
-    return awaitAnswer(core, receipt, Date.now() + waitMs)
+    runtime.settle()
+    return awaitAnswer(runtime, receipt, Date.now() + waitMs)
   }
 
   /** Its unfinished transactions, the latest first, or only the one named. */
   transactions(only?: string): OpenTransaction[] {
-    const open = openTransactions(this.#core, only)
-    this.#core.settle()
+    const open = openTransactions(this.#runtime, only)
+    this.#runtime.settle()
     return open
   }
 
   /** Values that the mapper and orchestrators keep with the conversation. They go when it does. */
   getValue(key: string): Json {
-    return this.#core.store.kv.get<Json>(valueKey(key)) ?? null
+    return this.#runtime.store.kv.get<Json>(valueKey(key)) ?? null
   }
 
   /** Null removes a value. With `expected`, changes nothing and returns false unless that is the value now. */
   putValue(key: string, value: Json, expected?: Json): boolean {
-    const { store } = this.#core
+    const { store } = this.#runtime
     checkSize([key, value], 'a stored value', LIMITS.valueBytes)
     if (expected !== undefined && canonical(this.getValue(key)) !== canonical(expected)) return false
     if (value === null) store.kv.delete(valueKey(key))
@@ -193,33 +202,33 @@ export class ConversationService {
       store.kv.put(valueKey(key), value)
       if (key.startsWith(MAPPER_NOTES))
         store.setMeta({ notedAt: Date.now(), oldestEnd: store.meta.oldestEnd ?? Date.now() })
-      this.#core.settle()
+      this.#runtime.settle()
     }
     return true
   }
 
   locate(transaction: string): Pointer | null {
-    return pointerTo(this.#core, transaction) ?? null
+    return pointerTo(this.#runtime, transaction) ?? null
   }
 
   /** Called on the conversation that is named after a transaction, so that the transaction's id alone finds its run. */
   point(transaction: string, conversation: string): void {
-    this.#core.store.kv.put(transactionKey(transaction), { format: FORMAT, conversation })
+    this.#runtime.store.kv.put(transactionKey(transaction), { format: FORMAT, conversation })
   }
 
   async unpoint(transaction: string, conversation: string): Promise<void> {
-    const { store, ctx } = this.#core
-    const pointer = pointerTo(this.#core, transaction)
+    const { store, ctx } = this.#runtime
+    const pointer = pointerTo(this.#runtime, transaction)
     if (!pointer || !('conversation' in pointer) || pointer.conversation !== conversation) return
     if (store.exists) store.kv.delete(transactionKey(transaction))
     else await ctx.storage.deleteAll()
   }
 
   describe(): ConversationView {
-    const { store } = this.#core
+    const { store } = this.#runtime
     const { id, createdAt } = store.meta
     const state = Object.fromEntries(
-      store.carryingWorkflows().map((workflow) => [workflow, store.carried(workflow)?.values ?? {}]),
+      store.workflowsWithChannels().map((workflow) => [workflow, store.channels(workflow)?.values ?? {}]),
     )
     const runs = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })].map((summary) => listingOf(id, summary))
     return { id, created_at: isoTime(createdAt), stage: store.chat?.stage ?? 'exploring', state, runs }
@@ -227,16 +236,16 @@ export class ConversationService {
 
   /** Cancels its runs, lets their compensations finish, and removes all that it stored. */
   async erase(): Promise<void> {
-    const { store, queue, runner } = this.#core
+    const { store, queue, runner } = this.#runtime
     queue.cancelAll('cancelled', `the conversation ${store.meta.id} was deleted`)
-    this.#core.settle()
+    this.#runtime.settle()
     const deadline = Date.now() + COMPENSATION_GRACE_MS
     await Promise.all(
       [...store.open.keys()].map((number) =>
         runner.feed.until(number, deadline, () => !store.open.has(number) || undefined),
       ),
     )
-    if (!(await this.#core.erase())) {
+    if (!(await this.#runtime.erase())) {
       throw new Failure(
         'conversation_busy',
         'the runs were cancelled, but not all have ended yet. Delete again when their compensations have finished',

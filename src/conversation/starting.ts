@@ -6,11 +6,11 @@ import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity, type Records } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
-import { keyName, type Once, type Receipt, remember } from './idempotency.ts'
+import { type IdempotencyKey, keyName, type Receipt, remember } from './idempotency.ts'
 import { newRunId } from './ids.ts'
 import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
-import type { Core } from './runtime.ts'
+import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/store.ts'
 
 export type StartRequest = Policy & {
@@ -21,8 +21,13 @@ export type StartRequest = Policy & {
   intent?: { transaction: string; domain: string; operation: string }
 }
 
-export function startRun(core: Core, address: Required<Address>, request: StartRequest, once?: Once): Receipt {
-  const { store, queue } = core
+export function startRun(
+  runtime: Runtime,
+  address: Required<Address>,
+  request: StartRequest,
+  idempotencyKey?: IdempotencyKey,
+): Receipt {
+  const { store, queue } = runtime
   const { pinned, intent, callbackUrl } = request
   const { workflow, version } = pinned
   queue.check(workflow, request)
@@ -40,7 +45,7 @@ export function startRun(core: Core, address: Required<Address>, request: StartR
     workflow,
   }
   const records = newRun(identity, version, request.input, createdAt)
-  const keys = once ? [keyName(once)] : []
+  const keys = idempotencyKey ? [keyName(idempotencyKey)] : []
   if (intent) {
     ;(records.get(HEADER) as Header).intent = { number: 0, operation: intent.operation }
     store.kv.put(transactionKey(intent.transaction), { run: id })
@@ -51,7 +56,7 @@ export function startRun(core: Core, address: Required<Address>, request: StartR
     records,
     request,
   )
-  return remember(store, once, { run: id, intent: intent && { number: 0, after: 0 } })
+  return remember(store, idempotencyKey, { run: id, intent: intent && { number: 0, after: 0 } })
 }
 
 /** The run as it stood once event `seq` had happened. */
@@ -66,8 +71,14 @@ export function machineAt(run: Run, seq: number): Machine {
   return rewind((copy: Records) => run.machineFor(copy, carried), records, commit.stimulus, seq)
 }
 
-export function forkRun(core: Core, source: Run, at: number, edits: JsonObject, once?: Once): Receipt {
-  const { store, queue } = core
+export function forkRun(
+  runtime: Runtime,
+  source: Run,
+  at: number,
+  edits: JsonObject,
+  idempotencyKey?: IdempotencyKey,
+): Receipt {
+  const { store, queue } = runtime
   const { workflow, version, bundle, callbackUrl } = source.summary
   queue.check(workflow, {})
   const machine = machineAt(source, at)
@@ -76,5 +87,5 @@ export function forkRun(core: Core, source: Run, at: number, edits: JsonObject, 
   const identity: Identity = { ...machine.header.identity, id, transaction_id: null }
   const records = forkRecords(machine, identity, edits, createdAt)
   queue.add({ number: store.newLog(), id, workflow, version, bundle, createdAt, callbackUrl }, records, {})
-  return remember(store, once, { run: id }, source.summary.number)
+  return remember(store, idempotencyKey, { run: id }, source.summary.number)
 }

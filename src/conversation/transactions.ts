@@ -4,9 +4,9 @@ import { hasWork } from '../engine/advance.ts'
 import { bodyOf } from '../engine/context.ts'
 import { isSettled, outputOf, stateOf } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
-import { keyName, type Once, type Receipt } from './idempotency.ts'
+import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
-import type { Core } from './runtime.ts'
+import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/store.ts'
 
 /** Where a transaction is: a run of this conversation, or another conversation. */
@@ -47,7 +47,7 @@ const COMMITMENTS = ['confirm', 'cancel']
 const SHOWN = 10
 const CATCH_UP_COMMITS = 8
 
-function accepted({ runner }: Core, run: Run): string[] {
+function accepted({ runner }: Runtime, run: Run): string[] {
   const { machine } = run
   // The steps between a reply and the next wait may not have fitted in the reply's commit.
   for (let count = 0; count < CATCH_UP_COMMITS && hasWork(machine); count++) runner.drive(run, { type: 'wake' })
@@ -57,16 +57,16 @@ function accepted({ runner }: Core, run: Run): string[] {
 }
 
 /** The latest first. */
-export function openTransactions(core: Core, only?: string): OpenTransaction[] {
-  const summaries = [...core.store.open.values()].filter(
+export function openTransactions(runtime: Runtime, only?: string): OpenTransaction[] {
+  const summaries = [...runtime.store.open.values()].filter(
     ({ transaction }) => transaction && (only ?? transaction.id) === transaction.id,
   )
   return summaries
     .slice(-SHOWN)
     .reverse()
     .map(({ number, id, workflow, transaction }) => {
-      const run = core.runner.runs.get(number)
-      const [accepts, operations] = [accepted(core, run), listenedFor(run)]
+      const run = runtime.runner.runs.get(number)
+      const [accepts, operations] = [accepted(runtime, run), listenedFor(run)]
       return {
         transaction_id: transaction?.id ?? '',
         run_id: id,
@@ -93,14 +93,14 @@ function outOfOrder({ summary }: Run, operation: string, expected: string[]): In
  * A refusal if the runs that know the operation are all at another step and do not keep intents for later.
  */
 export function findListener(
-  core: Core,
+  runtime: Runtime,
   { transaction, domain, operation }: LaterIntent,
 ): Run | IntentAnswer | undefined {
   let refusal: IntentAnswer | undefined
-  for (const summary of [...core.store.open.values()].reverse()) {
+  for (const summary of [...runtime.store.open.values()].reverse()) {
     if (transaction === undefined ? summary.transaction?.domain !== domain : summary.transaction?.id !== transaction)
       continue
-    const run = core.runner.runs.get(summary.number)
+    const run = runtime.runner.runs.get(summary.number)
     if (summary.transaction?.domain !== domain || !listenedFor(run).includes(operation)) {
       if (transaction === undefined) continue
       throw new Failure(
@@ -109,7 +109,7 @@ export function findListener(
       )
     }
     const { refusesEarlyIntents, intents } = run.machine.plan.main
-    const accepts = refusesEarlyIntents ? accepted(core, run) : [operation]
+    const accepts = refusesEarlyIntents ? accepted(runtime, run) : [operation]
     const opens = (name: string) => intents.some((intent) => intent.operation === name)
     // An older transaction that could still start over has been given up.
     if (refusal && accepts.some(opens)) continue
@@ -124,9 +124,9 @@ export function findListener(
 }
 
 /** A caller's signal is held to the same order as its intents. */
-export function checkSignal(core: Core, run: Run, name: string): void {
+export function checkSignal(runtime: Runtime, run: Run, name: string): void {
   if (!run.machine.plan.main.refusesEarlyIntents || hasEnded(run.summary.status)) return
-  const expected = accepted(core, run)
+  const expected = accepted(runtime, run)
   if (expected.includes(name)) return
   throw new Failure(
     'out_of_order',
@@ -136,27 +136,27 @@ export function checkSignal(core: Core, run: Run, name: string): void {
 }
 
 export function signalIntent(
-  { runner, store }: Core,
+  { runner, store }: Runtime,
   run: Run,
   { operation, parameters }: LaterIntent,
-  once?: Once,
+  idempotencyKey?: IdempotencyKey,
 ): Receipt {
   const after = run.journal.seq
   const intent = { number: run.machine.header.nextId, operation }
   runner.drive(run, { type: 'signal', name: operation, data: parameters, intent })
-  if (once) {
-    run.summary = { ...run.summary, keys: [...(run.summary.keys ?? []), keyName(once)] }
+  if (idempotencyKey) {
+    run.summary = { ...run.summary, keys: [...(run.summary.keys ?? []), keyName(idempotencyKey)] }
     store.save(run.summary, false)
   }
   return { run: run.summary.id, intent: { number: intent.number, after } }
 }
 
-export const pointerTo = ({ store }: Core, transaction: string): Pointer | undefined =>
+export const pointerTo = ({ store }: Runtime, transaction: string): Pointer | undefined =>
   store.kv.get(transactionKey(transaction))
 
 /** Waits for the `reply` to an intent, or else for the run to end or to need someone. */
 export async function awaitAnswer(
-  { runner }: Core,
+  { runner }: Runtime,
   { run: id, intent }: Receipt,
   deadline: number,
 ): Promise<IntentAnswer> {

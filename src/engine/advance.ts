@@ -6,7 +6,7 @@ import type { Behaviours, Changes, Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
 import { HEADER, type Header, type Identity, type Records, ROOT, type Task } from './records.ts'
 import { admitNext } from './slots.ts'
-import { apply, vet } from './stimuli.ts'
+import { apply, validateStimulus } from './stimuli.ts'
 import { call } from './tasks/call.ts'
 import { branch, graph } from './tasks/graph.ts'
 import { group } from './tasks/group.ts'
@@ -137,7 +137,7 @@ export const isActive = (m: Machine): boolean =>
  * cannot take the stimulus. Store the changes before performing the commands.
  */
 export function advance(m: Machine, stimulus: Stimulus, budget = WORK_PER_COMMIT): Changes {
-  vet(m, stimulus)
+  validateStimulus(m, stimulus)
   for (const _ of turns(m, stimulus)) if (m.work >= budget) break
   if (!hasWork(m)) admitNext(m)
 

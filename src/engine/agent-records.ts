@@ -9,7 +9,7 @@ export type Compaction = { cut: number; summary?: string }
 export type AgentResult = { text: string; data: Json; stop_reason: string; handoff?: string }
 
 /** A tool call that may have changed something. `by` is the agent or team that made it, and `result` is abridged. */
-export type Deed = { by: number; name: string; input: Json; result: string }
+export type ToolEffect = { by: number; name: string; input: Json; result: string }
 
 export interface AgentFields {
   kind: 'agent'

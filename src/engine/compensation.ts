@@ -5,7 +5,7 @@ import type { Machine } from './machine.ts'
 import { type Group, HEADER, ROOT, type ToolUse, type Undo, type Visit } from './records.ts'
 
 /** Notes that a visit must be compensated if the run fails. Only what the compensation reads is kept. */
-export function owe(m: Machine, visit: Visit, scope: Scope): void {
+export function registerCompensation(m: Machine, visit: Visit, scope: Scope): void {
   const { compensate } = stepOf(m, visit)
   const lineage = m.lineage(visit)
   if (!compensate || lineage.some(({ kind }) => kind === 'undo')) return

@@ -72,9 +72,9 @@ export const SERVICES = {
 } as const
 
 /** What the engine may read of its surroundings. Whatever it makes of that is stored, so none of it need stay the same. */
-export interface World {
+export interface RunEnvironment {
   /** The current values of the workflow's conversation-scoped channels. */
-  carried(): JsonObject
+  conversationChannels(): JsonObject
   /** The models to try, in order, for a `model` setting or for none. */
   models(choice: string | undefined): string[]
   contextTokens: number
@@ -87,8 +87,8 @@ export interface World {
   streamed(call: number): string
 }
 
-export const EMPTY_WORLD: World = {
-  carried: () => ({}),
+export const EMPTY_ENVIRONMENT: RunEnvironment = {
+  conversationChannels: () => ({}),
   models: () => [],
   contextTokens: 32_000,
   hasEmbeddings: false,

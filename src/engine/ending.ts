@@ -2,7 +2,7 @@ import type { RunError } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
 import { compensate } from './compensation.ts'
 import type { Machine } from './machine.ts'
-import { type GraphTask, ROOT, type Setback, type Status, type Task } from './records.ts'
+import { type GraphTask, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
 
 /** Whether something around the task would recover from its failure. */
@@ -10,7 +10,7 @@ export const isCaught = (m: Machine, task: Task, error: RunError): boolean =>
   m.lineage(task).some((above) => above !== task && m.behaviour(above).catches?.(m, above, error))
 
 /** Fails a task. If nothing would recover, the run stops as it stands, so that it can be retried from here. */
-export function raise(m: Machine, task: Task, error: RunError, circumstances?: Omit<Setback, 'error'>): void {
+export function raise(m: Machine, task: Task, error: RunError, circumstances?: Omit<TaskFailure, 'error'>): void {
   if (isCaught(m, task, error)) m.finish(task, { ...circumstances, error })
   else stopRun(m, 'failed', error, task)
 }
@@ -54,9 +54,12 @@ export function completeRun(m: Machine, root: GraphTask, output: Json | undefine
   const writes = root.log.filter(({ id }) => id >= (header.firstOwnId ?? 0))
   if (writes.length > 0) {
     // Into the current values, not those read at the start: another run may have completed since.
-    const carried = new Map([...m.plan.main.channels].filter(([, channel]) => channel.carried))
-    const { state } = applyWrites(initialView(carried, m.world.carried()), writes, carried)
-    m.command({ type: 'carry', channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])) })
+    const carried = new Map([...m.plan.main.channels].filter(([, channel]) => channel.isConversationScoped))
+    const { state } = applyWrites(initialView(carried, m.environment.conversationChannels()), writes, carried)
+    m.command({
+      type: 'save_channels',
+      channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])),
+    })
   }
   for (const undo of m.all('undo')) m.remove(undo)
   header.output = output

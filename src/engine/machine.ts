@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../base/json.ts'
 import { Meter } from '../graph/expression/values.ts'
 import type { Plan } from '../graph/plan.ts'
 import type { Scope, Template } from '../graph/template.ts'
-import { EMPTY_WORLD, type World } from './dialogue.ts'
+import { EMPTY_ENVIRONMENT, type RunEnvironment } from './dialogue.ts'
 import type { Command, EventType, RunEvent, Source } from './messages.ts'
 import {
   HEADER,
@@ -65,7 +65,7 @@ export class Machine {
   readonly views = new WeakMap<Task, View>()
   /** Outcomes on their way to a parent. Always empty between two turns. */
   readonly finished: { task: Task; outcome: Outcome }[] = []
-  world: World = EMPTY_WORLD
+  environment: RunEnvironment = EMPTY_ENVIRONMENT
   now = 0
   /** A rough measure of the time spent since the last `flush`: one unit is a trivial turn. */
   work = 0

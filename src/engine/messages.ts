@@ -2,10 +2,10 @@ import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { Memory, Message, Spend } from './dialogue.ts'
-import type { IntentTicket, Setback } from './records.ts'
+import type { IntentTicket, TaskFailure } from './records.ts'
 
 /** `lost` means that the request may have arrived, though no answer did. */
-export type CallResult = ({ output: Json } | (Setback & { lost?: boolean })) & { spend?: Spend; warning?: string }
+export type CallResult = ({ output: Json } | (TaskFailure & { lost?: boolean })) & { spend?: Spend; warning?: string }
 
 /** What the world tells a run. `at` is the time, in milliseconds since the epoch. */
 export type Stimulus = { at: number } & (
@@ -39,7 +39,7 @@ export type Command =
   | { type: 'abort'; call: number; timedOut?: boolean }
   | { type: 'say'; messages: Message[] }
   | { type: 'summary'; upTo: number; summary: string }
-  | { type: 'carry'; channels: JsonObject }
+  | { type: 'save_channels'; channels: JsonObject }
 
 export type EventType =
   | `run.${'started' | 'waiting' | 'compensating' | 'completed' | 'failed' | 'cancelled'}`

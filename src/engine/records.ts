@@ -1,7 +1,7 @@
 import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
-import type { AgentFields, Deed, TeamFields, ToolFields } from './agent-records.ts'
+import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
 import type { Memory, Tokens } from './dialogue.ts'
 
 // A run is a table of these records, and the journal stores how they change. They are the stored format: a field may
@@ -80,14 +80,14 @@ export type View = Record<Slice, JsonObject> & { bytes: number }
 export type Write = { id: number; slice: Slice; key: string; value?: Json; bytes: number }
 
 export type Success = { output: Json; writes?: Write[] }
-export type Setback = {
+export type TaskFailure = {
   error: RunError
   /** The call failed, yet may have had its effect. */
   uncertain?: boolean
   retryAfterMs?: number
 }
 /** `handled` is an error that the node recovered from; `jump` is where its `goto` leads. */
-export type Outcome = (Success & { handled?: RunError; jump?: string }) | Setback
+export type Outcome = (Success & { handled?: RunError; jump?: string }) | TaskFailure
 
 /** Which workflow a task's steps belong to: one of the plan, or one compiled at run time. */
 export type Origin = { workflow: string } | { definition: Json }
@@ -164,7 +164,7 @@ export interface Visit extends TaskBase {
   /** The attempt in which its agent last streamed a reply. */
   spokeIn?: number
   /** What the tools of its agents have changed, over all its attempts. */
-  deeds?: Deed[]
+  deeds?: ToolEffect[]
   /** Set once an attempt has, or may have, changed the world. */
   effect?: { output: Json }
   /** In a fork: the attempt under way did its work in the run that it came from. */
@@ -217,7 +217,7 @@ export interface Group extends TaskBase {
 export interface GroupResult extends TaskBase {
   kind: 'result'
   index: number
-  outcome: Success | Setback
+  outcome: Success | TaskFailure
 }
 
 interface Waiting extends TaskBase {

@@ -12,7 +12,7 @@ import { answer, deadlineOf, offer, requestId } from './tasks/waits.ts'
 import { initialView } from './view.ts'
 
 // Enough for a string of deploys during one long call, and an end to a step that kills its object every time.
-const MAX_STRIKES = 10
+const MAX_RESTARTS = 10
 // In a quick burst of restarts even a sound run gets no time to finish a call.
 const MIN_STUCK_MS = 120_000
 
@@ -20,7 +20,7 @@ const findQuestion = (m: Machine, id: string): Question | undefined =>
   [...m.all('question')].find(({ request }) => request !== undefined && requestId(request) === id)
 
 /** Throws a `Failure` if the run cannot take the stimulus. Changes nothing. */
-export function vet(m: Machine, stimulus: Stimulus): void {
+export function validateStimulus(m: Machine, stimulus: Stimulus): void {
   const { header } = m
   if (stimulus.type === 'answer') {
     const question = findQuestion(m, stimulus.request)
@@ -83,7 +83,9 @@ function start(m: Machine) {
     ...(root && { resumed: true }),
   })
   if (!root) {
-    const carried = Object.entries(m.world.carried()).filter(([name]) => plan.main.channels.get(name)?.carried)
+    const carried = Object.entries(m.environment.conversationChannels()).filter(
+      ([name]) => plan.main.channels.get(name)?.isConversationScoped,
+    )
     const view = initialView(plan.main.channels, Object.fromEntries(carried))
     m.spawn(
       {
@@ -109,7 +111,7 @@ function start(m: Machine) {
 function recover(m: Machine) {
   const { header } = m
   if (++header.strikes === 1) header.firstStruckAt = m.now
-  const isHopeless = header.strikes > MAX_STRIKES && m.now - (header.firstStruckAt ?? 0) >= MIN_STUCK_MS
+  const isHopeless = header.strikes > MAX_RESTARTS && m.now - (header.firstStruckAt ?? 0) >= MIN_STUCK_MS
   const error = runError(
     'crash_loop',
     `the run was cut off ${header.strikes} times without finishing a step. One of its steps may need too much memory or CPU`,

@@ -2,7 +2,7 @@ import { Report, type Result } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { buildWorkflow } from './build/workflow.ts'
 import {
-  checkCarried,
+  checkConversationChannels,
   checkReferences,
   checkRetries,
   checkTools,
@@ -39,7 +39,8 @@ export function compileSource({ value, locate }: Source, known?: Known): Result<
   for (const step of workflow.steps.values()) {
     checkGroupConflicts(step, workflow.channels, report)
     if (known)
-      for (const check of [checkRetries, checkWholeRetries, checkTools, checkCarried]) check(step, known, report)
+      for (const check of [checkRetries, checkWholeRetries, checkTools, checkConversationChannels])
+        check(step, known, report)
   }
   if (known) checkReferences(workflow, known, report)
   return report.result(workflow)

@@ -104,11 +104,15 @@ const group = {
   concurrency: positive.optional(),
 }
 
-const casting = { role: catalogName, tool_budget: toolBudget.optional(), allowed_tools: z.array(z.string()).optional() }
+const assignment = {
+  role: catalogName,
+  tool_budget: toolBudget.optional(),
+  allowed_tools: z.array(z.string()).optional(),
+}
 
 const memberFields = z.strictObject({
   name: catalogName.optional(),
-  ...casting,
+  ...assignment,
   instructions: z.string().optional(),
   model: modelChoice.optional(),
 })
@@ -143,7 +147,7 @@ const kinds = [
     state: z.string().optional(),
   }),
   node('agent', {
-    ...casting,
+    ...assignment,
     goal: z.string(),
     output_schema: jsonSchema.optional(),
     model: modelOrExpression.optional(),

@@ -27,7 +27,7 @@ function drawStep(id: string, name: string, { body }: Step): string[] {
       : body.type === 'workflow'
         ? body.workflow
         : body.type === 'agent'
-          ? `agent ${body.casting.role}`
+          ? `agent ${body.assignment.role}`
           : nodeType(body)
   const caption = label(`${name} - ${detail}`)
   const box = (lines: string[]) => [`subgraph ${id} [${caption}]`, ...lines.map((line) => `  ${line}`), 'end']

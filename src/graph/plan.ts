@@ -45,7 +45,7 @@ export interface Channel {
   schema?: Schema
   /** Set when the schema looks at each item alone, so that only new items need checking. */
   itemwise: boolean
-  carried: boolean
+  isConversationScoped: boolean
 }
 
 export interface Graph {
@@ -109,10 +109,10 @@ export type Body =
   | { type: 'listen'; names: string[]; test?: Template; collect?: { time: Template; max?: number } }
   | { type: 'reply'; value: Template; error?: Template; state?: Template }
   // The `input` of these two is their goal.
-  | { type: 'agent'; casting: Casting; input: Template; model?: Template; schema?: Schema }
+  | { type: 'agent'; assignment: RoleAssignment; input: Template; model?: Template; schema?: Schema }
   | {
       type: 'team'
-      members: Map<string, Casting>
+      members: Map<string, RoleAssignment>
       input: Template
       model?: Template
       turns: 'round_robin' | 'selector' | 'handoff'
@@ -125,7 +125,7 @@ export type Body =
 export type BodyOf<Type> = Extract<Body, { type: Type }>
 
 /** A role, as one node or one member of a team plays it. */
-export interface Casting {
+export interface RoleAssignment {
   path: Path
   role: string
   toolBudget?: number

@@ -15,22 +15,23 @@ export class GraphOrchestrator {
   }
 
   async execute(intent: Intent): Promise<IntentResult> {
-    const { conversations, once, waitMs } = this.#context
+    const { conversations, idempotencyKey, waitMs } = this.#context
     const { domain, operation, parameters, context } = intent
     const transaction =
-      context.transaction_id ?? (once ? derivedUuid(`${context.conversation_id}/${once.key}`) : crypto.randomUUID())
+      context.transaction_id ??
+      (idempotencyKey ? derivedUuid(`${context.conversation_id}/${idempotencyKey.key}`) : crypto.randomUUID())
     const id = context.conversation_id ?? (await conversationOf(conversations, context.transaction_id)) ?? transaction
     const conversation = conversations.at(id)
     const later = { transaction: context.transaction_id, domain, operation, parameters }
 
     const isFollowUp =
-      context.transaction_id !== undefined || context.conversation_id !== undefined || once !== undefined
-    let answer = isFollowUp ? await conversation.intent(later, undefined, once, waitMs) : null
+      context.transaction_id !== undefined || context.conversation_id !== undefined || idempotencyKey !== undefined
+    let answer = isFollowUp ? await conversation.intent(later, undefined, idempotencyKey, waitMs) : null
     if (!answer) {
       await this.#checkHome(context)
       const fresh = await this.#prepare(intent, transaction, id)
       if (id !== transaction) await conversations.at(transaction).point(transaction, id)
-      answer = await conversation.intent(later, fresh, once, waitMs).catch(async (thrown) => {
+      answer = await conversation.intent(later, fresh, idempotencyKey, waitMs).catch(async (thrown) => {
         // After any other error the run may have started, and then needs its pointer.
         if (thrown instanceof Failure) await this.#dropPointer(transaction, id)
         throw thrown

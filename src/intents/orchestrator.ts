@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { isObject, type JsonObject } from '../base/json.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { type Conversations, callerId } from '../conversation/client.ts'
-import type { Once } from '../conversation/idempotency.ts'
+import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { json } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
 
@@ -38,7 +38,7 @@ export interface IntentCall {
   catalog: Catalog
   conversations: Conversations
   /** The request's `Idempotency-Key`, if it has one. */
-  once?: Once
+  idempotencyKey?: IdempotencyKey
   /** How long the caller will wait before it takes `pending` for an answer. */
   waitMs: number
 }

@@ -37,10 +37,10 @@ export const connectionLost = (host: string | undefined, thrown: unknown): CallF
     { lost: true },
   )
 
-const sequels = new WeakSet<Response>()
+const redirectedResponses = new WeakSet<Response>()
 
 /** Whether this answers the GET that a redirect asked for, once the request itself had been acted on. */
-export const isSequel = (response: Response): boolean => sequels.has(response)
+export const followsRedirect = (response: Response): boolean => redirectedResponses.has(response)
 
 /** `fetch`, with every hop of a redirect checked against the allowed hosts. */
 export async function guardedFetch(
@@ -55,7 +55,7 @@ export async function guardedFetch(
     const response = await fetch(url, request).catch((thrown) => {
       throw init.signal?.aborted ? thrown : connectionLost(url.host, thrown)
     })
-    if (request.method !== method) sequels.add(response)
+    if (request.method !== method) redirectedResponses.add(response)
     const location =
       REDIRECTS.includes(response.status) && init.redirect !== 'manual' && response.headers.get('location')
     if (!location) return response

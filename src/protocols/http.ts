@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, toText, typeName } from '../base/
 import { checkSize } from '../base/size.ts'
 import { readBytes } from '../platform/body.ts'
 import { afterTheFact, CallFailure, retryAfterMs } from './call-failure.ts'
-import { connectionLost, isSequel } from './egress.ts'
+import { connectionLost, followsRedirect } from './egress.ts'
 import type { CallContext } from './handler.ts'
 
 export type HttpRequest = {
@@ -99,7 +99,7 @@ function httpError(request: HttpRequest, response: Response, text: string): Call
   const { status } = response
   const body = text.length > ERROR_BODY_LENGTH ? `${text.slice(0, ERROR_BODY_LENGTH)}…` : parseBody(text, response)
   const isTransient = status === 408 || status === 429 || status === 503
-  const uncertain = isSequel(response)
+  const uncertain = followsRedirect(response)
   return new CallFailure(
     'http_error',
     `${request.method} ${URL.parse(request.url)?.host} answered ${status}`,

@@ -21,7 +21,7 @@ import { Secrets } from './secrets.ts'
 import { viaService } from './services.ts'
 
 /** What calls may use. */
-export interface Outside {
+export interface CallDependencies {
   env: Env
   tenant: string
   handlers: Record<string, HandlerLoader>
@@ -62,7 +62,7 @@ async function viaHttp(
   return result ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact(response) })) : response.body
 }
 
-async function viaCode(name: string, input: Json, context: CallContext, { handlers }: Outside): Promise<Json> {
+async function viaCode(name: string, input: Json, context: CallContext, { handlers }: CallDependencies): Promise<Json> {
   const load = own(handlers, name)
   if (!load)
     throw new Failure(
@@ -102,12 +102,12 @@ function invoke(
   scope: Scope,
   context: CallContext,
   secrets: Secrets,
-  outside: Outside,
+  dependencies: CallDependencies,
   notes: Notes,
 ): Promise<Json> {
   const { manifest, model, signal, run } = request
   const { implementation } = manifest
-  const { env, tenant, memories: local, waitUntil } = outside
+  const { env, tenant, memories: local, waitUntil } = dependencies
   const input = scope.input ?? null
   const generation: Generation = {
     env,
@@ -121,7 +121,7 @@ function invoke(
     case 'http':
       return viaHttp(implementation, manifest.idempotent, scope, context, secrets)
     case 'code':
-      return viaCode(implementation.handler, structuredClone(input), context, outside)
+      return viaCode(implementation.handler, structuredClone(input), context, dependencies)
     case 'mcp':
       return viaMcp(implementation, request, scope, context)
     case 'model':
@@ -156,21 +156,21 @@ function afterEffect<T>(act: () => T): T {
 }
 
 /** Makes one call, checking its input and output. Never throws, and gives back no secret. */
-export async function perform(request: CallRequest, outside: Outside): Promise<CallResult> {
+export async function perform(request: CallRequest, dependencies: CallDependencies): Promise<CallResult> {
   const { manifest, signal } = request
   const { name } = manifest
   // A manifest's schemas describe its one tool, not the server's list of them.
   const schemas: Pick<Manifest, 'input' | 'output'> = request.mcp && 'list' in request.mcp ? {} : manifest
-  const settings = settingsOf(outside.env)
+  const settings = settingsOf(dependencies.env)
   const notes: Notes = {}
-  const secrets = new Secrets(own(settings.secrets, outside.tenant))
+  const secrets = new Secrets(own(settings.secrets, dependencies.tenant))
   const text = secrets.filter(request.stream)
   try {
     const input = schemas.input ? schemas.input.withDefaults(request.input) : request.input
     enforce(schemas.input, input, ['input'], 'invalid_input', `the input of protocol "${name}" does not fit`)
     const context: CallContext = {
-      env: outside.env,
-      tenant: outside.tenant,
+      env: dependencies.env,
+      tenant: dependencies.tenant,
       run: { ...request.run } as Identity,
       signal,
       // On demand, since a model's long input needs none.
@@ -192,7 +192,7 @@ export async function perform(request: CallRequest, outside: Outside): Promise<C
       memory: request.memories ?? [],
       secrets: Object.fromEntries([...manifest.secrets].map((key) => [key, secrets.read(key)])),
     }
-    const raw = await invoke(request, scope, context, secrets, outside, notes)
+    const raw = await invoke(request, scope, context, secrets, dependencies, notes)
     text.flush()
     return afterEffect(() => {
       checkSize(raw, `the output of protocol "${name}"`)

@@ -5,7 +5,7 @@ import { nextTime, type Schedule } from '../graph/trigger.ts'
 import type { Tenancy } from './tenancy.ts'
 import { fire, loadTrigger } from './triggers.ts'
 
-type Appointment = { schedule: Schedule; at: number }
+type NextFiring = { schedule: Schedule; at: number }
 
 const RETRY_MS = 5_000
 // Cloudflare limits an invocation's calls to KV and to other objects. Each alarm is a new invocation.
@@ -25,7 +25,7 @@ export class Scheduler {
   /** Call with each change to the triggers, before yielding, so that both commit together. */
   follow(triggers: Names['triggers']): void {
     const { kv } = this.#storage
-    const booked = this.#appointments()
+    const booked = this.#firings()
     for (const name of booked.keys())
       if (!Object.hasOwn(triggers, name) || !triggers[name]?.schedule) kv.delete(PREFIX + name)
     for (const { name, schedule } of Object.values(triggers)) {
@@ -37,18 +37,18 @@ export class Scheduler {
 
   /** After downtime a schedule fires once, for the first time that it missed. */
   async onAlarm(tenancy: Tenancy): Promise<void> {
-    const due = [...this.#appointments()]
+    const due = [...this.#firings()]
       .filter(([name, { at }]) => this.#dueAt(name, at) <= Date.now())
       .sort(([, a], [, b]) => a.at - b.at)
       .slice(0, FIRED_PER_ALARM)
     // One fresh reading of the names serves them all.
     if (due.length > 0) await tenancy.catalog.names(true)
-    await Promise.all(due.map(([name, appointment]) => this.#keep(tenancy, name, appointment)))
+    await Promise.all(due.map(([name, firing]) => this.#keep(tenancy, name, firing)))
     this.#arm()
   }
 
   /** Trying again is safe, since the time is the delivery's id. */
-  async #keep(tenancy: Tenancy, name: string, { schedule, at }: Appointment): Promise<void> {
+  async #keep(tenancy: Tenancy, name: string, { schedule, at }: NextFiring): Promise<void> {
     try {
       await fire(tenancy, await loadTrigger(tenancy, name), { scheduled_at: isoTime(at) }, String(at))
     } catch (thrown) {
@@ -61,16 +61,16 @@ export class Scheduler {
       if (!(thrown instanceof Failure) || thrown.error.code === 'invalid_settings')
         return void this.#retryAt.set(name, Date.now() + RETRY_MS)
     }
-    if (this.#storage.kv.get<Appointment>(PREFIX + name)?.at === at) this.#book(name, schedule)
+    if (this.#storage.kv.get<NextFiring>(PREFIX + name)?.at === at) this.#book(name, schedule)
   }
 
   #dueAt(name: string, at: number) {
     return Math.max(at, this.#retryAt.get(name) ?? 0)
   }
 
-  #appointments() {
+  #firings() {
     return new Map(
-      [...this.#storage.kv.list<Appointment>({ prefix: PREFIX })].map(([key, value]) => [
+      [...this.#storage.kv.list<NextFiring>({ prefix: PREFIX })].map(([key, value]) => [
         key.slice(PREFIX.length),
         value,
       ]),
@@ -84,7 +84,7 @@ export class Scheduler {
   }
 
   #arm() {
-    const times = [...this.#appointments()].map(([name, { at }]) => this.#dueAt(name, at))
+    const times = [...this.#firings()].map(([name, { at }]) => this.#dueAt(name, at))
     if (times.length > 0) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(...times)))
   }
 }

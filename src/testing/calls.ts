@@ -10,11 +10,11 @@ export function durationMs(text: string): number {
 }
 
 type Turn = { call: number; dueAt: number; resume(): void }
-type Flight = { controller: AbortController; result?: Promise<CallResult>; onSleep?(): void }
+type InFlightCall = { controller: AbortController; result?: Promise<CallResult>; onSleep?(): void }
 
 /** The calls in flight. One goes on at a time, until it ends or sleeps, so that real time never decides their order. */
 export class Calls {
-  readonly #flights = new Map<number, Flight>()
+  readonly #flights = new Map<number, InFlightCall>()
   readonly #perform: ReturnType<typeof scriptedCaller>
   readonly #now: () => number
   #turns: Turn[] = []
@@ -30,7 +30,7 @@ export class Calls {
 
   send(command: CallCommand): void {
     const { call } = command
-    const flight: Flight = { controller: new AbortController() }
+    const flight: InFlightCall = { controller: new AbortController() }
     const sleep = (duration: string) =>
       new Promise<void>((resume) => {
         this.#schedule({ call, dueAt: this.#now() + durationMs(duration), resume })

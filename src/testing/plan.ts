@@ -1,12 +1,12 @@
 import { suggest } from '../base/issue.ts'
-import { knownOn, requireSound, type Shelf, shelve } from '../catalog/definition-set.ts'
+import { collectDefinitions, type DefinitionSet, knownIn, requireValid } from '../catalog/definition-set.ts'
 import { type Bundle, loadPlan, loadRole, loadWorkflow } from '../graph/compile.ts'
 import type { Plan, Reference } from '../graph/plan.ts'
 import type { Scripts } from './scripts.ts'
 
 export type Definitions = Partial<Record<'workflows' | 'roles' | 'manifests', (string | object)[]>>
 
-let bundled: Shelf | undefined
+let bundled: DefinitionSet | undefined
 
 /** Compiles a workflow, or finds it by name, with all that it refers to. Throws if any of that does not compile. */
 export async function planFor(
@@ -15,9 +15,12 @@ export async function planFor(
   scripts: Scripts['protocols'],
 ): Promise<Plan> {
   // On demand, since the contract suite is used where YAML cannot be imported.
-  bundled ??= shelve((await import('../../workflows/index.ts')).bundledSources)
+  bundled ??= collectDefinitions((await import('../../workflows/index.ts')).bundledSources)
   const isName = typeof workflow === 'string' && /^[\w-]+$/.test(workflow)
-  const declared = new Set([...bundled.protocols.keys(), ...shelve({ protocols: manifests }).protocols.keys()])
+  const declared = new Set([
+    ...bundled.protocols.keys(),
+    ...collectDefinitions({ protocols: manifests }).protocols.keys(),
+  ])
   const scripted = Object.entries(scripts).flatMap(([name, script]) => {
     if (typeof script === 'function') return declared.has(name) ? [] : [{ name, code: name }]
     const { load: _, ...manifest } = script
@@ -28,18 +31,18 @@ export async function planFor(
     roles,
     protocols: [...manifests, ...scripted],
   }
-  const shelf = shelve(given)
+  const definitions = collectDefinitions(given)
   for (const kind of ['workflows', 'protocols', 'roles'] as const)
-    shelf[kind] = new Map([...bundled[kind], ...shelf[kind]])
-  requireSound(given, 'runWorkflow', knownOn(shelf))
+    definitions[kind] = new Map([...bundled[kind], ...definitions[kind]])
+  requireValid(given, 'runWorkflow', knownIn(definitions))
 
-  const [main = ''] = isName ? [workflow] : shelve({ workflows: [workflow] }).workflows.keys()
-  if (!shelf.workflows.has(main))
-    throw new Error(`runWorkflow has no workflow "${main}". ${suggest(main, shelf.workflows.keys())}`)
+  const [main = ''] = isName ? [workflow] : collectDefinitions({ workflows: [workflow] }).workflows.keys()
+  if (!definitions.workflows.has(main))
+    throw new Error(`runWorkflow has no workflow "${main}". ${suggest(main, definitions.workflows.keys())}`)
   const bundle: Required<Bundle> = { main, workflows: {}, protocols: {}, roles: {} }
   const pending: Reference[] = [{ kind: 'workflows', name: main, path: [] }]
   for (const { kind, name } of pending) {
-    const definition = shelf[kind].get(name)
+    const definition = definitions[kind].get(name)
     if (definition === undefined || Object.hasOwn(bundle[kind], name)) continue
     bundle[kind][name] = definition
     if (kind !== 'protocols') pending.push(...(kind === 'roles' ? loadRole : loadWorkflow)(definition).references)

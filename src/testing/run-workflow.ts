@@ -3,7 +3,7 @@ import { isoTime } from '../base/duration.ts'
 import { type Json, own } from '../base/json.ts'
 import type { CodeProtocol } from '../define.ts'
 import { advance, behaviours, hasWork, newRun } from '../engine/advance.ts'
-import { EMPTY_WORLD } from '../engine/dialogue.ts'
+import { EMPTY_ENVIRONMENT } from '../engine/dialogue.ts'
 import { type RunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, RunEvent, Stimulus } from '../engine/messages.ts'
@@ -56,7 +56,7 @@ export async function runWorkflow(workflow: string | object, options: TestOption
   const ids = { id: 'run_test', conversation_id: 'test', transaction_id: null }
   const identity = { ...ids, user_id: options.userId ?? null, workflow: plan.name }
   const m = new Machine(plan, newRun(identity, 'test', input, startedAt), { ...behaviours, ...agentBehaviours })
-  m.world = { ...EMPTY_WORLD, models: (choice) => parseModels(choice) ?? ['openai:scripted'] }
+  m.environment = { ...EMPTY_ENVIRONMENT, models: (choice) => parseModels(choice) ?? ['openai:scripted'] }
 
   let now = startedAt
   const events: TestEvent[] = []

@@ -45,9 +45,9 @@ export const fixedTools: ServedTool[] = [
     }),
     ({ idempotency_key: key, wait, ...fields }, call) => {
       const request = validate(intentRequest, fields)
-      const once =
+      const idempotencyKey =
         key === undefined ? undefined : { key: sha256(`mcp/${key}`), fingerprint: sha256(canonical(request)) }
-      return awaitIntent(request, call, wait, once)
+      return awaitIntent(request, call, wait, idempotencyKey)
     },
   ),
   tool(

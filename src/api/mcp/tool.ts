@@ -1,6 +1,6 @@
 import type { Tool } from '@modelcontextprotocol/server'
 import type { Json } from '../../base/json.ts'
-import type { Once } from '../../conversation/idempotency.ts'
+import type { IdempotencyKey } from '../../conversation/idempotency.ts'
 import { parseRunId } from '../../conversation/ids.ts'
 import type { Delivered } from '../../conversation/service.ts'
 import type { IntentResponse } from '../../intents/mapper/query.ts'
@@ -35,17 +35,17 @@ export async function awaitIntent(
   request: IntentRequest,
   call: ToolCall,
   waitS: number,
-  given?: Once,
+  given?: IdempotencyKey,
 ): Promise<Outcome> {
   const { env, catalog, conversations } = call
-  const send = (once: Once | undefined, waitMs: number) =>
-    sendIntent(request, { env, catalog, conversations, once, waitMs })
+  const send = (idempotencyKey: IdempotencyKey | undefined, waitMs: number) =>
+    sendIntent(request, { env, catalog, conversations, idempotencyKey, waitMs })
   const outcome = (value: IntentResponse) => ({ value, isError: value.status === 'failed' })
   if (!call.progress || settingsOf(env).orchestrator !== 'graph') return outcome(await send(given, waitS * 1000))
 
   // Progress needs the run's id, so the intent is sent without waiting, and then repeated under the same key.
-  const [once, since] = [given ?? { key: crypto.randomUUID(), fingerprint: '' }, Date.now()]
-  const first = await send(once, 0)
+  const [idempotencyKey, since] = [given ?? { key: crypto.randomUUID(), fingerprint: '' }, Date.now()]
+  const first = await send(idempotencyKey, 0)
   if (first.status !== 'pending' || !first.run_id) return outcome(first)
-  return outcome(await withProgress(send(once, waitS * 1000), call, first.run_id, since))
+  return outcome(await withProgress(send(idempotencyKey, waitS * 1000), call, first.run_id, since))
 }

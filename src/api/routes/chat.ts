@@ -25,7 +25,10 @@ export const chatRoutes = [
     streams: true,
     async handle(call) {
       const { id } = validate(identified, call.params)
-      return asStarted(await call.conversations.say(id, call.body, call.once, deliveryOf(call)), call.query.wait)
+      return asStarted(
+        await call.conversations.say(id, call.body, call.idempotencyKey, deliveryOf(call)),
+        call.query.wait,
+      )
     },
   }),
   route({

@@ -34,7 +34,7 @@ function action<Body>(
     streams: true,
     async handle(call) {
       const { id, conversation } = target(call)
-      return asRun(await conversation.act(id, toAction(call.body), call.once, deliveryOf(call)))
+      return asRun(await conversation.act(id, toAction(call.body), call.idempotencyKey, deliveryOf(call)))
     },
   })
 }
@@ -50,7 +50,7 @@ export const runRoutes = [
     responses: { 200: shapes.run, 202: shapes.run },
     streams: true,
     handle: async (call) =>
-      asStarted(await call.conversations.start(call.body, call.once, deliveryOf(call)), call.query.wait),
+      asStarted(await call.conversations.start(call.body, call.idempotencyKey, deliveryOf(call)), call.query.wait),
   }),
   route({
     method: 'GET',
@@ -145,7 +145,7 @@ export const runRoutes = [
     async handle(call) {
       const { id, conversation } = target(call)
       const { at, state = {} } = call.body
-      return asStarted(await conversation.fork(id, at, state, call.once, deliveryOf(call)), call.query.wait)
+      return asStarted(await conversation.fork(id, at, state, call.idempotencyKey, deliveryOf(call)), call.query.wait)
     },
   }),
 ]

@@ -1,5 +1,5 @@
 import { overLimit } from '../limits.ts'
-import { Shelf, slotsFor, slotsOf } from './fact-index.ts'
+import { SlotIndex, slotsFor, slotsOf } from './fact-index.ts'
 import type { Rule } from './rule.ts'
 import { type Bindings, isVariable, match, parseStatement, type Statement, substitute } from './statement.ts'
 
@@ -18,7 +18,7 @@ const UNBOUND: Bindings = new Map()
 export function* derive(given: Statement[], rules: Rule[]): Generator<Derivation> {
   const known = new Map(given.map((fact) => [fact.key, fact]))
   const triggers = shelveTriggers(rules)
-  const taken = new Shelf<Statement>()
+  const taken = new SlotIndex<Statement>()
   let work = 0
 
   /** Weighed by what handling a statement costs: its words, its length and the bindings carried along. */
@@ -74,13 +74,13 @@ const isGround = ({ words }: Statement) => !words.some(isVariable)
 const exactSlot = ({ key }: Statement) => `=${key}`
 
 /** Files each condition under its rarest word, so that a common one such as "is" does not wake every rule. */
-function shelveTriggers(rules: Rule[]): Shelf<Trigger> {
+function shelveTriggers(rules: Rule[]): SlotIndex<Trigger> {
   const all = rules.flatMap((rule) => rule.conditions.map((condition, position) => ({ rule, position, condition })))
-  const census = new Shelf<Trigger>()
+  const census = new SlotIndex<Trigger>()
   for (const trigger of all) {
     if (!isGround(trigger.condition)) for (const slot of slotsFor(trigger.condition, UNBOUND)) census.add(slot, trigger)
   }
-  const triggers = new Shelf<Trigger>()
+  const triggers = new SlotIndex<Trigger>()
   for (const trigger of all) {
     const { condition } = trigger
     triggers.add(isGround(condition) ? exactSlot(condition) : census.emptiest(slotsFor(condition, UNBOUND)), trigger)

@@ -16,7 +16,7 @@ export const slotsFor = ({ words }: Statement, bindings: Bindings): string[] => 
 ]
 
 /** An index, so that facts and conditions meet only those they might match. */
-export class Shelf<Item> {
+export class SlotIndex<Item> {
   readonly #slots = new Map<string, Item[]>()
 
   add(slot: string, item: Item): void {

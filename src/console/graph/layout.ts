@@ -15,7 +15,7 @@ const PADDING = 14
 function detailOf(body: Body): string {
   if (body.type === 'compute') return body.protocol
   if (body.type === 'workflow') return `subgraph · ${body.workflow}`
-  if (body.type === 'agent') return `agent · ${body.casting.role}`
+  if (body.type === 'agent') return `agent · ${body.assignment.role}`
   return body.type === 'listen' ? `wait · ${body.names.join(', ')}` : nodeType(body)
 }
 

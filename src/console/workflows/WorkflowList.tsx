@@ -18,7 +18,7 @@ export async function listWorkflows(): Promise<Listing[]> {
   }
 }
 
-function Shelf({ title, workflows }: { title: string; workflows: Listing[] }) {
+function DefinitionSet({ title, workflows }: { title: string; workflows: Listing[] }) {
   if (workflows.length === 0) return null
   return (
     <section className="stack">
@@ -60,8 +60,8 @@ export function WorkflowList() {
       <ErrorBox error={error} onRetry={refetch} />
       {isPending && <Loading />}
       {shown?.length === 0 && <Empty title="No workflow matches">Try other words, or write a new one.</Empty>}
-      <Shelf title="Yours" workflows={shown?.filter(({ bundled }) => !bundled) ?? []} />
-      <Shelf title="Bundled" workflows={shown?.filter(({ bundled }) => bundled) ?? []} />
+      <DefinitionSet title="Yours" workflows={shown?.filter(({ bundled }) => !bundled) ?? []} />
+      <DefinitionSet title="Bundled" workflows={shown?.filter(({ bundled }) => bundled) ?? []} />
     </div>
   )
 }

@@ -3,7 +3,7 @@ import type { Log } from './log.ts'
 import { diffMembers, type Patch, Patcher } from './patch.ts'
 
 /** One workflow's conversation-scoped channels, with every version that a run has read. */
-export class Carried {
+export class ConversationChannels {
   readonly #log: Log<Patch, JsonObject>
   #latest: JsonObject | undefined
 

@@ -2,7 +2,7 @@ import { stageAfter } from '../../agent/history.ts'
 import type { ChatWindow, Message, Stage } from '../../engine/dialogue.ts'
 import type { Log } from './log.ts'
 
-type Said = { run: string; at: number; messages: Message[] }
+type ChatEntry = { run: string; at: number; messages: Message[] }
 export type StoredMessage = { seq: number; run: string; at: number; message: Message }
 
 /** `upTo` is the last message that `summary` stands for. */
@@ -10,13 +10,13 @@ export type ChatHead = { log: number; upTo: number; summary?: string; stage: Sta
 
 /** A conversation's messages, all of them, numbered from 1. Compaction only moves where a model's view begins. */
 export class Chat {
-  readonly #log: Log<Said, never>
+  readonly #log: Log<ChatEntry, never>
   readonly #save: (head: ChatHead) => void
   #head: ChatHead
   /** The messages after `upTo`, so that a turn costs the same however long the chat is. */
   #recent: StoredMessage[] | undefined
 
-  constructor(log: Log<Said, never>, head: ChatHead, save: (head: ChatHead) => void) {
+  constructor(log: Log<ChatEntry, never>, head: ChatHead, save: (head: ChatHead) => void) {
     this.#log = log
     this.#head = head
     this.#save = save

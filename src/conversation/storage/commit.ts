@@ -44,11 +44,12 @@ export function applyCommit(
   records: Records,
   commit: Commit,
   patcher: Patcher,
-  carriedAt: (version: number) => JsonObject,
+  channelsAt: (version: number) => JsonObject,
 ): void {
   for (const [key, patch] of Object.entries(commit.changes)) {
     const id = Number(key)
-    const base = id === ROOT && commit.carried !== undefined ? rootBaseline(carriedAt(commit.carried)) : records.get(id)
+    const base =
+      id === ROOT && commit.carried !== undefined ? rootBaseline(channelsAt(commit.carried)) : records.get(id)
     const record = patcher.apply(base, patch) as RunRecord | undefined
     if (record) records.set(id, record)
     else records.delete(id)

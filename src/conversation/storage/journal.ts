@@ -12,13 +12,13 @@ const byId = (records: RunRecord[]): Records => new Map(records.map((record) => 
 /** One run's commits. */
 export class Journal {
   readonly #log: Log<Commit, RunRecord[]>
-  readonly #carriedAt: (version: number) => JsonObject
+  readonly #channelsAt: (version: number) => JsonObject
   /** The last commit's events, which are all that a listener that keeps up ever asks for. */
   #recent: RunEvent[] = []
 
-  constructor(log: Log<Commit, RunRecord[]>, carriedAt: (version: number) => JsonObject) {
+  constructor(log: Log<Commit, RunRecord[]>, channelsAt: (version: number) => JsonObject) {
     this.#log = log
-    this.#carriedAt = carriedAt
+    this.#channelsAt = channelsAt
   }
 
   get seq(): number {
@@ -48,7 +48,7 @@ export class Journal {
       const commit = entry.update
       if (commit.initial) records = byId(commit.initial)
       if (seq !== undefined && entry.seq >= seq) return { records, commit }
-      applyCommit(records, commit, patcher, this.#carriedAt)
+      applyCommit(records, commit, patcher, this.#channelsAt)
     }
     return { records }
   }

@@ -7,7 +7,7 @@ import { type Bundle, loadPlan } from '../../graph/compile.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { Memories } from '../../memory/memories.ts'
 import { conversationNotFound } from '../ids.ts'
-import { Carried } from './channels.ts'
+import { ConversationChannels } from './channels.ts'
 import { Chat, type ChatHead } from './chat.ts'
 import { Journal } from './journal.ts'
 import { LOG_TABLE, Log } from './log.ts'
@@ -79,7 +79,7 @@ export class Store {
   /** The summaries of `meta.open`. */
   readonly open = new Map<number, Summary>()
   readonly #sql: SqlStorage
-  readonly #carried = new Map<string, Carried>()
+  readonly #channels = new Map<string, ConversationChannels>()
   #meta: Meta | undefined
   #chat: Chat | undefined
   #isMetaStale = false
@@ -203,7 +203,7 @@ export class Store {
   }
 
   journal({ number, workflow }: Summary, isNew = false): Journal {
-    return new Journal(this.log(number, isNew), (version) => this.carried(workflow)?.at(version) ?? {})
+    return new Journal(this.log(number, isNew), (version) => this.channels(workflow)?.at(version) ?? {})
   }
 
   /** Keeps a run's definitions in the conversation itself, once for all runs that share them. */
@@ -223,15 +223,15 @@ export class Store {
     return remember(hash, stored.update)
   }
 
-  carried(workflow: string): Carried | undefined {
-    const number = this.#carried.has(workflow) ? undefined : this.kv.get<number>(`carried/${workflow}`)
-    if (number !== undefined) this.#carried.set(workflow, new Carried(this.log(number)))
-    return this.#carried.get(workflow)
+  channels(workflow: string): ConversationChannels | undefined {
+    const number = this.#channels.has(workflow) ? undefined : this.kv.get<number>(`carried/${workflow}`)
+    if (number !== undefined) this.#channels.set(workflow, new ConversationChannels(this.log(number)))
+    return this.#channels.get(workflow)
   }
 
-  carry(workflow: string): Carried {
-    if (!this.carried(workflow)) this.kv.put(`carried/${workflow}`, this.newLog())
-    return this.carried(workflow) as Carried
+  openChannels(workflow: string): ConversationChannels {
+    if (!this.channels(workflow)) this.kv.put(`carried/${workflow}`, this.newLog())
+    return this.channels(workflow) as ConversationChannels
   }
 
   get chat(): Chat | undefined {
@@ -255,7 +255,7 @@ export class Store {
     return [...this.kv.list({ prefix })].map(([key]) => key.slice(prefix.length))
   }
 
-  carryingWorkflows(): string[] {
+  workflowsWithChannels(): string[] {
     return [...this.kv.list({ prefix: 'carried/' })].map(([key]) => key.slice('carried/'.length))
   }
 }

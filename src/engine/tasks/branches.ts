@@ -47,8 +47,9 @@ export function settle(m: Machine, graph: GraphTask, branch: Branch): void {
   if (branch.log.length === 0) return
   const view = viewOf(m, branch)
   const { channels } = workflowOf(m, graph)
-  const isCarried = ({ slice, key }: Write) => graph.id === ROOT && slice === 'state' && channels.get(key)?.carried
-  const kept = graph.own ? branch.log.filter(isCarried) : branch.log
+  const isConversationScoped = ({ slice, key }: Write) =>
+    graph.id === ROOT && slice === 'state' && channels.get(key)?.isConversationScoped
+  const kept = graph.own ? branch.log.filter(isConversationScoped) : branch.log
   if (kept.length > 0) append(m, graph, kept)
   if (graph.own) m.update(graph, { view })
   else m.views.set(graph, view)

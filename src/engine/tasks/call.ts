@@ -5,7 +5,7 @@ import { factsOf, manifestOf, sourceAt, sourceOf, visitOf } from '../context.ts'
 import { type Memory, SERVICES } from '../dialogue.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
-import type { Call, Setback, Success, Task } from '../records.ts'
+import type { Call, Success, Task, TaskFailure } from '../records.ts'
 import { adapt, admit } from '../slots.ts'
 import { charge, report, spendSoFar, tokenShortage } from './metering.ts'
 import { startRecall, startStore } from './services.ts'
@@ -55,7 +55,7 @@ function dispatch(m: Machine, call: Call) {
   if (error) return m.finish(call, { error })
   const input = inputOf(m, call)
   const models = usesModel
-    ? (call.models ?? m.world.models(implementation.type === 'model' ? implementation.model : call.model))
+    ? (call.models ?? m.environment.models(implementation.type === 'model' ? implementation.model : call.model))
     : undefined
 
   nextAttempt(m, call)
@@ -92,14 +92,14 @@ export function cutOff(m: Machine, call: Call, timedOut = false): void {
 }
 
 /** For a call that may have been received but was never answered. */
-function unanswered(m: Machine, call: Call, cause: RunError): Setback {
+function unanswered(m: Machine, call: Call, cause: RunError): TaskFailure {
   const unknown = `${cause.message}. "${call.protocol}" is not idempotent and may have received the call, so it is not sent again`
   const error = isRepeatable(m, call) ? cause : runError('outcome_unknown', unknown, { details: { cause: cause.code } })
   return { error, uncertain: true }
 }
 
 /** Goes on to the next model, or tries again if the call has retries of its own, or else ends it. */
-function fail(m: Machine, call: Call, setback: Setback) {
+function fail(m: Machine, call: Call, setback: TaskFailure) {
   const { error, retryAfterMs = 0 } = setback
   const { retries = 0, retried = 0, models = [] } = call
   const delay = Math.max(retryAfterMs, RETRY_DELAY_MS * 2 ** retried)

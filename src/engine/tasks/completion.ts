@@ -2,7 +2,7 @@ import type { RunError } from '../../base/failure.ts'
 import { isObject, type Json, type JsonObject } from '../../base/json.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
-import { owe } from '../compensation.ts'
+import { registerCompensation } from '../compensation.ts'
 import { scopeOf, sourceOf, stepOf, viewOf, workflowOf } from '../context.ts'
 import type { Machine } from '../machine.ts'
 import type { Slice, Success, Verdict, View, Visit, Write } from '../records.ts'
@@ -65,7 +65,7 @@ export function complete(
     m.views.set(branch, after)
   }
 
-  if (step.compensate && !visit.inherited) owe(m, visit, scopeIn(after))
+  if (step.compensate && !visit.inherited) registerCompensation(m, visit, scopeIn(after))
   m.header.strikes = 0
   const { tokens, firstTokenMs, startedAt = m.now } = visit
   const data: JsonObject = { output, update, duration: m.now - startedAt, bytes }
@@ -101,5 +101,5 @@ function effectOf(m: Machine, visit: Visit): Visit['effect'] {
 export function oweIfAffected(m: Machine, visit: Visit, cause?: RunError): void {
   if (!stepOf(m, visit).compensate) return
   const effect = effectOf(m, visit) ?? (cause && mayHaveHappened(cause) ? { output: null } : undefined)
-  if (effect) owe(m, visit, { ...scopeOf(m, visit), output: effect.output })
+  if (effect) registerCompensation(m, visit, { ...scopeOf(m, visit), output: effect.output })
 }

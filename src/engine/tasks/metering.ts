@@ -19,7 +19,7 @@ export const estimateTokens = (characters: number): number => Math.ceil(characte
 
 /** What a model has cost that is stopped in mid-answer, and so will never give its own count. */
 export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | undefined {
-  const written = call.models && call.sent !== undefined ? m.world.streamed(call.id).length : 0
+  const written = call.models && call.sent !== undefined ? m.environment.streamed(call.id).length : 0
   if (written === 0) return undefined
   const [input_tokens, output_tokens] = [estimateTokens(JSON.stringify(input()).length), estimateTokens(written)]
   return { tokens: { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens }, estimated: true }

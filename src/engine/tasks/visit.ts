@@ -96,10 +96,10 @@ function timeOut(m: Machine, visit: Visit) {
 }
 
 /** A fallback that may have had its effect is retried under its own key: going back to the node could do it twice. */
-function hasFailedStandIn(m: Machine, visit: Visit): boolean {
+function hasFailedFallback(m: Machine, visit: Visit): boolean {
   const [child] = m.children(visit)
   if (child?.kind !== 'visit' || child.effect) return false
-  return child.phase === 'failed' || hasFailedStandIn(m, child)
+  return child.phase === 'failed' || hasFailedFallback(m, child)
 }
 
 export const visit: Behaviour<Visit> = {
@@ -154,7 +154,7 @@ export const visit: Behaviour<Visit> = {
       // The call went through, and what failed came after it.
       m.update(visit, { phase: 'answered', startedAt: m.now, used: undefined })
       announce(m, visit, stepOf(m, visit))
-    } else if (visit.phase === 'failed' || hasFailedStandIn(m, visit)) {
+    } else if (visit.phase === 'failed' || hasFailedFallback(m, visit)) {
       m.cancelChildren(visit)
       startOver(m, visit)
     } else if (visit.phase === 'backoff') tryAgain(m, visit)

@@ -1,9 +1,9 @@
 import { quote } from '../../base/issue.ts'
 import type { MemberDefinition, NodeOf } from '../definition.ts'
-import type { Body, Casting } from '../plan.ts'
+import type { Body, RoleAssignment } from '../plan.ts'
 import type { Place } from './place.ts'
 
-function cast(written: Omit<MemberDefinition, 'name'>, place: Place): Casting {
+function assignRole(written: Omit<MemberDefinition, 'name'>, place: Place): RoleAssignment {
   return {
     path: place.path,
     role: place.at('role').refer('roles', written.role),
@@ -15,7 +15,7 @@ function cast(written: Omit<MemberDefinition, 'name'>, place: Place): Casting {
 export function buildAgent(node: NodeOf<'agent'>, place: Place): Body {
   return {
     type: 'agent',
-    casting: cast(node, place),
+    assignment: assignRole(node, place),
     input: place.at('goal').template(node.goal),
     model: place.at('model').optional(node.model),
     schema: place.at('output_schema').schema(node.output_schema),
@@ -24,13 +24,13 @@ export function buildAgent(node: NodeOf<'agent'>, place: Place): Body {
 
 export function buildTeam(node: NodeOf<'team'>, place: Place): Body {
   const listed = Array.isArray(node.members) ? [...node.members.entries()] : Object.entries(node.members)
-  const members = new Map<string, Casting>()
+  const members = new Map<string, RoleAssignment>()
   for (const [key, member] of listed) {
     const written: MemberDefinition = typeof member === 'string' ? { role: member } : member
     const name = typeof key === 'string' ? key : (written.name ?? written.role)
     const at = place.at('members', key)
     if (members.has(name)) at.error(`the team already has a member ${quote(name)}. Give this one a \`name\``)
-    members.set(name, { ...cast(written, at), model: written.model, instructions: written.instructions })
+    members.set(name, { ...assignRole(written, at), model: written.model, instructions: written.instructions })
   }
   const [first = ''] = members.keys()
   if (members.size === 0) place.at('members').error('a team needs at least one member')

@@ -35,7 +35,7 @@ export function buildChannel(definition: ChannelDefinition, place: Place): Chann
       isObject(source) &&
       !Array.isArray(source.items) &&
       Object.keys(source).every((keyword) => ITEMWISE_KEYWORDS.includes(keyword)),
-    carried: definition.scope === 'conversation',
+    isConversationScoped: definition.scope === 'conversation',
   }
 }
 

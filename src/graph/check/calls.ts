@@ -47,14 +47,18 @@ export function checkTools({ body, path }: Step, known: Known, report: Report): 
       `"${body.protocol}" is a whole MCP server, which only an agent can use. Publish a protocol that names one \`tool\``,
     )
   }
-  for (const casting of body.type === 'agent' ? [body.casting] : body.type === 'team' ? body.members.values() : []) {
-    const role = known.cast?.get(casting.role)
+  for (const assignment of body.type === 'agent'
+    ? [body.assignment]
+    : body.type === 'team'
+      ? body.members.values()
+      : []) {
+    const role = known.cast?.get(assignment.role)
     if (!role || role.tools.some((tool) => isWholeServer(tool, known))) continue
     const offered = [...role.tools, ...role.workflows]
-    casting.allowedTools?.forEach((name, index) => {
+    assignment.allowedTools?.forEach((name, index) => {
       if (!offered.includes(name))
         report.unknown(
-          [...casting.path, 'allowed_tools', index],
+          [...assignment.path, 'allowed_tools', index],
           `tool of the role "${role.name}" called`,
           name,
           offered,
@@ -63,9 +67,9 @@ export function checkTools({ body, path }: Step, known: Known, report: Report): 
   }
 }
 
-export function checkCarried({ body, path }: Step, known: Known, report: Report): void {
+export function checkConversationChannels({ body, path }: Step, known: Known, report: Report): void {
   const called = body.type === 'workflow' ? known.subgraphs?.get(body.workflow) : undefined
-  const [carried] = [...(called?.channels ?? [])].find(([, channel]) => channel.carried) ?? []
+  const [carried] = [...(called?.channels ?? [])].find(([, channel]) => channel.isConversationScoped) ?? []
   if (carried === undefined) return
   report.warn(
     [...path, 'workflow'],

@@ -27,11 +27,11 @@ export function hostIntent(custom: Custom, intent: Intent, call: IntentCall): Pr
 }
 
 async function serve(custom: Custom, intent: Intent, call: IntentCall): Promise<Answer> {
-  const { conversations, once } = call
+  const { conversations, idempotencyKey } = call
   const { domain, context } = intent
   const timeoutMs = settingsOf(call.env).orchestratorTimeoutMs
   const named = context.transaction_id
-  const fresh = once ? derivedUuid(`${context.conversation_id}/${once.key}`) : crypto.randomUUID()
+  const fresh = idempotencyKey ? derivedUuid(`${context.conversation_id}/${idempotencyKey.key}`) : crypto.randomUUID()
   const conversation = context.conversation_id ?? (await conversationOf(conversations, named)) ?? named ?? fresh
   const transactions = new Transactions(conversations, conversation)
   const settle = (transaction: string): SettledIntent => ({
@@ -39,7 +39,7 @@ async function serve(custom: Custom, intent: Intent, call: IntentCall): Promise<
     context: { ...context, conversation_id: conversation, transaction_id: transaction },
   })
 
-  const receipts = once && new Receipts(conversations.at(conversation), once)
+  const receipts = idempotencyKey && new Receipts(conversations.at(conversation), idempotencyKey)
   const repeat = async (transaction: string) => (await receipts?.answer()) ?? failedWith(CUT_OFF, settle(transaction))
   const earlier = await receipts?.read()
   if (earlier) return repeat(earlier.transaction)

@@ -1,5 +1,5 @@
 import { Failure } from '../../base/failure.ts'
-import type { Once } from '../../conversation/idempotency.ts'
+import type { IdempotencyKey } from '../../conversation/idempotency.ts'
 import type { Answer } from './result.ts'
 import type { Values } from './storage.ts'
 
@@ -17,7 +17,7 @@ export class Receipts {
   readonly #fingerprint: string
   readonly #key: string
 
-  constructor(values: Values, { key, fingerprint }: Once) {
+  constructor(values: Values, { key, fingerprint }: IdempotencyKey) {
     this.#values = values
     this.#fingerprint = fingerprint
     this.#key = `custom/key/${key}`

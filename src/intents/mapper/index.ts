@@ -21,9 +21,13 @@ async function read(query: string, situation: Situation, env: Env): Promise<Read
   return (await readByModel(query, situation, env, models)) ?? readByRules(query, situation)
 }
 
-async function homeOf({ conversation_id, transaction_id }: Query['context'], { conversations, once }: IntentCall) {
+async function homeOf(
+  { conversation_id, transaction_id }: Query['context'],
+  { conversations, idempotencyKey }: IntentCall,
+) {
   if (conversation_id !== undefined) return conversation_id
-  if (transaction_id === undefined) return once ? derivedUuid(`undefined/${once.key}`) : crypto.randomUUID()
+  if (transaction_id === undefined)
+    return idempotencyKey ? derivedUuid(`undefined/${idempotencyKey.key}`) : crypto.randomUUID()
   return (await conversationOf(conversations, transaction_id)) ?? transaction_id
 }
 
@@ -49,16 +53,16 @@ export async function sendQuery(
   call: IntentCall,
   execute: (intent: Intent) => Promise<IntentResult>,
 ): Promise<IntentResponse> {
-  const { once, conversations, catalog, env } = call
+  const { idempotencyKey, conversations, catalog, env } = call
   const { query, context } = request
   const conversation_id = await homeOf(context, call)
   const conversation = conversations.at(conversation_id)
-  const key = once && `mapper/key/${once.key}`
+  const key = idempotencyKey && `mapper/key/${idempotencyKey.key}`
   const recall = async () => (key ? ((await conversation.getValue(key)) as Decision | null) : null)
 
   async function decide(): Promise<Decision> {
     const { situation, note } = await situationIn(conversation, catalog, context.transaction_id)
-    const made = { fingerprint: once?.fingerprint ?? '', reading: await read(query, situation, env) }
+    const made = { fingerprint: idempotencyKey?.fingerprint ?? '', reading: await read(query, situation, env) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
     if (key && !(await conversation.putValue(key, made, null))) return (await recall()) ?? made
@@ -67,7 +71,7 @@ export async function sendQuery(
   }
 
   const decision = (await recall()) ?? (await decide())
-  if (once && decision.fingerprint !== once.fingerprint)
+  if (idempotencyKey && decision.fingerprint !== idempotencyKey.fingerprint)
     throw new Failure(
       'idempotency_key_reused',
       'this Idempotency-Key was already used with another request. Use a new key',
@@ -81,7 +85,7 @@ export async function sendQuery(
   const ids = { ...context, conversation_id, ...(transaction_id !== undefined && { transaction_id }) }
   const result = await execute({ ...intent, context: ids }).catch(async (thrown) => {
     // A refused request does not use up its key.
-    if (key && thrown instanceof Failure && !(await conversation.recall(once).catch(() => null)))
+    if (key && thrown instanceof Failure && !(await conversation.recall(idempotencyKey).catch(() => null)))
       await conversation.putValue(key, null)
     throw thrown
   })
