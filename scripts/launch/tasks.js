@@ -21,7 +21,7 @@ export const wranglerPath = () =>
 const tasks = {
   start: ['--disable-warning=ExperimentalWarning', 'scripts/start.ts'],
   test: ['node_modules/vitest/vitest.mjs', 'run'],
-  'test:package': ['--test', '--test-reporter=spec', 'test/package/install.ts'],
+  'test:package': ['--test', '--test-concurrency=1', '--test-reporter=spec', 'test/package/{install,*.test}.ts'],
   lint: [biome, 'check', '--error-on-warnings'],
   format: [biome, 'check', '--write'],
   typecheck: ['scripts/typecheck.ts'],
