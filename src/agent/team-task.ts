@@ -3,6 +3,7 @@ import { LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 import { bodyOf, scopeOf, sourceAt, stepOf, visitOf } from '../engine/context.ts'
 import { type Message, type ModelReply, type ModelRequest, SERVICES } from '../engine/dialogue.ts'
+import type { EventData } from '../engine/events.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
@@ -23,7 +24,7 @@ function stopReason(m: Machine, team: Team, transcript: JsonObject[]): string | 
 }
 
 /** Undefined if the selector has to be asked. */
-function nextSpeaker(m: Machine, team: Team): { member?: string; by: string } | undefined {
+function nextSpeaker(m: Machine, team: Team): { member?: string; by: EventData['team.speaker']['by'] } | undefined {
   const { members, turns, fallback } = bodyOf(m, team, 'team')
   const names = [...members.keys()]
   const handoff = team.turns.at(-1)?.handoff
@@ -77,8 +78,8 @@ export const team: Behaviour<Team> = {
       })
     checkSize(team.turns, "the team's turns", LIMITS.runBytes)
 
-    const { member, by = '' } = nextSpeaker(m, team) ?? {}
-    if (member === undefined)
+    const { member, by } = nextSpeaker(m, team) ?? {}
+    if (member === undefined || by === undefined)
       return callService(m, team, { protocol: SERVICES.model, purpose: 'selector', model, timeoutMs })
     m.emit('team.speaker', { member, by, turn: team.turns.length + 1, rejected: team.misses }, sourceAt(m, team))
     m.update(team, { chosen: undefined, misses: [] })

@@ -1,5 +1,5 @@
+import type { EventType } from '../engine/events.ts'
 import type { Changes } from '../engine/machine.ts'
-import type { EventType } from '../engine/messages.ts'
 import { retryAfterMs } from '../protocols/call-failure.ts'
 import { guardedFetch } from '../protocols/egress.ts'
 import { signWebhook } from '../protocols/webhook.ts'

@@ -106,9 +106,20 @@ export class Runner {
 
   /** The commands that change the conversation itself. */
   #keep({ summary }: Run, command: Command) {
-    if (command.type === 'save_channels') this.#store.openChannels(summary.workflow).set(command.channels)
-    else if (command.type === 'say') this.#store.openChat().say(summary.id, command.messages)
-    else if (command.type === 'summary') this.#store.openChat().summarise(command.upTo, command.summary)
+    switch (command.type) {
+      case 'save_channels':
+        return this.#store.openChannels(summary.workflow).set(command.channels)
+      case 'say':
+        return this.#store.openChat().say(summary.id, command.messages)
+      case 'summary':
+        return this.#store.openChat().summarise(command.upTo, command.summary)
+      // These two act on the outside, and so wait for the commit.
+      case 'call':
+      case 'abort':
+        return
+      default:
+        command satisfies never
+    }
   }
 
   #summarise(run: Run) {

@@ -1,9 +1,10 @@
 import { agentBehaviours } from '../agent/index.ts'
 import { isoTime } from '../base/duration.ts'
 import { behaviours } from '../engine/advance.ts'
+import type { PublicEvent } from '../engine/events.ts'
 import { outputOf } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
-import type { OpenRequest, RunEvent } from '../engine/messages.ts'
+import type { OpenRequest } from '../engine/messages.ts'
 import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
 import type { SharedEnvironment } from './environment.ts'
@@ -11,9 +12,6 @@ import type { Partial } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
 import type { Store, Summary } from './storage/store.ts'
-
-/** An event as callers see it. */
-export type PublicEvent = { seq: number; run_id: string } & Omit<RunEvent, 'at'> & { at: string }
 
 export type InFlightCall = { controller: AbortController; partial: Partial }
 
@@ -81,7 +79,7 @@ export class Run {
         at: isoTime(at),
         ...source,
         data: isElided ? { output: outputOf(this.machine) } : data,
-      }
+      } as PublicEvent
     }
   }
 }

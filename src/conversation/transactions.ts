@@ -169,8 +169,9 @@ export async function awaitAnswer(
     const run = runner.runs.byId(id)
     for (const { seq, event } of run.journal.events(after)) {
       after = seq
-      const replied = event.type === 'intent.replied' ? event.data.intent : null
-      if (typeof replied !== 'number' || replied < (intent?.number ?? 0)) continue
+      if (event.type !== 'intent.replied') continue
+      const { intent: replied, value, error, state } = event.data
+      if (replied === null || replied < (intent?.number ?? 0)) continue
       if (replied !== intent?.number)
         return {
           status: 'failed',
@@ -178,7 +179,6 @@ export async function awaitAnswer(
           error: runError('superseded', 'a later intent was answered in its place'),
           ...common,
         }
-      const { value = null, error, state } = event.data
       return {
         status: error ? 'failed' : 'completed',
         results: value,

@@ -14,7 +14,8 @@ import { undo, unwind } from './tasks/unwind.ts'
 import { visit } from './tasks/visit.ts'
 import { describe, listen, openWaits, question, sleep } from './tasks/waits.ts'
 
-export const behaviours: Behaviours = {
+/** The behaviours of the engine's own tasks. `agent/` has the rest. */
+export const behaviours = {
   graph,
   branch,
   visit,
@@ -27,7 +28,7 @@ export const behaviours: Behaviours = {
   signal: {},
   undo,
   unwind,
-}
+} satisfies Partial<Behaviours>
 
 /** About 500 trivial steps, or a few milliseconds. */
 export const WORK_PER_COMMIT = 1_000

@@ -1,11 +1,12 @@
 import { Failure, type RunError } from '../base/failure.ts'
 import { formatPath, type Path } from '../base/issue.ts'
-import type { Json, JsonObject } from '../base/json.ts'
+import type { Json } from '../base/json.ts'
 import { Meter } from '../graph/expression/values.ts'
 import type { Plan } from '../graph/plan.ts'
 import type { Scope, Template } from '../graph/template.ts'
 import { EMPTY_ENVIRONMENT, type RunEnvironment } from './dialogue.ts'
-import type { Command, EventType, RunEvent, Source } from './messages.ts'
+import type { EventData, EventType, NodeEventData, RunEvent, RunEventData } from './events.ts'
+import type { Command, Source } from './messages.ts'
 import {
   HEADER,
   type Header,
@@ -35,7 +36,7 @@ export interface Behaviour<T extends Task> {
   resume?(m: Machine, task: T): void
 }
 
-export type Behaviours = { [Kind in Task['kind']]?: Behaviour<TaskOf<Kind>> }
+export type Behaviours = { [Kind in Task['kind']]: Behaviour<TaskOf<Kind>> }
 
 type Draft<T> = T extends Task ? Omit<T, 'id'> : never
 
@@ -88,9 +89,7 @@ export class Machine {
   }
 
   behaviour(task: Task): Behaviour<Task> {
-    const behaviour = this.#behaviours[task.kind]
-    if (!behaviour) throw new Error(`this engine was not handed the step functions for ${task.kind} tasks`)
-    return behaviour
+    return this.#behaviours[task.kind]
   }
 
   task(id: number): Task | undefined {
@@ -210,9 +209,11 @@ export class Machine {
     )
   }
 
-  emit(type: EventType, data: JsonObject, source?: Source): void {
+  emit<Type extends keyof NodeEventData>(type: Type, data: NodeEventData[Type], source: Source): void
+  emit<Type extends keyof RunEventData>(type: Type, data: RunEventData[Type]): void
+  emit(type: EventType, data: EventData[EventType], source?: Source): void {
     this.header.seq++
-    this.#changes.events.push({ type, at: this.now, ...source, data })
+    this.#changes.events.push({ type, at: this.now, ...source, data } as RunEvent)
   }
 
   command(command: Command): void {

@@ -2,7 +2,7 @@ import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { Memory, Message, Spend } from './dialogue.ts'
-import type { IntentTicket, TaskFailure } from './records.ts'
+import type { IntentTicket, Question, TaskFailure } from './records.ts'
 
 /** `lost` means that the request may have arrived, though no answer did. */
 export type CallResult = ({ output: Json } | (TaskFailure & { lost?: boolean })) & { spend?: Spend; warning?: string }
@@ -41,22 +41,6 @@ export type Command =
   | { type: 'summary'; upTo: number; summary: string }
   | { type: 'save_channels'; channels: JsonObject }
 
-export type EventType =
-  | `run.${'started' | 'waiting' | 'compensating' | 'completed' | 'failed' | 'cancelled'}`
-  | `node.${'started' | 'completed' | 'failed' | 'retrying' | 'cancelled'}`
-  | `request.${'opened' | 'closed'}`
-  | `signal.${'received' | 'skipped'}`
-  | `model.${'called' | 'returned' | 'failed'}`
-  | `tool.${'called' | 'returned'}`
-  | `memory.${'recalled' | 'stored' | 'failed'}`
-  | 'history.compacted'
-  | 'team.speaker'
-  | 'service.failed'
-  | 'governance.scored'
-  | 'intent.replied'
-
-export type RunEvent = { type: EventType; at: number; data: JsonObject } & Partial<Source>
-
 export type OpenRequest = {
   id: string
   node: string
@@ -64,7 +48,7 @@ export type OpenRequest = {
   kind: 'human' | 'signal' | 'timer'
   prompt?: string
   schema?: JsonSchema
-  tool?: JsonObject
+  tool?: Question['tool']
   signals?: string[]
   deadline?: string
 }

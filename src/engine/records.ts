@@ -230,7 +230,7 @@ export interface Question extends Waiting {
   prompt: string
   schema?: JsonSchema
   /** The tool call that it approves. */
-  tool?: JsonObject
+  tool?: { id: string; name: string; input: Json }
 }
 
 export interface Sleep extends Waiting {

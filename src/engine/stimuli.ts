@@ -127,7 +127,7 @@ function recover(m: Machine) {
   stopRun(m, 'failed', error)
 }
 
-/** Lets a vetted stimulus take its first effect. */
+/** Makes the first change for a stimulus that `validateStimulus` has accepted. */
 export function apply(m: Machine, stimulus: Stimulus): void {
   const { header } = m
   switch (stimulus.type) {
@@ -159,5 +159,8 @@ export function apply(m: Machine, stimulus: Stimulus): void {
       Object.assign(header, { status: 'queued', ending: undefined, error: undefined, endedAt: undefined })
       return
     case 'wake':
+      return
+    default:
+      stimulus satisfies never
   }
 }

@@ -21,21 +21,33 @@ function arrows(route: Route): [caption: string | undefined, to: string[]][] {
 }
 
 function drawStep(id: string, name: string, { body }: Step): string[] {
-  const detail =
-    body.type === 'compute'
-      ? body.protocol
-      : body.type === 'workflow'
-        ? body.workflow
-        : body.type === 'agent'
-          ? `agent ${body.assignment.role}`
-          : nodeType(body)
-  const caption = label(`${name} - ${detail}`)
-  const box = (lines: string[]) => [`subgraph ${id} [${caption}]`, ...lines.map((line) => `  ${line}`), 'end']
-  if (body.type === 'inline') return box(drawGraph(body.graph, `${id}_`))
-  if (body.type === 'map') return box(drawStep(`${id}_0`, 'each', body.each))
-  if (body.type === 'parallel')
-    return box(body.branches.flatMap(([branch, step], index) => drawStep(`${id}_${index}`, branch, step)))
-  return [body.type === 'condition' ? `${id}{${caption}}` : `${id}[${caption}]`]
+  const caption = (detail: string = nodeType(body)) => label(`${name} - ${detail}`)
+  const box = (lines: string[]) => [`subgraph ${id} [${caption()}]`, ...lines.map((line) => `  ${line}`), 'end']
+  switch (body.type) {
+    case 'inline':
+      return box(drawGraph(body.graph, `${id}_`))
+    case 'map':
+      return box(drawStep(`${id}_0`, 'each', body.each))
+    case 'parallel':
+      return box(body.branches.flatMap(([branch, step], index) => drawStep(`${id}_${index}`, branch, step)))
+    case 'condition':
+      return [`${id}{${caption()}}`]
+    case 'compute':
+      return [`${id}[${caption(body.protocol)}]`]
+    case 'workflow':
+      return [`${id}[${caption(body.workflow)}]`]
+    case 'agent':
+      return [`${id}[${caption(`agent ${body.assignment.role}`)}]`]
+    case 'transform':
+    case 'dynamic':
+    case 'human':
+    case 'sleep':
+    case 'listen':
+    case 'reply':
+    case 'team':
+    case 'fail':
+      return [`${id}[${caption()}]`]
+  }
 }
 
 function drawGraph(graph: Graph, prefix: string): string[] {

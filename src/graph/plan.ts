@@ -152,11 +152,28 @@ export interface Governance {
 
 export type Check = { name: string; weight: number } & ({ score: Template } | { protocol: string; input?: Template })
 
+const NODE_TYPE_OF = {
+  compute: 'compute',
+  transform: 'transform',
+  condition: 'condition',
+  parallel: 'parallel',
+  map: 'map',
+  inline: 'subgraph',
+  workflow: 'subgraph',
+  dynamic: 'subgraph',
+  human: 'human',
+  sleep: 'wait',
+  listen: 'wait',
+  reply: 'reply',
+  agent: 'agent',
+  team: 'team',
+  fail: 'fail',
+} as const satisfies Record<Body['type'], string>
+
+export type NodeType = (typeof NODE_TYPE_OF)[Body['type']]
+
 /** The type that the definition gives a node. */
-export function nodeType({ type }: Body): string {
-  if (type === 'inline' || type === 'workflow' || type === 'dynamic') return 'subgraph'
-  return type === 'sleep' || type === 'listen' ? 'wait' : type
-}
+export const nodeType = ({ type }: Body): NodeType => NODE_TYPE_OF[type]
 
 /** The sets of nodes that a route chooses between. */
 export function choicesOf(route: Route): string[][] {

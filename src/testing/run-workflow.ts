@@ -4,9 +4,10 @@ import { type Json, own } from '../base/json.ts'
 import type { CodeProtocol } from '../define.ts'
 import { advance, behaviours, hasWork, newRun } from '../engine/advance.ts'
 import { EMPTY_ENVIRONMENT } from '../engine/dialogue.ts'
+import type { EventBody } from '../engine/events.ts'
 import { type RunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
-import type { OpenRequest, RunEvent, Stimulus } from '../engine/messages.ts'
+import type { OpenRequest, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
 import { describe, openWaits } from '../engine/tasks/waits.ts'
 import { parseModels } from '../graph/fields.ts'
@@ -30,7 +31,7 @@ export interface TestOptions extends Definitions, Omit<Scripts, 'protocols'> {
   userId?: string
 }
 
-export type TestEvent = Omit<RunEvent, 'at'> & { seq: number; at: string }
+export type TestEvent = EventBody & { seq: number; at: string }
 
 export interface TestRun extends Pick<RunView, 'status' | 'output' | 'state' | 'error' | 'waiting' | 'usage'> {
   events: TestEvent[]

@@ -1,8 +1,12 @@
 import type { JsonObject } from '../../base/json.ts'
+import type { RunEvent } from '../../engine/events.ts'
 import type { Changes } from '../../engine/machine.ts'
-import type { RunEvent, Stimulus } from '../../engine/messages.ts'
+import type { Stimulus } from '../../engine/messages.ts'
 import { type Header, type Records, ROOT, type RunRecord } from '../../engine/records.ts'
 import { diffMembers, type Patch, type Patcher } from './patch.ts'
+
+/** An event as the journal holds it. The `run.completed` of a run whose output is its state has no `output`. */
+export type JournalEvent = RunEvent | { type: 'run.completed'; at: number; data: { output?: undefined } }
 
 /** One step of a run's journal. Recovery applies `changes` and runs no node; `stimulus` only serves to look back. */
 export interface Commit {
@@ -12,7 +16,7 @@ export interface Commit {
   carried?: number
   stimulus: Stimulus
   changes: Record<number, Patch>
-  events: RunEvent[]
+  events: JournalEvent[]
 }
 
 // The root's first record is stored as a change to this, so that a run does not copy its conversation's channels.
@@ -35,7 +39,7 @@ export function toCommit(
   // For the same reason, an output that is the state is left out here and filled in when the event is read.
   const last = events.at(-1)
   if (last?.type === 'run.completed' && (records.get(0) as Header).output === undefined) {
-    commit.events = events.with(-1, { ...last, data: {} })
+    commit.events = commit.events.with(-1, { ...last, data: {} })
   }
   return commit
 }

@@ -1,11 +1,10 @@
 import type { JsonObject } from '../../base/json.ts'
-import type { RunEvent } from '../../engine/messages.ts'
 import type { Records, RunRecord } from '../../engine/records.ts'
-import { applyCommit, type Commit } from './commit.ts'
+import { applyCommit, type Commit, type JournalEvent } from './commit.ts'
 import type { Log } from './log.ts'
 import { Patcher } from './patch.ts'
 
-export type Numbered = { seq: number; event: RunEvent }
+export type Numbered = { seq: number; event: JournalEvent }
 
 const byId = (records: RunRecord[]): Records => new Map(records.map((record) => [record.id, record]))
 
@@ -14,7 +13,7 @@ export class Journal {
   readonly #log: Log<Commit, RunRecord[]>
   readonly #channelsAt: (version: number) => JsonObject
   /** The last commit's events, which are all that a listener that keeps up ever asks for. */
-  #recent: RunEvent[] = []
+  #recent: JournalEvent[] = []
 
   constructor(log: Log<Commit, RunRecord[]>, channelsAt: (version: number) => JsonObject) {
     this.#log = log

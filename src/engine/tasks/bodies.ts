@@ -87,6 +87,9 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
     }
     case 'listen':
       m.spawn({ kind: 'listen', parent, until: body.collect && m.now + durationOf(m, body.collect.time, scope, step) })
+      break
+    default:
+      body satisfies never
   }
   return undefined
 }

@@ -4,6 +4,7 @@ import { LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
 import { registerCompensation } from '../compensation.ts'
 import { scopeOf, sourceOf, stepOf, viewOf, workflowOf } from '../context.ts'
+import type { EventData } from '../events.ts'
 import type { Machine } from '../machine.ts'
 import type { Slice, Success, Verdict, View, Visit, Write } from '../records.ts'
 import { applyWrites } from '../view.ts'
@@ -68,9 +69,13 @@ export function complete(
   if (step.compensate && !visit.inherited) registerCompensation(m, visit, scopeIn(after))
   m.header.strikes = 0
   const { tokens, firstTokenMs, startedAt = m.now } = visit
-  const data: JsonObject = { output, update, duration: m.now - startedAt, bytes }
-  if (tokens) Object.assign(data, { tokens, first_token_ms: firstTokenMs ?? null })
-  m.emit('node.completed', handled ? { ...data, error: handled } : data, sourceOf(visit))
+  const data: EventData['node.completed'] = { output, update, duration: m.now - startedAt, bytes }
+  if (tokens) {
+    data.tokens = tokens
+    data.first_token_ms = firstTokenMs ?? null
+  }
+  if (handled) data.error = handled
+  m.emit('node.completed', data, sourceOf(visit))
   m.finish(visit, { output, writes, handled })
 }
 

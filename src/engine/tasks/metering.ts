@@ -1,8 +1,8 @@
 import type { RunError } from '../../base/failure.ts'
-import { isObject, type Json, type JsonObject } from '../../base/json.ts'
+import { isObject, type Json } from '../../base/json.ts'
 import { exceeded, formatCount } from '../../base/limits.ts'
 import { sourceAt, workflowOf } from '../context.ts'
-import type { Spend, Tokens } from '../dialogue.ts'
+import type { Memory, ModelReply, RecallRequest, Spend, StoreRequest, Tokens } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
 import { type Call, ROOT, type Task } from '../records.ts'
@@ -60,11 +60,9 @@ export function report(m: Machine, call: Call, result: CallResult): void {
   const source = sourceAt(m, call)
   const { spend, warning } = result
   const sentAt = call.sentAt ?? m.now
-  const ending: JsonObject = {
-    duration: m.now - sentAt,
-    ...('error' in result && { error: result.error }),
-    ...(warning && { warning }),
-  }
+  const duration = m.now - sentAt
+  const failed = 'error' in result && { duration, error: result.error, ...(warning && { warning }) }
+  const ended = { duration, ...(warning && { warning }) }
   const output = 'output' in result ? result.output : null
   if (spend) charge(m, call, spend)
 
@@ -74,16 +72,18 @@ export function report(m: Machine, call: Call, result: CallResult): void {
       estimated: spend.estimated ?? false,
       first_token_ms: spend.firstTokenMs ?? null,
     }
-    const said = purpose && isObject(output) && { text: output.text ?? '', finish: output.finish ?? null }
-    m.emit(
-      'error' in result ? 'model.failed' : 'model.returned',
-      { model: models[0] ?? null, purpose: purpose ?? protocol, ...said, ...cost, ...ending },
-      source,
-    )
-  } else if (purpose === 'recall' || purpose === 'store') {
-    const { since: _, fromChat: __, ...asked } = isObject(input) ? input : ({} as JsonObject)
-    if ('error' in result) m.emit('memory.failed', { ...asked, ...ending }, source)
-    else if (purpose === 'recall') m.emit('memory.recalled', { ...asked, memories: output, ...ending }, source)
-    else if (output) m.emit('memory.stored', { ...asked, ...ending }, source)
-  } else if ('error' in result) m.emit('service.failed', { protocol, purpose: purpose ?? null, ...ending }, source)
+    const asked = { model: models[0] ?? null, purpose: purpose ?? protocol }
+    if (failed) return m.emit('model.failed', { ...asked, ...cost, ...failed }, source)
+    const reply = purpose && isObject(output) ? (output as Partial<ModelReply>) : undefined
+    const said = reply && { text: reply.text ?? '', finish: reply.finish ?? null }
+    m.emit('model.returned', { ...asked, ...said, ...cost, ...ended }, source)
+  } else if (purpose === 'recall') {
+    const { since: _, ...asked } = input as RecallRequest
+    if (failed) m.emit('memory.failed', { ...asked, ...failed }, source)
+    else m.emit('memory.recalled', { ...asked, memories: output as Memory[], ...ended }, source)
+  } else if (purpose === 'store') {
+    const { fromChat: _, ...asked } = input as StoreRequest
+    if (failed) m.emit('memory.failed', { ...asked, ...failed }, source)
+    else if (output) m.emit('memory.stored', { ...asked, ...ended }, source)
+  } else if (failed) m.emit('service.failed', { protocol, purpose: purpose ?? null, ...failed }, source)
 }

@@ -79,7 +79,10 @@ export function followChain(m: Machine, visit: Visit, error: RunError, retryAfte
       const timeoutMs = link.timeout && durationOf(m, link.timeout, scope, step)
       m.update(visit, { phase: 'escalated', timeoutMs, dueAt: timeoutMs === undefined ? undefined : m.now + timeoutMs })
       m.spawn({ kind: 'question', parent: visit.id, prompt, schema: DECISION_SCHEMA })
+      return
     }
+    default:
+      link satisfies never
   }
 }
 

@@ -1,10 +1,10 @@
 import { runError } from '../../base/failure.ts'
-import type { JsonObject } from '../../base/json.ts'
 import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
 import { nodeType, type Step } from '../../graph/plan.ts'
 import { scopeOf, sourceOf, stepOf } from '../context.ts'
 import { stopRun } from '../ending.ts'
+import type { EventData } from '../events.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { Success, Visit } from '../records.ts'
 import { admit } from '../slots.ts'
@@ -16,7 +16,7 @@ import { accept, recallFirst, takeRecall } from './memory.ts'
 import { followChain, nextLink, recover, startOver, takeDecision, tryAgain } from './recovery.ts'
 
 function announce(m: Machine, visit: Visit, { body }: Step) {
-  const data: JsonObject = { type: nodeType(body) }
+  const data: EventData['node.started'] = { type: nodeType(body) }
   if (body.type === 'compute') data.protocol = body.protocol
   if (visit.input !== undefined) data.input = visit.input
   m.emit('node.started', data, sourceOf(visit))

@@ -2,6 +2,7 @@ import { isoTime } from '../../base/duration.ts'
 import { Failure } from '../../base/failure.ts'
 import type { Json } from '../../base/json.ts'
 import { bodyOf, scopeOf, sourceAt, stepOf, visitOf } from '../context.ts'
+import type { EventData } from '../events.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { OpenRequest } from '../messages.ts'
 import type { Listen, Question, Signal, Sleep } from '../records.ts'
@@ -47,7 +48,7 @@ function open(m: Machine, wait: Wait) {
   m.emit('request.opened', describe(m, wait), sourceAt(m, wait))
 }
 
-function close(m: Machine, wait: Wait, reason: 'answered' | 'signalled' | 'elapsed' | 'cancelled') {
+function close(m: Machine, wait: Wait, reason: EventData['request.closed']['reason']) {
   if (wait.request === undefined) return
   m.emit('request.closed', { id: requestId(wait.request), reason }, sourceAt(m, wait))
   m.update(wait, { request: undefined })
