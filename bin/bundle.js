@@ -1,5 +1,5 @@
 // A project's `[build]` command in wrangler.toml.
 import '../scripts/launch/polyfills.js'
 
-// `rondo dev` does this itself, and goes on when a file is at fault.
+// `rondo dev` bundles the definitions itself, so that it can keep serving when one of them has an error.
 if (!process.env.RONDO_WATCHING) await import('../dist/bundle.js')

@@ -1,7 +1,11 @@
 #!/usr/bin/env node
 import '../scripts/launch/polyfills.js'
-import { ensureBuilt, report } from '../scripts/launch/package.js'
+import { ensureBuilt, root, runNode } from '../scripts/launch/package.js'
+import { exitWithError } from '../scripts/launch/process.js'
 
-await ensureBuilt().catch((error) => process.exit(report(error)))
-const { main } = await import('../dist/cli/main.js')
-process.exitCode = await main(process.argv.slice(2))
+const args = process.argv.slice(2)
+await ensureBuilt().catch(exitWithError)
+// Only the development server needs a new Node, so only it gets a process of its own.
+const server = ['--disable-warning=ExperimentalWarning', `${root}/dist/dev.js`, ...args.slice(1)]
+if (args[0] === 'dev') await runNode(server).then(process.exit, exitWithError)
+else process.exitCode = await (await import('../dist/cli/main.js')).main(args)

@@ -1,28 +1,18 @@
-// Runs before anything is installed, perhaps on an old Node: use built-in modules and plain syntax only.
-import { delimiter, dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+// Runs an npm script's task, after installing a suitable Node and the dependencies if they are missing.
+// Nothing may be installed yet, and Node may be old: here and in launch/, import only built-in modules.
 import { ensureDependencies } from './launch/dependencies.js'
-import { ensureNode } from './launch/node.js'
-import { LaunchError, run, stopWithParent } from './launch/process.js'
-import { commandFor, wranglerEnv } from './launch/tasks.js'
-
-const root = join(dirname(fileURLToPath(import.meta.url)), '..')
+import { useSupportedNode } from './launch/node.js'
+import { root } from './launch/package.js'
+import { exitWithError, run, stopWithParent } from './launch/process.js'
+import { commandFor } from './launch/tasks.js'
 
 async function launch([task, ...args]) {
   const command = commandFor(task, args)
   process.chdir(root)
   if (process.env.npm_lifecycle_event === task) stopWithParent()
-
-  const node = await ensureNode(root)
-  process.env.PATH = `${dirname(node)}${delimiter}${process.env.PATH}`
+  const node = await useSupportedNode(root)
   await ensureDependencies(root)
-  return run(node, command, { env: { ...wranglerEnv, ...process.env } })
+  return run(node, command)
 }
 
-launch(process.argv.slice(2)).then(
-  (exitCode) => process.exit(exitCode),
-  (error) => {
-    console.error(error instanceof LaunchError ? error.message : error)
-    process.exit(error.exitCode || 1)
-  },
-)
+launch(process.argv.slice(2)).then(process.exit, exitWithError)

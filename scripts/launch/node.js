@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { delimiter, dirname, join } from 'node:path'
 import { installOnce } from './lock.js'
 import { LaunchError, runInstaller } from './process.js'
+import { wranglerEnv } from './tasks.js'
 
 const condaTools = ['micromamba', 'mamba', 'conda']
 
@@ -30,6 +31,14 @@ export async function ensureNode(root, version = process.versions.node) {
       writeFileSync(marker, '')
     },
   )
+  return node
+}
+
+/** Like `ensureNode`, and sets the environment so that child processes use that Node and Wrangler's local settings. */
+export async function useSupportedNode(root) {
+  const node = await ensureNode(root)
+  process.env.PATH = `${dirname(node)}${delimiter}${process.env.PATH}`
+  for (const [name, value] of Object.entries(wranglerEnv)) process.env[name] = process.env[name] ?? value
   return node
 }
 

@@ -1,42 +1,30 @@
-// What the `rondo` command needs of the launcher. Like it, this may run on an old Node with nothing built.
+// Builds and packs a checkout for the `rondo` command, and finds it a Node for the tools that need a new one.
 import { execFile } from 'node:child_process'
 import { existsSync, readdirSync, statSync } from 'node:fs'
-import { delimiter, dirname, join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { ensureNode } from './node.js'
-import { LaunchError, run, runInstaller, stopWithParent } from './process.js'
-import { wranglerEnv } from './tasks.js'
+import { useSupportedNode } from './node.js'
+import { run, runInstaller, stopWithParent } from './process.js'
 
 export const root = resolve(dirname(fileURLToPath(import.meta.url)), '../..')
-export const isCheckout = existsSync(join(root, 'scripts/package'))
-
-const sources = ['src', 'workflows', 'sandbox', 'scripts']
+const isCheckout = existsSync(join(root, 'scripts/package'))
+const sources = ['src', 'workflows', 'sandbox', 'scripts'].map((folder) => join(root, folder))
 const modifiedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
-export const build = () => runInstaller(process.execPath, [join(root, 'scripts/launch.js'), 'build'])
-
-/** An installed copy comes built. A checkout is built again whenever it has changed. */
+/** An installed copy comes built. A checkout is built again whenever its sources have changed. */
 export async function ensureBuilt() {
-  if (!isCheckout) return
   const builtAt = modifiedAt(join(root, 'dist/.built'))
   const hasChanged = (folder) =>
     readdirSync(folder, { recursive: true }).some((path) => modifiedAt(join(folder, path)) > builtAt)
-  if (sources.some((folder) => hasChanged(join(root, folder)))) await build()
+  if (isCheckout && sources.some(hasChanged))
+    await runInstaller(process.execPath, [join(root, 'scripts/launch.js'), 'build'])
 }
 
-/** Runs a Node that Wrangler supports. One that has to be installed goes where Git already looks away. */
+/** Runs a Node that Wrangler supports. In a project, a missing one is installed in `.wrangler/`, which Git ignores. */
 export async function runNode(args) {
   if (process.env.npm_lifecycle_event) stopWithParent()
-  const node = await ensureNode(isCheckout ? root : resolve('.wrangler/rondo'))
-  const PATH = `${dirname(node)}${delimiter}${process.env.PATH}`
-  return run(node, args, { env: { ...wranglerEnv, ...process.env, PATH } })
-}
-
-export function runDev(args) {
-  return ensureBuilt()
-    .then(() => runNode(['--disable-warning=ExperimentalWarning', join(root, 'dist/dev.js'), ...args]))
-    .catch(report)
+  return run(await useSupportedNode(isCheckout ? root : resolve('.wrangler/rondo')), args)
 }
 
 export async function packInto(folder) {
@@ -45,10 +33,4 @@ export async function packInto(folder) {
   const args = ['pack', '--ignore-scripts', '--json', '--pack-destination', shell ? `"${folder}"` : folder]
   await promisify(execFile)('npm', args, { cwd: root, shell, maxBuffer: Number.POSITIVE_INFINITY })
   return readdirSync(folder).find((name) => name.endsWith('.tgz'))
-}
-
-/** Prints a failure, and gives the exit code for it. */
-export function report(error) {
-  console.error(error instanceof LaunchError ? error.message : error)
-  return error.exitCode || 1
 }

@@ -9,6 +9,11 @@ export class LaunchError extends Error {
   }
 }
 
+export function exitWithError(error) {
+  console.error(error instanceof LaunchError ? error.message : error)
+  process.exit(error.exitCode || 1)
+}
+
 // Wrangler passes on only SIGINT and SIGTERM; a hang-up would orphan its server.
 const forwardedAs = { SIGINT: 'SIGINT', SIGTERM: 'SIGTERM', SIGHUP: 'SIGTERM' }
 
@@ -37,7 +42,7 @@ export async function runInstaller(program, args, options) {
   if (exitCode !== 0) throw new LaunchError(`"${program} ${args.join(' ')}" did not finish.`, exitCode)
 }
 
-/** npm signals only the shell that runs a script, and some shells then die without passing the signal on. */
+/** Stops this process when its parent ends. npm signals only a script's shell, and some shells do not pass it on. */
 export function stopWithParent() {
   const parent = process.ppid
   const timer = setInterval(() => {

@@ -1,5 +1,3 @@
-import { createRequire } from 'node:module'
-import { dirname, join } from 'node:path'
 import { LaunchError } from './process.js'
 
 export const wranglerEnv = {
@@ -14,12 +12,8 @@ export const wranglerEnv = {
 const wrangler = 'node_modules/wrangler/bin/wrangler.js'
 const biome = 'node_modules/@biomejs/biome/bin/biome'
 
-/** For use outside a checkout, where npm decides where Wrangler lies. */
-export const wranglerPath = () =>
-  join(dirname(createRequire(import.meta.url).resolve('wrangler/package.json')), 'bin/wrangler.js')
-
 const tasks = {
-  start: ['--disable-warning=ExperimentalWarning', 'scripts/start.ts'],
+  start: ['--disable-warning=ExperimentalWarning', 'src/cli/dev/main.ts'],
   test: ['node_modules/vitest/vitest.mjs', 'run'],
   'test:package': ['--test', '--test-concurrency=1', '--test-reporter=spec', 'test/package/{install,*.test}.ts'],
   lint: [biome, 'check', '--error-on-warnings'],
@@ -34,25 +28,9 @@ const tasks = {
   wrangler: [wrangler],
 }
 
-// Inspector port 0 takes any free one, so that servers started together do not race for 9229.
-const startDefaults = { '--ip': '127.0.0.1', '--port': '8787', '--inspector-port': '0' }
-
 /** The arguments to give Node for a task. */
 export function commandFor(task, args) {
   const names = Object.keys(tasks)
   if (!names.includes(task)) throw new LaunchError(`Usage: node scripts/launch.js <${names.join('|')}> [arguments]`)
-  return [...tasks[task], ...(task === 'start' ? devArguments(args) : args)]
-}
-
-/** The arguments to give Wrangler for a development server. */
-export function devArguments(args, defaults = {}) {
-  return ['dev', '--var', 'RONDO_DEV:true', ...missingFlags({ ...startDefaults, ...defaults }, args), ...args]
-}
-
-// Wrangler refuses a repeated flag, except `--var`, where the last value of a name wins.
-function missingFlags(defaults, args) {
-  const given = args.map((arg) => arg.split('=')[0])
-  return Object.entries(defaults)
-    .filter(([flag]) => !given.includes(flag))
-    .flat()
+  return [...tasks[task], ...args]
 }

@@ -35,7 +35,7 @@ await Promise.all([
   // Not split: these find the package's files from where they lie, which is as deep as their sources.
   build({
     ...common,
-    entryPoints: { 'cli/main': 'src/cli/main.ts', dev: 'scripts/project/dev.ts', bundle: 'scripts/project/bundle.ts' },
+    entryPoints: { 'cli/main': 'src/cli/main.ts', dev: 'src/cli/dev/main.ts', bundle: 'scripts/project/bundle.ts' },
   }),
   build({
     ...common,

@@ -6,7 +6,6 @@ import { pathToFileURL } from 'node:url'
 export const packageRoot = (): string => dirname(createRequire(import.meta.url).resolve('rondo/package.json'))
 
 interface Launcher {
-  runDev(args: string[]): Promise<number>
   /** Writes this copy into `folder` as a tarball, and gives the file's name. */
   packInto(folder: string): Promise<string>
 }

@@ -37,6 +37,7 @@ function buildProgram(exit: (code: number) => void): Command {
   local('init [directory]', 'create a project').action(async (directory = '.', { json = false }) =>
     exit(await (await import('./init.ts')).init(directory, { json })),
   )
+  // Listed for the help only: bin/rondo.js starts the server, so that Wrangler gets all of its flags.
   program.command('dev').description('run a local server; `rondo dev --help` lists its options')
   local('validate [paths...]', 'check files and folders offline (default: workflows)')
     .option('--protocol <name>', 'a protocol that exists elsewhere; repeatable', (name, names: string[] = []) => [
@@ -100,8 +101,6 @@ function asStop(thrown: unknown): Stop {
 /** Runs the `rondo` command on the arguments after its name, and gives the exit code. */
 export async function main(argv: string[]): Promise<number> {
   tolerateClosedPipes()
-  // Past the parser, which would take some of its flags for its own.
-  if (argv[0] === 'dev') return (await import('./dev.ts')).dev(argv.slice(1))
   let code: number = EXIT.ok
   try {
     await buildProgram((given) => {

@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
-import { joinSandbox } from '../../scripts/sandbox.ts'
+import { joinSandbox } from '../../src/cli/dev/sandbox.ts'
 import { type Browser, scan, startBrowser } from '../support/browser.ts'
 import { type Sandbox, startSandbox } from '../support/sandbox.ts'
 import { forever, type ScriptedModel, startScriptedModel } from '../support/scripted-model.ts'

@@ -6,8 +6,9 @@ import { isFresh } from '../../scripts/launch/dependencies.js'
 import { installOnce } from '../../scripts/launch/lock.js'
 import { ensureNode, isSupported } from '../../scripts/launch/node.js'
 import { run } from '../../scripts/launch/process.js'
-import { flagValues, hasNetwork, varsIn, withFlag } from '../../scripts/launch/settings.js'
 import { commandFor } from '../../scripts/launch/tasks.js'
+import { readFlags, withDefaults, withPort } from '../../src/cli/dev/flags.ts'
+import { hasNetwork } from '../../src/cli/dev/serve.ts'
 
 let root: string
 
@@ -88,16 +89,17 @@ describe('installing dependencies', () => {
 
 describe('running a task', () => {
   it('serves on loopback by default', () => {
-    expect(commandFor('start', []).join(' ')).toContain('dev --var RONDO_DEV:true --ip 127.0.0.1 --port 8787')
+    expect(withDefaults([]).join(' ')).toContain('--var RONDO_DEV:true --ip 127.0.0.1 --port 8787')
   })
 
   it.each([[['--port', '9000']], [['--port=9000']]])('lets %j replace the default', (args) => {
-    expect(commandFor('start', args)).not.toContain('8787')
+    expect(withDefaults(args)).not.toContain('8787')
   })
 
   it('passes arguments on untouched, after its own', () => {
     const args = ['--var', 'SECRETS:{"local": {"URL": "a:b"}}']
     expect(commandFor('start', args).slice(-2)).toEqual(args)
+    expect(withDefaults(args).slice(-2)).toEqual(args)
   })
 
   it('lists the tasks when given an unknown one', () => {
@@ -117,11 +119,19 @@ describe('deciding on the sandbox', () => {
     [['--var=BECKN_PRIVATE_KEY:a=='], true],
     [['--var', 'A:b', 'BECKN_KEY_ID:k'], true],
   ])('with %j a network is set: %s', (args, isSet) => {
-    expect(hasNetwork(varsIn(args))).toBe(isSet)
+    expect(hasNetwork(readFlags(args).vars)).toBe(isSet)
   })
 
   it.each([[['--port', '0']], [['--port=0']]])('replaces %j', (args) => {
-    expect(flagValues(withFlag([...args, 'worker.ts'], '--port', '9'), '--port')).toEqual(['9'])
+    expect(readFlags(withPort([...args, 'worker.ts'], '9')).get('port')).toBe('9')
+  })
+
+  it("reads short flags and lists, and passes over Wrangler's other flags", () => {
+    const flags = readFlags(
+      '-c a.toml --env-file a b --log-level warn --var URL:http://x --live-reload -e=dev'.split(' '),
+    )
+    expect(flags).toMatchObject({ envFiles: ['a', 'b'], vars: { URL: 'http://x' } })
+    expect([flags.get('config'), flags.get('env'), flags.get('help')]).toEqual(['a.toml', 'dev', undefined])
   })
 })
 

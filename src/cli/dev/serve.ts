@@ -1,13 +1,14 @@
 import { randomInt } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { createServer } from 'node:net'
 import { join, resolve } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { run } from './launch/process.js'
-import { flagValues, hasNetwork, varsIn, withFlag } from './launch/settings.js'
-import { wranglerPath } from './launch/tasks.js'
+import { run } from '../../../scripts/launch/process.js'
+import { readFlags, withPort } from './flags.ts'
 import { joinSandbox, runSandbox } from './sandbox.ts'
 
+/** For each `--ip` that listens on loopback, the host at which the sandbox reaches the server. */
 const LOOPBACK: Record<string, string> = {
   '127.0.0.1': '127.0.0.1',
   '0.0.0.0': '127.0.0.1',
@@ -17,26 +18,29 @@ const LOOPBACK: Record<string, string> = {
   '::': '[::1]',
 }
 
-const flagsIn =
-  (args: string[]) =>
-  (...names: string[]) =>
-    flagValues(args, ...names).at(-1)
-const wrangler = (args: string[]) => run(process.execPath, [wranglerPath(), ...args])
+const NETWORK_SETTINGS = ['SUBSCRIBER_ID', 'KEY_ID', 'PRIVATE_KEY', 'BAP_URI', 'GATEWAY_URL', 'REGISTRY_URL']
 
-/** Wrangler knows which file wins, but is slow to load, so it is asked only if some file mentions Beckn. */
-async function varsInFiles(args: string[]): Promise<Record<string, unknown>> {
-  const flag = flagsIn(args)
-  const [config, env, envFiles] = [flag('--config', '-c'), flag('--env', '-e'), flagValues(args, '--env-file')]
-  const mentions = (file: string) => existsSync(file) && /^[^#\n]*BECKN_(?!MAILBOXES)/m.test(readFileSync(file, 'utf8'))
-  const files = ['wrangler.toml', '.dev.vars', '.env', '.env.local', ...envFiles]
-  if (!config && !env && !process.env.CLOUDFLARE_ENV && !files.some(mentions)) return {}
-  const { unstable_readConfig, unstable_getMiniflareWorkerOptions } = await import('wrangler')
-  const options = { overrides: {}, envFiles: envFiles.length > 0 ? envFiles : undefined }
-  const { workerOptions } = unstable_getMiniflareWorkerOptions(unstable_readConfig({ config, env }), env, options)
-  return workerOptions.bindings ?? {}
+/** Whether a Beckn network is set. Others, such as BECKN_SEARCH_WINDOW, do not count: they apply to the sandbox too. */
+export const hasNetwork = (vars: Record<string, unknown>) => NETWORK_SETTINGS.some((name) => vars[`BECKN_${name}`])
+
+export function wranglerDev(args: string[]): Promise<number> {
+  const manifest = createRequire(import.meta.url).resolve('wrangler/package.json')
+  return run(process.execPath, [join(manifest, '../bin/wrangler.js'), 'dev', ...args])
 }
 
-/** Below the range that the system hands out, so that nothing takes it by chance before Wrangler does. */
+/** The settings in Wrangler's files. Wrangler is slow to load, so it is asked only if a file may mention Beckn. */
+async function varsInFiles({ get, envFiles }: ReturnType<typeof readFlags>): Promise<Record<string, unknown>> {
+  const [config, env] = [get('config'), get('env')]
+  const mentions = (file: string) => existsSync(file) && /^[^#\n]*BECKN_(?!MAILBOXES)/m.test(readFileSync(file, 'utf8'))
+  const files = ['wrangler.toml', '.dev.vars', '.env', '.env.local', ...(envFiles ?? [])]
+  if (!config && !env && !process.env.CLOUDFLARE_ENV && !files.some(mentions)) return {}
+  const { unstable_readConfig, unstable_getMiniflareWorkerOptions } = await import('wrangler')
+  const options = { overrides: {}, envFiles }
+  const { workerOptions } = unstable_getMiniflareWorkerOptions(unstable_readConfig({ config, env }), env, options)
+  return { ...(workerOptions.bindings ?? {}) }
+}
+
+/** A free port below the range that the system assigns, so that nothing takes it by chance before Wrangler does. */
 async function freePort(): Promise<string> {
   for (;;) {
     const port = randomInt(20_000, 30_000)
@@ -49,7 +53,7 @@ async function freePort(): Promise<string> {
 }
 
 /** A lock that the system releases however this process ends. Undefined if another process holds it. */
-function claim(dir: string) {
+function tryLock(dir: string) {
   mkdirSync(dir, { recursive: true })
   const lock = new DatabaseSync(join(dir, 'sandbox.lock'))
   try {
@@ -61,21 +65,21 @@ function claim(dir: string) {
   }
 }
 
-/** Runs Wrangler with these arguments, and beside it the sandbox unless a Beckn network is set. */
+/** Runs `wrangler dev` with these arguments, and beside it the sandbox unless a Beckn network is set. */
 export async function serve(args: string[]): Promise<number> {
-  const flag = flagsIn(args)
-  if (args.includes('--help') || args.includes('-h')) return wrangler(args)
-  const vars = { ...(await varsInFiles(args)), ...varsIn(args) }
-  if (hasNetwork(vars)) return wrangler(args)
-  const host = LOOPBACK[flag('--ip') ?? '']
-  if (!host || flag('--local-protocol') === 'https') {
+  const flags = readFlags(args)
+  const vars = { ...(await varsInFiles(flags)), ...flags.vars }
+  if (hasNetwork(vars)) return wranglerDev(args)
+  const host = LOOPBACK[flags.get('ip') ?? '']
+  if (!host || flags.get('local-protocol') === 'https') {
     console.error('The Beckn sandbox is not started: it calls back only to plain HTTP on loopback.')
-    return wrangler(args)
+    return wranglerDev(args)
   }
 
-  const port = Number(flag('--port')) === 0 ? await freePort() : flag('--port')
-  const stateDir = resolve(flag('--persist-to') ?? '.wrangler/state')
-  const lock = claim(stateDir)
+  const given = flags.get('port') ?? '0'
+  const port = Number(given) === 0 ? await freePort() : given
+  const stateDir = resolve(flags.get('persist-to') ?? '.wrangler/state')
+  const lock = tryLock(stateDir)
   // A second sandbox on the same state would take over the first one's registry.
   const sandbox = await runSandbox(lock ? stateDir : join(stateDir, `sandbox-${port}`))
   try {
@@ -84,7 +88,7 @@ export async function serve(args: string[]): Promise<number> {
     console.log('No Beckn network is set, so orders go to a sandbox on this machine.')
     // Miniflare's handlers exit at once, which would leave Wrangler running.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(signal)
-    return await wrangler([...withFlag(args, '--port', port), ...added])
+    return await wranglerDev([...withPort(args, port), ...added])
   } finally {
     await sandbox.stop()
     lock?.close()

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { CODE_FILE } from './code.ts'
-import { type Collection, collect, FOLDER, generate } from './collect.ts'
+import { CODE_FILE } from '../../../scripts/project/code.ts'
+import { type Collection, collect, FOLDER, generate } from '../../../scripts/project/collect.ts'
 
 const POLL_MS = 300
 
-/** Polled, because a watcher misses a folder that is made later and loses one that Git replaces. */
+/** The project's files and their change times. `fs.watch` would miss a folder that is made later or replaced by Git. */
 function fingerprint(): string {
   const folders = [FOLDER, ...(existsSync(CODE_FILE) ? [dirname(CODE_FILE)] : [])].filter(existsSync)
   const paths = folders.flatMap((folder) =>

@@ -1,20 +1,19 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { createRequire } from 'node:module'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
-import { makeKeys } from '../src/commerce/beckn/keys.ts'
+import { makeKeys } from '../../commerce/beckn/keys.ts'
+import { packageRoot } from '../init-package.ts'
 
-const dir = resolve(import.meta.dirname, '../sandbox')
-// There only when this module runs from the package's `dist/`.
+const dir = join(packageRoot(), 'sandbox')
+// This file exists only in the package's `dist/`. A checkout bundles the sandbox when it starts.
 const prebuilt = join(import.meta.dirname, 'sandbox-worker.js')
 const BUYER = { subscriber_id: 'rondo.sandbox', key_id: 'k1' }
 
 let bundled: Promise<string> | undefined
 
-/** With Wrangler's own esbuild, which takes a fraction of the time that starting a second Wrangler does. */
 async function bundle(): Promise<string> {
-  const esbuild = createRequire(createRequire(import.meta.url).resolve('wrangler/package.json'))('esbuild')
+  const esbuild = await import('esbuild')
   const { outputFiles } = await esbuild.build({
     entryPoints: [join(dir, 'worker.ts')],
     bundle: true,
@@ -23,7 +22,7 @@ async function bundle(): Promise<string> {
     external: ['cloudflare:*', 'node:*'],
   })
   await esbuild.stop()
-  return outputFiles[0].text
+  return outputFiles[0]?.text ?? ''
 }
 
 /** Runs the sandbox on loopback. `stateDir` has the layout of `wrangler dev --persist-to`. */
@@ -60,7 +59,7 @@ export async function runSandbox(stateDir: string, options: { port?: number; sta
   return { url: origin, stop: () => miniflare.dispose() }
 }
 
-/** Registers the Rondo at `rondoUrl` under a new key, so that none has to be stored, and returns its settings. */
+/** Registers the server at `rondoUrl` with the sandbox and returns its settings. The key is new, so none is stored. */
 export async function joinSandbox(url: string, rondoUrl: string) {
   const { privateKey, publicKey } = await makeKeys('Ed25519')
   const record = { ...BUYER, url: `${rondoUrl}/beckn`, signing_public_key: publicKey }

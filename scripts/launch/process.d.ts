@@ -1,0 +1,2 @@
+export function run(program: string, args: string[]): Promise<number>
+export function stopWithParent(): void
