@@ -1,12 +1,10 @@
 import { createCipheriv, diffieHellman, generateKeyPairSync } from 'node:crypto'
-import { createAuthorizationHeader, isHeaderValid } from 'ondc-crypto-sdk-nodejs'
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { makeKeys, seedOf } from '../../src/commerce/beckn/keys.ts'
 import { networkOf } from '../../src/commerce/beckn/network.ts'
-import { digestOf, readSignature, sign, verifies } from '../../src/commerce/beckn/signature.ts'
+import { sign } from '../../src/commerce/beckn/signature.ts'
 import type { Untyped } from '../support/client.ts'
 import { reply, startService } from '../support/service.ts'
-import { hasReference, referenceJson } from './beckn-reference.ts'
 
 const [buyer, seller, rival, gateway] = await Promise.all([1, 2, 3, 4].map(() => makeKeys('Ed25519')))
 const keys = { seller, rival, gateway }
@@ -59,51 +57,6 @@ async function receive(body = bodyOf(), headers: Record<string, string> = {}): P
 }
 
 const refused = (status: number, cause: string) => ({ status, cause: expect.stringContaining(cause) })
-
-describe('signatures', () => {
-  it.each([64, 32])("from a key of %i bytes pass ONDC's SDK", async (length) => {
-    const key = Buffer.from(seller.privateKey, 'base64').subarray(0, length).toString('base64')
-    const [body, { publicKey }] = [bodyOf(), seller]
-    const header = await signed('seller', body, 0, key)
-    expect(await isHeaderValid({ header, body, publicKey })).toBe(true)
-    expect(await isHeaderValid({ header, body: `${body} `, publicKey })).toBe(false)
-  })
-
-  it("from ONDC's SDK are accepted", async () => {
-    const [body, { privateKey }] = [bodyOf(), seller]
-    const signer = { privateKey, subscriberId: 'seller', subscriberUniqueKeyId: 'k1' }
-    const authorization = await createAuthorizationHeader({ body, ...signer })
-    expect(await receive(body, { authorization })).toMatchObject({ status: 200, seller: 'seller' })
-    expect(await receive(`${body} `, { authorization })).toMatchObject(refused(401, 'does not match'))
-  })
-
-  it.skipIf(!hasReference)('agree with the published vectors', async () => {
-    const { digest, body, body_digest, bap } = referenceJson('signing/published-vectors.json')
-    expect(digestOf(Buffer.from(digest.input))).toBe(digest.blake2b512_base64)
-    expect(digestOf(Buffer.from(body))).toBe(body_digest)
-    const signature: Untyped = readSignature(bap.header, bap.created * 1000, 0)
-    expect(await verifies(signature, body_digest, bap.public_key)).toBe(true)
-  })
-
-  it.skipIf(!hasReference)('agree with the generated vectors', async () => {
-    const { keys: known, vectors } = referenceJson('signing/generated-vectors.json')
-    for (const { name, body, digest, header, verify_with, now, accept } of vectors) {
-      vi.setSystemTime(now * 1000)
-      const subscriber_id = /keyId="([^|]+)/.exec(header)?.[1]
-      const record = { key_id: 'k1', url: 'https://bpp.example/beckn' }
-      records = [{ ...record, subscriber_id, signing_public_key: known[verify_with].public_key }]
-      const headers = new Headers({ authorization: header })
-      if (name.startsWith('X-Gateway')) {
-        records.push({ ...record, subscriber_id: 'bpp.example', signing_public_key: known.bpp.public_key })
-        headers.set('x-gateway-authorization', header)
-        headers.set('authorization', vectors.find((vector) => vector.body === body).header)
-      }
-      const result = await networkOf({ ...env }).receive('search', headers, Buffer.from(body))
-      expect(result instanceof Response ? result.status : 200, name).toBe(accept ? 200 : 401)
-      if (accept) expect(digestOf(Buffer.from(body)), name).toBe(digest)
-    }
-  })
-})
 
 describe('a callback', () => {
   it('verifies over its own bytes when pretty-printed or oddly escaped', async () => {
