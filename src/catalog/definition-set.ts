@@ -38,7 +38,7 @@ export function knownIn(definitions: DefinitionSet): Known {
     protocols: [...definitions.protocols.keys()],
     roles: [...definitions.roles.keys()],
     manifests: built('protocols', buildManifest),
-    cast: built('roles', buildRole),
+    roleDefinitions: built('roles', buildRole),
     subgraphs: built('workflows', (definition) => {
       const result = compile(definition as object)
       return result.ok ? result.value : undefined

@@ -52,8 +52,8 @@ const checkers: Record<Kind, Checker> = {
   async workflows(source, names, { catalog }) {
     const self = isObject(source.value) ? String(source.value.name) : ''
     const text = JSON.stringify(source.value)
-    const cast = await mentioned(catalog, 'roles', names, text, loadRole)
-    const tools = JSON.stringify([...cast.values()].map((role) => role.tools))
+    const roleDefinitions = await mentioned(catalog, 'roles', names, text, loadRole)
+    const tools = JSON.stringify([...roleDefinitions.values()].map((role) => role.tools))
     const manifests = await mentioned(catalog, 'protocols', names, text + tools, loadManifest)
     const subgraphs = await mentioned(catalog, 'workflows', names, text, workflowOf)
     subgraphs.delete(self)
@@ -62,7 +62,7 @@ const checkers: Record<Kind, Checker> = {
       ...known,
       workflows: [...known.workflows, self],
       manifests,
-      cast,
+      roleDefinitions,
       subgraphs,
     })
     if (!result.ok) return result

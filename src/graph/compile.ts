@@ -10,7 +10,7 @@ import {
   type Known,
 } from './check/calls.ts'
 import { checkForkConflicts, checkGroupConflicts } from './check/conflicts.ts'
-import { checkLookBacks, checkReachable } from './check/flow.ts'
+import { checkReachable, checkResultReads } from './check/flow.ts'
 import { checkForks } from './check/forks.ts'
 import { buildManifest } from './manifest.ts'
 import type { Plan, Workflow } from './plan.ts'
@@ -30,8 +30,8 @@ export function compileSource({ value, locate }: Source, known?: Known): Result<
   const { workflow, build } = buildWorkflow(value, report) ?? {}
   if (!workflow || !build) return report.result<Workflow>(undefined)
 
-  checkLookBacks(build)
-  for (const { graph, path } of build.damaged ? [] : build.graphs) {
+  checkResultReads(build)
+  for (const { graph, path } of build.isIncomplete ? [] : build.graphs) {
     checkReachable(graph, path, report)
     checkForks(graph, report)
     checkForkConflicts(graph, workflow.channels, report)
@@ -57,7 +57,7 @@ export interface Bundle {
   roles?: Record<string, Json>
 }
 
-/** Builds what was accepted before. It is not judged again, so a stricter release still runs it. */
+/** Builds a stored workflow without checking it again, so that a release with stricter checks still runs it. */
 export function loadWorkflow(definition: Json): Workflow {
   const built = buildWorkflow(definition, new Report())
   if (!built) throw new Error('a stored workflow cannot be read')

@@ -19,7 +19,7 @@ import {
   toolBudget,
 } from './fields.ts'
 
-// Nodes hold nodes. The compiler parses each one where it meets it, so that a broken node hides no other problem.
+// Nested nodes and edges are left unparsed here. The compiler parses each separately, so one error hides no others.
 export const nestedNode = z.unknown().refine((value) => value !== undefined, 'is required')
 export const nestedEdge = z.unknown()
 

@@ -58,7 +58,7 @@ export const toolBudget = z.int().min(0).max(1000)
 
 export const positive = z.int().min(1)
 
-/** A map whose keys the author chooses. Zod alone would drop `__proto__` without a word. */
+/** A map whose keys the author chooses. It refuses `__proto__`, which Zod alone would drop silently. */
 export const record = <Value extends z.ZodType>(key: z.ZodString, value: Value) =>
   z.preprocess(
     (written, context) => {
@@ -71,5 +71,5 @@ export const record = <Value extends z.ZodType>(key: z.ZodString, value: Value) 
 
 export const listOf = (value: string | string[] | undefined): string[] => (value === undefined ? [] : [value].flat())
 
-/** What editors put at the top of a JSON file, and the keys that every definition has. */
+/** The keys that every definition has, and `$schema`, which editors read. */
 export const heading = { $schema: z.string().optional(), name: catalogName, description: z.string().optional() }

@@ -89,7 +89,7 @@ export interface Manifest {
   implementation: Implementation
 }
 
-/** For a call that the engine makes for its own ends, such as a recall. */
+/** The manifest of one of the engine's internal calls, such as a memory read. */
 export const serviceManifest = (name: string): Manifest => ({
   name,
   idempotent: true,
@@ -164,7 +164,7 @@ function buildImplementation(
   site: (...roots: string[]) => Site,
 ): Implementation {
   if (model) {
-    // No `secrets` here: what a model is told, it may repeat in any form.
+    // `secrets` is not in scope for a prompt: a model could repeat one in a form that redaction would miss.
     const text = (key: string, source: string) => compileTemplate(source, ['model', key], site())
     const system = model.system === undefined ? undefined : text('system', model.system)
     return {
@@ -218,7 +218,7 @@ function compileUrl(text: string, path: Path, site: Site): Template {
   return (scope, meter) =>
     pieces.reduce((url, { value, encode }) => {
       const piece = toText(value(scope, meter))
-      // URL parsers resolve these as steps up the path, even when percent-encoded.
+      // URL parsers resolve `.` and `..` as path segments, even when they are percent-encoded.
       if (encode && /^\.\.?$/.test(piece) && !url.includes('?'))
         throw new Failure('invalid_url', `"${piece}" cannot be part of a URL's path`)
       return url + (encode ? encodeURIComponent(piece.toWellFormed()) : piece)

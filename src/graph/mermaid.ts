@@ -1,6 +1,7 @@
 import { type Graph, type GraphNode, nodeType, type Route, type Step, type Workflow } from './plan.ts'
 
-// Beside what is never safe: Markdown's emphasis and list markers, and `direction TB`, which acts even inside quotes.
+// Matches unsafe characters, Markdown's emphasis and list markers, and the space in `direction TB`, which Mermaid obeys
+// even inside quotes.
 const SYNTAX = /[^\p{L}\p{N} _.,…=!?+/'-]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+]|(?<=^\d+)\.|(?<=direction) /gu
 
 /** Anything that Mermaid could read as syntax, markup or a directive becomes an entity code. */

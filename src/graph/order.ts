@@ -47,7 +47,7 @@ function sorted(members: GraphNode[]): GraphNode[][] {
  * Returns the entries of each loop that has several, head first, or undefined if loops nest too deeply.
  */
 export function rankNodes(nodes: GraphNode[], started: ReadonlySet<string>): GraphNode[][] | undefined {
-  const tangles: GraphNode[][] = []
+  const multiEntryLoops: GraphNode[][] = []
   let rank = 0
   function place(members: GraphNode[], depth: number): boolean {
     if (depth > LIMITS.loopDepth) return false
@@ -56,12 +56,12 @@ export function rankNodes(nodes: GraphNode[], started: ReadonlySet<string>): Gra
       const entries = loop.filter((node) => started.has(node.name) || node.previous.some((other) => !inside.has(other)))
       const head = entries[0] ?? loop[0]
       if (head) head.rank = rank++
-      if (entries.length > 1) tangles.push(entries)
+      if (entries.length > 1) multiEntryLoops.push(entries)
       const rest = loop.filter((node) => node !== head)
       return rest.length === 0 || place(rest, depth + 1)
     })
   }
-  return place(nodes, 0) ? tangles : undefined
+  return place(nodes, 0) ? multiEntryLoops : undefined
 }
 
 /** Marks, by rank, the nodes that can reach one of `targets` through nodes ranked below `ceiling`. */

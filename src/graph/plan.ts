@@ -26,7 +26,7 @@ export interface Workflow {
   name: string
   description?: string
   intents: { domain: string; operation: string }[]
-  /** An intent that no wait is open for is refused, not kept. */
+  /** Whether an intent that arrives before a node waits for it is refused. Otherwise it is queued. */
   refusesEarlyIntents: boolean
   input?: Schema
   channels: Map<string, Channel>
@@ -56,9 +56,9 @@ export interface Graph {
 
 export interface GraphNode {
   name: string
-  /** The place in `nodes`, which orders merges. */
+  /** The node's position in `nodes`. Branches merge in this order. */
   index: number
-  /** The place in running order: every edge leads to a higher rank, except back to the head of a loop. */
+  /** The node's position in running order. Every edge leads to a higher rank, except back to the head of a loop. */
   rank: number
   step: Step
   routes: Route[]
@@ -74,7 +74,7 @@ export type Route = { path: Path } & (
   | { type: 'switch'; value: Template; source: string; cases: Map<string, string[]>; otherwise?: string[] }
 )
 
-/** A node, wherever it stands. */
+/** What a node does, whether it is in a graph's `nodes` or nested in another node. */
 export interface Step {
   /** Its path in the definition. Stored runs refer to steps by this. */
   key: string
@@ -108,7 +108,7 @@ export type Body =
   | { type: 'sleep'; kind: 'for' | 'until'; time: Template }
   | { type: 'listen'; names: string[]; test?: Template; collect?: { time: Template; max?: number } }
   | { type: 'reply'; value: Template; error?: Template; state?: Template }
-  // The `input` of these two is their goal.
+  // For an agent or a team, `input` is the goal.
   | { type: 'agent'; assignment: RoleAssignment; input: Template; model?: Template; schema?: Schema }
   | {
       type: 'team'
@@ -124,7 +124,7 @@ export type Body =
 
 export type BodyOf<Type> = Extract<Body, { type: Type }>
 
-/** A role, as one node or one member of a team plays it. */
+/** The role of an agent node or a team member, with the settings that override the role's own. */
 export interface RoleAssignment {
   path: Path
   role: string

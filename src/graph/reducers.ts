@@ -28,7 +28,7 @@ function numeric(name: string, combine: (a: number, b: number) => number): Reduc
   }
 }
 
-// The members of a union, handed from each value of the channel to the next so that they are worked out once.
+// Caches the set of a `union` channel's items. Each value passes it on to the next, so it is built only once.
 const members = new WeakMap<Json[], Set<string>>()
 
 const union: Reducer = (current, updates) => {

@@ -5,7 +5,7 @@ import { type Path, quote, Report, suggest } from '../base/issue.ts'
 import type { JsonSchema } from './schema.ts'
 import { parseShape } from './shape.ts'
 
-// The validator accepts a misspelt type or keyword without a word, and then lets anything through.
+// Users' schemas are checked here because the validator silently ignores a misspelt type or keyword.
 
 const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'] as const
 const NO_SCHEMA = 'expected a JSON Schema, such as { type: string }'
@@ -50,7 +50,7 @@ export function checkSchema(schema: JsonSchema | undefined, path: Path, report: 
   if (schema === undefined) return
   const { flaws } = parseShape(subschema, schema, new Report())
   for (const flaw of flaws) {
-    // JSON Schema allows keywords of one's own, so only those that look like a slip are refused.
+    // JSON Schema allows custom keywords, so an unknown one is an error only if it looks like a misspelling.
     const say = flaw.unknownKey && !flaw.message.includes('Did you mean') ? 'warn' : 'error'
     if (!flaw.unknownKey || !String(flaw.path.at(-1)).startsWith('x-'))
       report[say]([...path, ...flaw.path], flaw.message)

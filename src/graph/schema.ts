@@ -6,7 +6,7 @@ import { takeUniqueItems } from './unique-items.ts'
 
 export type JsonSchema = JsonObject | boolean
 
-// The library's own test takes exponential time on a long host name.
+// The validator's own check of the `url` format takes exponential time on a long host name.
 format.url = (text) => /^(https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text)
 
 export interface Schema {
@@ -18,7 +18,7 @@ export interface Schema {
 }
 
 export function compileSchema(source: JsonSchema): Schema {
-  // The library writes hidden keys into the schema, and a part that YAML aliases must not be shared.
+  // Copied because the validator writes hidden keys into a schema, and YAML aliases may share parts of this one.
   const schema: LibrarySchema | boolean = JSON.parse(JSON.stringify(source))
   const repeats = takeUniqueItems(schema as Json)
   const draft = isObject(source) && /draft-04/.test(String(source.$schema)) ? '4' : '2020-12'
@@ -54,7 +54,7 @@ export function compileSchema(source: JsonSchema): Schema {
     problems(value, root = []) {
       try {
         lookup ??= dereference(schema)
-        // The quick pass stops at the first fault; only a bad value pays for finding them all.
+        // The first pass stops at the first error. Only an invalid value is validated again to find them all.
         if (validate(value, schema, draft, lookup, true).valid) return repeats?.(value, root).slice(0, 20) ?? []
         return explain(validate(value, schema, draft, lookup, isLarge(value)).errors, root)
       } catch (thrown) {
@@ -66,7 +66,7 @@ export function compileSchema(source: JsonSchema): Schema {
 
 const isLarge = (value: Json) => JSON.stringify(value).length > 50_000
 
-// These only say that something inside failed, which the errors that follow them say better.
+// An error for one of these keywords only says that a nested value failed. The nested errors are more useful.
 const WRAPPERS = new Set([
   'properties',
   'items',

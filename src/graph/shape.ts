@@ -13,7 +13,7 @@ const KINDS: Record<string, string> = { object: 'a map', record: 'a map', array:
 
 function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') {
-    // The message carries the keys that are known, for `flawsOf` to suggest from.
+    // The message is used to pass the known keys to `flawsOf`, which suggests the closest.
     const { inst } = issue
     return inst && 'shape' in inst ? Object.keys(inst.shape as object).join() : ''
   }
@@ -57,7 +57,7 @@ function flawsOf(issue: z.core.$ZodIssue, parent: Path): Flaw[] {
   return [{ path, message: issue.message, unknownKey: false }]
 }
 
-/** Parses a value, and reports what is wrong with it in the words of whoever wrote it. */
+/** Parses a value, and reports its errors in the terms of the definition rather than Zod's. */
 export function parseShape<T>(
   schema: z.ZodType<T>,
   value: unknown,
@@ -80,7 +80,7 @@ export function salvage<T>(
   let { data, flaws } = parseShape(schema, value, report, at)
   const whole = flaws.length === 0
   let rest = value
-  // Dropping a required key spoils the map around it, which the next round drops.
+  // Dropping a required key makes the enclosing map invalid, so the next round drops that map.
   for (let round = 0; data === undefined && round < 4; round++) {
     rest = without(
       rest,
@@ -91,7 +91,7 @@ export function salvage<T>(
   return { data, whole }
 }
 
-/** A copy that lacks the deepest key of each path that exists. A list goes as a whole, so that no index shifts. */
+/** A copy of the value without the keys at `paths`. A path into a list removes the whole list, so no index shifts. */
 function without(value: unknown, paths: Path[]): unknown {
   if (!isObject(value) || paths.some(([key]) => key === undefined || !Object.hasOwn(value, key))) return undefined
   const byKey = Map.groupBy(paths, ([key]) => String(key))

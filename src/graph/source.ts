@@ -71,16 +71,16 @@ function readText(original: string, errors: Issue[]): Source | undefined {
   for (const [index, error] of document.errors.slice(0, MAX_NOTES).entries()) {
     const { line } = position(error.pos[0])
     const message = explain(error, text.slice(lineCounter.lineStarts[line - 1], lineCounter.lineStarts[line]))
-    // Once it has lost its place, the parser complains of every line that follows.
+    // After one syntax error, the parser reports an unexpected token on every later line. Those are skipped.
     if (index === 0 || !/ token in YAML stream/.test(message)) note(error.pos[0], message)
   }
   if (!document.contents && errors.length === 0) note(0, 'the definition is empty')
   if (errors.length > 0) return undefined
-  // Aliases share their value, so a bomb of them costs nothing here and is stopped by the size limit.
+  // Aliases share their value, so deeply repeated ones cost nothing here. The size limit refuses them later.
   return { value: document.toJS({ maxAliasCount: -1 }), locate: (path) => position(offsetOf(document, path)) }
 }
 
-/** YAML would read them as part of a key or a value. They become spaces, so that positions stay right. */
+/** Replaces the comments in JSON with spaces, which keeps positions right. YAML would read them as keys or values. */
 function withoutJsonComments(text: string): string {
   if (!/^\s*[{/]/.test(text)) return text
   const stripped = stripJsonComments(text, { trailingCommas: true })
@@ -104,7 +104,10 @@ function explain({ code, message }: YAMLError, line: string): string {
   return /\$\{|\b(if|switch|score|until):/.test(line) ? `${message}: ${QUOTE_IT}` : message
 }
 
-/** One cheap pass before parsing: refuses what would exhaust the parser, and finds expressions lost to comments. */
+/**
+ * A cheap pass before parsing. It refuses text that would exhaust the parser, and finds each ` #${` that YAML would
+ * read as a comment.
+ */
 function scan(text: string): { refusal?: string; swallowed: number[] } {
   const swallowed: number[] = []
   if (text.includes('\0')) return { refusal: 'the text is not UTF-8. Save the file as UTF-8', swallowed }
@@ -122,7 +125,7 @@ function scan(text: string): { refusal?: string; swallowed: number[] } {
       else if (token.startsWith('#${')) swallowed.push(offset)
       else if (token[0] === '*' || token[0] === '&') aliases++
     }
-    // The library searches through all of them to resolve each one.
+    // The YAML library searches all anchors and aliases to resolve each alias, which takes quadratic time.
     if (aliases > LIMITS.aliases) return { refusal: TOO_MANY_ALIASES, swallowed }
     if (depth > LIMITS.jsonDepth) return { refusal: TOO_DEEP, swallowed }
     // The lexer marks documents, errors and scalars with control characters that are not in the text.
@@ -132,7 +135,7 @@ function scan(text: string): { refusal?: string; swallowed: number[] } {
   return { swallowed }
 }
 
-/** Refuses what YAML would otherwise drop or change without a word. */
+/** Refuses what YAML would otherwise drop or change silently. */
 function checkNodes(document: Document, note: Note) {
   const anchors = new Set<string>()
   let complaints = 0
@@ -169,7 +172,7 @@ function checkNodes(document: Document, note: Note) {
   })
 }
 
-/** Where the deepest part of `path` that exists is written. */
+/** The offset in the text of the value at `path`, or of its nearest ancestor that exists. */
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents
   let offset = document.contents?.range?.[0] ?? 0

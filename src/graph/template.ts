@@ -11,7 +11,7 @@ export type { Read, Scope }
 /** A value of a definition with its expressions compiled. Throws a `Failure`. */
 export type Template = (scope: Scope, meter: Meter) => Json
 
-/** Where a template stands: it hears what each expression reads, and what is wrong with it. */
+/** The context in which a template is compiled. It is told the names that each expression reads, and any errors. */
 export interface Site {
   read(path: Path, reads: Read[]): void
   error(path: Path, message: string): void
@@ -19,7 +19,7 @@ export interface Site {
 
 export const evaluate = (template: Template, scope: Scope): Json => template(scope, new Meter())
 
-/** The index of the `}` that closes an expression. Braces of maps and those inside strings do not. */
+/** The index of the `}` that closes an expression, skipping braces of maps and in strings; -1 if there is none. */
 function closingBrace(text: string, from: number): number {
   let depth = 0
   for (let at = from; at < text.length; at++) {
@@ -57,7 +57,7 @@ export function splitText(text: string): Part[] | undefined {
   return [...parts, text.slice(from)].filter((part) => part !== '')
 }
 
-const HABITS: [sign: RegExp, hint: string][] = [
+const SYNTAX_HINTS: [sign: RegExp, hint: string][] = [
   [/^$/, 'Write an expression, or "$${" for the text itself'],
   [/\$\{/, 'Write the whole expression without "${ }" inside it'],
   [/(^|\s)(and|or|not)\s/, 'CEL writes &&, || and !'],
@@ -66,10 +66,10 @@ const HABITS: [sign: RegExp, hint: string][] = [
   [/[‘’“”]/, 'Use straight quote marks'],
 ]
 
-/** Recognises what authors bring from other languages. */
+/** A hint for an expression that uses another language's syntax, such as `and` for `&&`. */
 function hintFor(source: string): string {
   const code = source.slice(0, 1000).replace(/"[^"]*"|'[^']*'/g, '""')
-  const [, hint] = HABITS.find(([sign]) => sign.test(code)) ?? []
+  const [, hint] = SYNTAX_HINTS.find(([sign]) => sign.test(code)) ?? []
   return hint ? `. ${hint}` : ''
 }
 
@@ -144,7 +144,7 @@ export function compileTemplate(value: Json, path: Path, site: Site): Template {
   return (scope, meter) => mapValues(members, (member) => member(scope, meter))
 }
 
-/** A site where only the given names exist. */
+/** A site that reports an error for any name that is not in `roots`. */
 export function plainSite(roots: readonly string[], error: Site['error'], read?: Site['read']): Site {
   return {
     error,

@@ -50,7 +50,7 @@ function checkSchedule(schedule: Schedule, report: Report) {
     return report.error(['timezone'], 'is no time zone. Use an IANA name, such as Europe/Paris')
   }
   try {
-    // The library would also take a date, and then fire once.
+    // Croner also accepts a date and time, which has a colon, and would then fire only once.
     if (schedule.cron.includes(':') || nextTime(schedule, 0) === undefined)
       report.error(['cron'], 'names no recurring time. Write five fields, such as "0 9 * * 1"')
   } catch (thrown) {

@@ -37,19 +37,19 @@ export function linkGraph(graph: Graph, place: Place): void {
     for (const next of node.next) next.previous.push(node)
     links += node.next.length
   }
-  // Rules and `goto` make links too.
+  // Edges were counted as they were built, but a condition's rules and `goto` also count toward the limit.
   if (links > LIMITS.links) place.at('edges').error(TOO_MANY_LINKS)
-  build.damaged ||= links > LIMITS.links
-  if (build.damaged) return
+  build.isIncomplete ||= links > LIMITS.links
+  if (build.isIncomplete) return
 
-  const tangles = rankNodes(nodes, new Set(graph.entry.flatMap(choicesOf).flat()))
-  if (!tangles) {
+  const multiEntryLoops = rankNodes(nodes, new Set(graph.entry.flatMap(choicesOf).flat()))
+  if (!multiEntryLoops) {
     place.at('edges').error(`loops are nested deeper than the limit of ${LIMITS.loopDepth}. Move some into a subgraph`)
-    build.damaged = true
+    build.isIncomplete = true
     return
   }
   build.graphs.push({ graph, path: place.path })
-  for (const [head, ...others] of tangles) {
+  for (const [head, ...others] of multiEntryLoops) {
     const entries = others
       .slice(0, 20)
       .map(({ name }) => `"${name}"`)

@@ -10,13 +10,13 @@ import { checkSchema } from '../schema-check.ts'
 import { salvage } from '../shape.ts'
 import { compileBare, compileTemplate, plainSite, type Read, type Site, type Template } from '../template.ts'
 
-/** A graph being built, and the node of it that holds the current place. */
-export interface Holder {
+/** A graph that encloses a place in the definition, and which of its nodes the place is in. */
+export interface EnclosingGraph {
   graph: Graph
   names: ReadonlySet<string>
   /** Undefined on edges from `start`; `end` in the graph's `output`. */
   node?: string
-  /** Whether the node's own output exists by now. */
+  /** Whether the node has produced its output at this place, as it has in its `set` and its edges. */
   finished?: boolean
 }
 
@@ -29,9 +29,9 @@ export interface Build {
   references: Reference[]
   graphs: { graph: Graph; path: Path }[]
   /** Reads of other nodes' results, checked once every graph is known. */
-  lookBacks: { path: Path; root: string; node: string; holders: Holder[] }[]
-  /** Set when part of a graph could not be read, so that complaints about its flow would mislead. */
-  damaged: boolean
+  resultReads: { path: Path; root: string; node: string; enclosingGraphs: EnclosingGraph[] }[]
+  /** Set when part of a graph could not be read. Checks of the graph's flow are then skipped, as they would mislead. */
+  isIncomplete: boolean
   /** Pairs of nodes that edges connect, in all graphs. */
   links: number
   repeatedBytes: number
@@ -45,7 +45,7 @@ export class Place {
   readonly build: Build
   readonly path: Path
   /** Innermost first. */
-  readonly holders: Holder[]
+  readonly enclosingGraphs: EnclosingGraph[]
   readonly depth: number
   readonly #roots: readonly string[]
   readonly #watchers: Read[][]
@@ -53,14 +53,14 @@ export class Place {
   constructor(
     build: Build,
     path: Path = [],
-    holders: Holder[] = [],
+    enclosingGraphs: EnclosingGraph[] = [],
     depth = 0,
     roots = EVERYWHERE,
     watchers: Read[][] = [],
   ) {
     this.build = build
     this.path = path
-    this.holders = holders
+    this.enclosingGraphs = enclosingGraphs
     this.depth = depth
     this.#roots = roots
     this.#watchers = watchers
@@ -68,19 +68,19 @@ export class Place {
 
   #with({
     path = this.path,
-    holders = this.holders,
+    enclosingGraphs = this.enclosingGraphs,
     depth = this.depth,
     roots = this.#roots,
     watchers = this.#watchers,
   }) {
-    return new Place(this.build, path, holders, depth, roots, watchers)
+    return new Place(this.build, path, enclosingGraphs, depth, roots, watchers)
   }
 
   at(...keys: Path): Place {
     return this.#with({ path: [...this.path, ...keys] })
   }
 
-  /** The same scope, for text that is written elsewhere. */
+  /** The same scope with another path, for a setting that is written elsewhere, such as in `defaults`. */
   writtenAt(...path: Path): Place {
     return this.#with({ path })
   }
@@ -93,18 +93,18 @@ export class Place {
     return this.#with({ roots: [...new Set([...this.#roots, ...roots])] })
   }
 
-  inside(holder: Holder): Place {
-    return this.#with({ holders: [holder, ...this.holders] })
+  inside(enclosing: EnclosingGraph): Place {
+    return this.#with({ enclosingGraphs: [enclosing, ...this.enclosingGraphs] })
   }
 
-  /** Where the node's own output is known. Only a node of a graph is also found under `outputs`. */
+  /** This place with `output` in scope. With `inGraph`, the node's result can also be read under `outputs`. */
   afterOutput(inGraph: boolean): Place {
-    const [holder, ...outer] = this.holders
-    const holders = holder && inGraph ? [{ ...holder, finished: true }, ...outer] : this.holders
-    return this.#with({ holders }).seeing('output')
+    const [enclosing, ...outer] = this.enclosingGraphs
+    const enclosingGraphs = enclosing && inGraph ? [{ ...enclosing, finished: true }, ...outer] : this.enclosingGraphs
+    return this.#with({ enclosingGraphs }).seeing('output')
   }
 
-  /** Adds to `reads` all that expressions from here inward read. */
+  /** This place, with everything that its expressions and those of nested places read recorded in `reads`. */
   watched(reads: Read[]): Place {
     return this.#with({ watchers: [...this.#watchers, reads] })
   }
@@ -121,8 +121,11 @@ export class Place {
     return salvage(schema, value, this.build.report, this.path)
   }
 
-  /** Whether there is room to build `value` so many more times. `defaults` and `from` lists multiply what is written. */
-  affords(value: Json, times: number): boolean {
+  /**
+   * Counts `times` copies of `value` against the definition's size limit, and returns whether they fit. `defaults` and
+   * an edge with several sources are built once for each node that they apply to.
+   */
+  reserveCopies(value: Json, times: number): boolean {
     const { build } = this
     if (build.repeatedBytes > LIMITS.bodyBytes) return false
     build.repeatedBytes += sizeOf(value) * times
@@ -130,7 +133,7 @@ export class Place {
     this.error(
       `written out for each node that it applies to, this passes the limit of ${formatBytes(LIMITS.bodyBytes)}. Shorten it`,
     )
-    build.damaged = true
+    build.isIncomplete = true
     return false
   }
 
@@ -156,13 +159,13 @@ export class Place {
     return source === undefined ? undefined : compileSchema(source)
   }
 
-  /** Refuses keys that belong to another form of the same thing. */
+  /** Reports each of `keys` that is set, for keys that do not apply to this form of a node or an edge. */
   forbid<T extends object>(definition: T, keys: (keyof T & string)[], reason: string): void {
     for (const key of keys) if (definition[key] !== undefined) this.at(key).error(`${quote(key)} ${reason}. Remove it`)
   }
 
   #site(): Site {
-    const { report, channels, lookBacks } = this.build
+    const { report, channels, resultReads } = this.build
     return plainSite(this.#roots, report.error.bind(report), (path, reads) => {
       for (const watcher of this.#watchers) watcher.push(...reads)
       for (const { root, key } of reads) {
@@ -170,7 +173,7 @@ export class Place {
         if (root === 'state' && !channels.has(key)) report.unknown(path, 'channel', key, channels.keys())
         if (root === 'run' && !RUN_KEYS.includes(key)) report.unknown(path, 'field of `run`', key, RUN_KEYS)
         if (root === 'error' && !ERROR_KEYS.includes(key)) report.unknown(path, 'field of `error`', key, ERROR_KEYS)
-        if (BY_NODE.includes(root)) lookBacks.push({ path, root, node: key, holders: this.holders })
+        if (BY_NODE.includes(root)) resultReads.push({ path, root, node: key, enclosingGraphs: this.enclosingGraphs })
       }
     })
   }

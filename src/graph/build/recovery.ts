@@ -11,12 +11,12 @@ const RETRY = { times: 3, delayMs: 500, factor: 2, maxDelayMs: 60_000 }
 export interface ChainContext {
   /** The nodes that `goto` may name. Undefined for an inline node, which has no branch of its own to move. */
   targets?: ReadonlySet<string>
-  /** A chain from `defaults` also reaches nodes that its `goto` cannot serve; there, that step is left out. */
+  /** Whether to leave out a `goto`. An `on_failure` in `defaults` also applies to nodes that cannot use its `goto`. */
   canSkip(target: string): boolean
   fallback(node: unknown, place: Place, position: number): Step
 }
 
-/** One link of a chain written as text, such as `retry(3)`. */
+/** Parses one step of an `on_failure` that is written as text, such as `retry(3)`. */
 function parseLink(text: string, place: Place): RecoveryDefinition[] {
   const [, word, argument] = /^([a-z][\w-]*)(?:\s*\(\s*([\w-]+)\s*\))?$/.exec(text.trim()) ?? []
   if (word === 'retry' && /^(\d{1,3}|1000)$/.test(argument ?? '0')) return [{ retry: Number(argument ?? RETRY.times) }]
@@ -51,7 +51,7 @@ export function buildRecovery(chain: NodeDefinition['on_failure'], place: Place,
 
 function buildLink(link: RecoveryDefinition, place: Place, position: number, context: ChainContext): Recovery[] {
   if (ACTIONS.filter((action) => link[action] !== undefined).length !== 1) {
-    // A faulty action has been reported and dropped, which would make it look missing here.
+    // An invalid action has already been reported and dropped. Do not also report it as missing.
     if (!place.build.report.hasErrorWithin(place.path))
       place.error(`a step has exactly one of ${ACTIONS.join(', ')}. List several as steps of their own`)
     return []

@@ -5,13 +5,13 @@ import { listOf } from '../fields.ts'
 import type { Graph, Route } from '../plan.ts'
 import type { Place } from './place.ts'
 
-/** Lazy, since a list of known names is needed only for the mistakes that get reported. */
+/** Chains two lists lazily, because the list of known names is needed only when an error is reported. */
 export function* either(first: Iterable<string>, second: Iterable<string>): Generator<string> {
   yield* first
   yield* second
 }
 
-/** Checks the names after `to` and its kin, and drops `end`. */
+/** Checks that an edge's targets exist, and returns them without `end`. */
 export function targets(written: string | string[] | undefined, place: Place, names: ReadonlySet<string>): string[] {
   const known = listOf(written).filter((name, index) => {
     if (names.has(name) || name === 'end') return name !== 'end'
@@ -53,9 +53,9 @@ function fits({ from, ...rest }: EdgeDefinition, place: Place): boolean {
   const sources = listOf(from).length
   const named = [rest.to, rest.else, rest.default, ...Object.values(rest.cases ?? {})].flatMap(listOf)
   build.links += sources * Math.max(1, named.length)
-  if (build.links <= LIMITS.links) return place.affords(rest, sources - 1)
+  if (build.links <= LIMITS.links) return place.reserveCopies(rest, sources - 1)
   place.error(TOO_MANY_LINKS)
-  build.damaged = true
+  build.isIncomplete = true
   return false
 }
 
@@ -67,7 +67,7 @@ export function buildRoutes(graph: Graph, edges: unknown[], place: Place): void 
   edges.forEach((written, index) => {
     const at = place.at('edges', index)
     const { data: edge, whole } = at.parse(edgeSchema, written)
-    place.build.damaged ||= !whole
+    place.build.isIncomplete ||= !whole
     if (!edge || (!whole && edge.to === undefined && edge.cases === undefined)) return
     if (!fits(edge, at)) return
     for (const from of new Set(listOf(edge.from))) {

@@ -16,9 +16,9 @@ import { buildRoutes, either, targets } from './routes.ts'
 
 interface Role {
   key: string
-  /** A node of a graph has edges and a name under `outputs`; the others are inline. */
+  /** Only the kind `node` has edges and an entry in `outputs`. The other kinds are nested in a node. */
   kind: 'node' | 'inline' | 'fallback' | 'compensation'
-  /** What a fallback takes over from the node that it stands in for. */
+  /** The settings that a fallback inherits from the node that failed. */
   inherited?: { input?: Template; timeout?: Template }
 }
 
@@ -61,27 +61,27 @@ function buildStep(written: unknown, place: Place, role: Role): Step {
   } else {
     build.steps.set(step.key, step)
     const { data, whole } = place.parse(nodeSchema, written)
-    build.damaged ||= !whole && isObject(written) && ('rules' in written || 'on_failure' in written)
+    build.isIncomplete ||= !whole && isObject(written) && ('rules' in written || 'on_failure' in written)
     return data ? Object.assign(step, fillStep(data, place, role)) : step
   }
-  build.damaged = true
+  build.isIncomplete = true
   return step
 }
 
 function fillStep(node: NodeDefinition, place: Place, role: Role): Omit<Step, 'key' | 'path'> {
   const { channels, defaults } = place.build
-  const [holder] = place.holders
+  const [enclosing] = place.enclosingGraphs
   const isNode = role.kind === 'node'
   const body = buildBody(node, place, role)
 
-  /** A setting of the node, or else the workflow's default for nodes that call out. */
+  /** The node's own setting, or else the workflow's default if this is a compute, agent or team node. */
   function setting<Key extends keyof typeof defaults>(key: Key, inherits: boolean) {
     const isDefault =
       node[key] === undefined &&
       inherits &&
       callsOut(body) &&
       defaults[key] !== undefined &&
-      place.writtenAt('defaults', key).affords(defaults[key] as Json, 1)
+      place.writtenAt('defaults', key).reserveCopies(defaults[key] as Json, 1)
     return {
       value: isDefault ? defaults[key] : node[key],
       at: isDefault ? place.writtenAt('defaults', key) : place.at(key),
@@ -97,10 +97,10 @@ function fillStep(node: NodeDefinition, place: Place, role: Role): Omit<Step, 'k
 
   const chain = setting('on_failure', role.kind !== 'fallback')
   const recovery = buildRecovery(chain.value, chain.at, {
-    targets: isNode ? holder?.names : undefined,
+    targets: isNode ? enclosing?.names : undefined,
     canSkip: (target) =>
       chain.isDefault &&
-      (!isNode || target === holder?.node || (place.holders.length > 1 && !holder?.names.has(target))),
+      (!isNode || target === enclosing?.node || (place.enclosingGraphs.length > 1 && !enclosing?.names.has(target))),
     fallback: (other, at, position) =>
       buildStep(other, at, {
         key: `${role.key}.fallback[${position}]`,
@@ -120,9 +120,9 @@ function fillStep(node: NodeDefinition, place: Place, role: Role): Omit<Step, 'k
   const reset = node.reset ?? []
   reset.forEach((name, index) => {
     const isChannel = channels.has(name)
-    if (isChannel === (holder?.names.has(name) ?? false)) {
+    if (isChannel === (enclosing?.names.has(name) ?? false)) {
       if (isChannel) place.at('reset', index).error(`${quote(name)} is both a channel and a node. Rename one`)
-      else place.at('reset', index).unknown('channel or node', name, either(channels.keys(), holder?.names ?? []))
+      else place.at('reset', index).unknown('channel or node', name, either(channels.keys(), enclosing?.names ?? []))
     }
   })
 
@@ -243,7 +243,7 @@ function inputOf(node: { with?: Json }, place: Place, role: Role): Template {
 }
 
 function buildCondition(node: NodeOf<'condition'>, place: Place, role: Role): Body {
-  const names = role.kind === 'node' ? place.holders[0]?.names : undefined
+  const names = role.kind === 'node' ? place.enclosingGraphs[0]?.names : undefined
   if (!names) {
     place.error('a condition chooses a node of its graph, so it cannot be inline. Put it in a `subgraph`')
     return { type: 'condition', rules: [] }

@@ -9,14 +9,14 @@ import { buildChannel } from './channels.ts'
 import { type Build, Place } from './place.ts'
 import { buildGraph } from './steps.ts'
 
-/** Reports the faults in a definition's shape, and reads on as far as that can tell the author more. */
+/** Parses a definition and reports its errors. Returns the valid parts, so that they can be checked too. */
 function read(value: Json, report: Report) {
   const { data } = parseShape(workflowSchema, value, report)
   if (data || !isObject(value)) return { definition: data, whole: true }
   const { name } = workflowSchema.pick({ name: true }).loose().safeParse(value).data ?? { name: 'unnamed' }
   const definition = salvage(workflowSchema, { edges: [], ...value, name }, report).data
   if (!definition) return { whole: false }
-  // A node or channel with a bad name is still meant by whatever refers to it.
+  // Nodes and channels with invalid names are kept, so that references to them are not also reported as unknown.
   const nodes = isObject(value.nodes) ? value.nodes : definition.nodes
   const state = { ...(isObject(value.state) ? mapValues(value.state, () => null) : {}), ...definition.state }
   return { definition: { ...definition, nodes, state }, whole: Array.isArray(value.edges) }
@@ -34,8 +34,8 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
     steps: new Map(),
     references: [],
     graphs: [],
-    lookBacks: [],
-    damaged: !whole,
+    resultReads: [],
+    isIncomplete: !whole,
     links: 0,
     repeatedBytes: 0,
   }

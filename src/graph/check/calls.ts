@@ -3,14 +3,16 @@ import type { Manifest } from '../manifest.ts'
 import type { Step, Workflow } from '../plan.ts'
 import type { Role } from '../role.ts'
 
-/** What a workflow may refer to. Without it, any name is taken on trust. */
+/** The names that a workflow may refer to. If `compile` is not given this, it checks no names. */
 export interface Known {
   workflows: readonly string[]
   protocols: readonly string[]
   /** If left out, roles go unchecked. */
   roles?: readonly string[]
-  /** The definitions at hand, which allow better advice. */
+  /** The definitions behind those names, where available. They allow more checks and warnings. */
   manifests?: ReadonlyMap<string, Manifest>
+  roleDefinitions?: ReadonlyMap<string, Role>
+  /** @deprecated Use `roleDefinitions`. */
   cast?: ReadonlyMap<string, Role>
   subgraphs?: ReadonlyMap<string, Workflow>
 }
@@ -34,7 +36,7 @@ export function checkRetries({ body, recovery, governance }: Step, known: Known,
   }
 }
 
-/** The tools of a whole MCP server are known only when an agent asks it. */
+/** Whether a protocol is a whole MCP server. Its tools are unknown until an agent lists them during a run. */
 function isWholeServer(name: string, { manifests }: Known): boolean {
   const implementation = manifests?.get(name)?.implementation
   return implementation?.type === 'mcp' && implementation.tool === undefined
@@ -52,7 +54,7 @@ export function checkTools({ body, path }: Step, known: Known, report: Report): 
     : body.type === 'team'
       ? body.members.values()
       : []) {
-    const role = known.cast?.get(assignment.role)
+    const role = (known.roleDefinitions ?? known.cast)?.get(assignment.role)
     if (!role || role.tools.some((tool) => isWholeServer(tool, known))) continue
     const offered = [...role.tools, ...role.workflows]
     assignment.allowedTools?.forEach((name, index) => {
@@ -69,11 +71,11 @@ export function checkTools({ body, path }: Step, known: Known, report: Report): 
 
 export function checkConversationChannels({ body, path }: Step, known: Known, report: Report): void {
   const called = body.type === 'workflow' ? known.subgraphs?.get(body.workflow) : undefined
-  const [carried] = [...(called?.channels ?? [])].find(([, channel]) => channel.isConversationScoped) ?? []
-  if (carried === undefined) return
+  const [channelName] = [...(called?.channels ?? [])].find(([, channel]) => channel.isConversationScoped) ?? []
+  if (channelName === undefined) return
   report.warn(
     [...path, 'workflow'],
-    `"${called?.name}" has the conversation-scoped channel "${carried}", which starts from its default in a subgraph and is not carried over. Declare it here, and pass it in`,
+    `"${called?.name}" has the conversation-scoped channel "${channelName}", which starts from its default in a subgraph and is not carried over. Declare it here, and pass it in`,
   )
 }
 

@@ -47,7 +47,7 @@ export function checkForkConflicts(graph: Graph, channels: Channels, report: Rep
   }
 
   /** Pairs of writers of one channel, of which neither leads to the other. */
-  function* rivals(nodes: GraphNode[]) {
+  function* concurrentWriters(nodes: GraphNode[]) {
     const lastWriter = new Map<string, GraphNode>()
     for (const node of nodes.toSorted(byRank)) {
       for (const channel of writes.get(node) ?? []) {
@@ -58,17 +58,17 @@ export function checkForkConflicts(graph: Graph, channels: Channels, report: Rep
     }
   }
 
-  // What is certain after a node is part of what is certain after any fork that is sure to lead to it.
+  // The nodes that an earlier fork is sure to reach. Checking that fork has also checked their unconditional edges.
   const covered = new Set<GraphNode>()
   function checkFork(names: string[]) {
     const certain = certainFrom(graph, names)
     for (const node of certain) covered.add(node)
-    for (const { channel, earlier, node } of rivals(certain))
+    for (const { channel, earlier, node } of concurrentWriters(certain))
       refuse(report, channel, earlier.name, node.name, node.step)
   }
 
   const nodes = [...graph.nodes.values()].sort(byRank)
-  if (rivals(nodes).next().done) return
+  if (concurrentWriters(nodes).next().done) return
   for (const node of [undefined, ...nodes]) {
     const routes = node?.routes ?? graph.entry
     const always = [...new Set(certainTargets(routes))]

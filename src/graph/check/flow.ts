@@ -1,5 +1,5 @@
 import type { Path, Report } from '../../base/issue.ts'
-import type { Build, Holder } from '../build/place.ts'
+import type { Build, EnclosingGraph } from '../build/place.ts'
 import { reaching } from '../order.ts'
 import { choicesOf, type Graph, type GraphNode } from '../plan.ts'
 
@@ -26,10 +26,10 @@ export function checkReachable(graph: Graph, path: Path, report: Report): void {
   }
 }
 
-/** `outputs.x` must be able to hold something where it is read. */
-export function checkLookBacks({ lookBacks, report, damaged }: Build): void {
+/** Reports each read of `outputs.x`, `governance.x` or `memory.x` at a place where node `x` cannot have run yet. */
+export function checkResultReads({ resultReads, report, isIncomplete }: Build): void {
   const upstream = new Map<GraphNode, Uint8Array>()
-  function canSee({ graph, node, finished }: Holder, name: string): boolean {
+  function canSee({ graph, node, finished }: EnclosingGraph, name: string): boolean {
     const [source, reader] = [graph.nodes.get(name), graph.nodes.get(node ?? '')]
     if (!source || !reader) return source !== undefined && node === 'end'
     if ((finished && source === reader) || source.next.includes(reader)) return true
@@ -38,16 +38,19 @@ export function checkLookBacks({ lookBacks, report, damaged }: Build): void {
     return marked[source.rank] === 1
   }
 
-  for (const { path, root, node, holders } of lookBacks) {
-    const owner = holders.find(({ names }) => names.has(node))
+  for (const { path, root, node, enclosingGraphs } of resultReads) {
+    const owner = enclosingGraphs.find(({ names }) => names.has(node))
     if (!owner)
       report.unknown(
         path,
         'node',
         node,
-        holders.flatMap(({ names }) => [...names]),
+        enclosingGraphs.flatMap(({ names }) => [...names]),
       )
-    else if (damaged || holders.some((holder) => canSee(holder, node) || (root === 'memory' && holder.node === node)))
+    else if (
+      isIncomplete ||
+      enclosingGraphs.some((enclosing) => canSee(enclosing, node) || (root === 'memory' && enclosing.node === node))
+    )
       continue
     else if (owner.node === node)
       report.error(

@@ -6,7 +6,7 @@ import { nodesNamed } from './flow.ts'
 const canFork = ({ routes }: GraphNode) => routes.length > 1 || routes.flatMap(choicesOf).some((to) => to.length > 1)
 
 /** For each target of a fork, the other targets that its branch does not wait for on some way back to the fork. */
-function outrun(graph: Graph, fork: GraphNode): Map<GraphNode, GraphNode[]> {
+function unawaitedTargets(graph: Graph, fork: GraphNode): Map<GraphNode, GraphNode[]> {
   const found = new Map(fork.next.map((node): [GraphNode, GraphNode[]] => [node, []]))
   for (const other of fork.next) {
     const seen = new Uint8Array(graph.nodes.size)
@@ -24,7 +24,7 @@ function outrun(graph: Graph, fork: GraphNode): Map<GraphNode, GraphNode[]> {
   return found
 }
 
-/** The nodes that an edge back spans, which are all that lie on loops. */
+/** The nodes that lie on loops: those ranked between the two ends of an edge that leads back. */
 function inLoops(graph: Graph): GraphNode[] {
   const nodes = [...graph.nodes.values()]
   const spanned = new Uint8Array(nodes.length)
@@ -32,10 +32,10 @@ function inLoops(graph: Graph): GraphNode[] {
   return nodes.filter((node) => spanned[node.rank])
 }
 
-/** A branch that comes round to its fork must first wait for the others, or rounds of them would pile up. */
+/** Refuses a fork that one branch can loop back to without waiting for the others, since branches would pile up. */
 export function checkForks(graph: Graph, report: Report): void {
   for (const fork of inLoops(graph).filter(canFork)) {
-    const passed = outrun(graph, fork)
+    const passed = unawaitedTargets(graph, fork)
     const choices = fork.routes.flatMap((route) => choicesOf(route).map((to) => ({ route, to })))
     const always = new Set(fork.routes.flatMap((route) => (route.type === 'always' ? route.to : [])))
     const ways = Map.groupBy(

@@ -77,7 +77,7 @@ function parseJson(meter: Meter, text: Value): Json {
   }
 }
 
-/** The library's parsers take more than linear time on a long run of digits. */
+/** A cel-js conversion with a limit on its input, since its parsers are slower than linear on long runs of digits. */
 function convert(name: string, maxLength: number): CelFunction {
   return (meter, value) => {
     if (typeof value === 'string' && value.length > maxLength) throw new Fault(`that is too long for ${name}()`)
@@ -96,7 +96,10 @@ const timestamp: CelFunction = (meter, value) => {
   return new Date(ms)
 }
 
-/** By `name/arity`; a leading dot marks a method, whose receiver comes first. These take the place of the library's. */
+/**
+ * Functions that add to or replace those of cel-js, by `name/arity`. A leading dot marks a method, whose receiver is
+ * the first argument.
+ */
 export const functions: Record<string, CelFunction> = {
   'size/1': size,
   '.size/0': size,

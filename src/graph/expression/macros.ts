@@ -7,7 +7,10 @@ export type Comprehension = (items: Json[], meter: Meter, first: Body, second: B
 
 const FAULT_COST = 100
 
-/** CEL's logic ignores order: one deciding operand wins over another's error. */
+/**
+ * Evaluates `&&`, `||`, `all` or `exists`. As CEL specifies, an operand that decides the result hides errors in the
+ * others, whatever their order.
+ */
 export function decide<T>(
   decisive: boolean,
   operands: readonly T[],

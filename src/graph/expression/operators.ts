@@ -26,7 +26,7 @@ function equal(left: Value | undefined, right: Value | undefined, meter: Meter):
   return callLibrary('a == b', [left, right], meter) === true
 }
 
-/** Operands that are not plain JSON, such as times, are the library's business. */
+/** Hands an operator to cel-js, for operands that are not plain JSON, such as times. */
 function otherwise(symbol: string, left: Value, right: Value, meter: Meter): Value {
   if (left instanceof Optional || right instanceof Optional) {
     throw new Fault(`cannot apply ${symbol} to an optional; end it with .orValue(default)`)

@@ -22,7 +22,7 @@ import {
 
 export type Scope = Readonly<Record<string, Json | undefined>>
 
-/** A name that an expression takes from its scope, with the key that follows it where that is written out. */
+/** A name that an expression reads from its scope. For `state.total`, `root` is `state` and `key` is `total`. */
 export interface Read {
   root: string
   key?: string
@@ -190,7 +190,7 @@ export function compileProgram(source: string): Program {
   }
 }
 
-// Also bounds the depth of recursion, here and when the closures run.
+// The most syntax nodes in one expression. This also bounds recursion, both in compiling and in evaluating.
 const MAX_NODES = 2_000
 
 const constant =
@@ -228,7 +228,7 @@ function fromLibrary(name: string, signature: string): CelFunction {
   return (meter, ...args) => callLibrary(source, args, meter)
 }
 
-/** `.split/2` as `a.split(b, c)`. */
+/** Shows a signature as a call: `.split/2` becomes `a.split(b, c)`. */
 function usage(signature: string): string {
   const [name = '', arity] = signature.split('/')
   const isMethod = name.startsWith('.')

@@ -3,7 +3,7 @@ import { messageOf } from '../../base/failure.ts'
 import { callLibrary } from './library.ts'
 import { asInteger, asString, type CelFunction, Fault, type Meter, type Value, walk } from './values.ts'
 
-/** At worst, a search compares all that is sought at each place in the text. */
+/** Charges for the worst case of a substring search: a full comparison at every position in the text. */
 function chargeSearch(meter: Meter, text: Value, sought: Value | undefined) {
   const { length } = asString(sought)
   meter.charge((Math.max(0, asString(text).length - length) * length) / 256)
@@ -29,7 +29,7 @@ function split(meter: Meter, value: Value, separator: Value = '', most: Value = 
   chargeSearch(meter, text, between)
   meter.chargeText(text.length)
   if (between === '') meter.charge(text.length * PART_COST)
-  // Stops where the meter would, so that a long text is not cut up only to be refused.
+  // The split stops just past what the meter allows, so that a long text is not split in full and then refused.
   const parts = between === '' ? [...text] : text.split(between, meter.remaining / PART_COST + 2)
   if (between !== '') meter.charge(parts.length * PART_COST)
   if (limit < 0 || parts.length <= limit) return parts
@@ -40,11 +40,11 @@ const replace: CelFunction = (meter, text, sought, replacement) =>
   join(meter, split(meter, text, sought), asString(replacement))
 
 const MAX_PATTERN_LENGTH = 1_000
-// Ignoring case, RE2 visits each character of a range.
+// Wide character ranges cost extra: to compile one without regard to case, RE2 visits each of its characters.
 const WIDE_RANGE = /-(\\x\{|[^ -~])/g
 const WIDE_RANGE_COST = 250_000
 
-// Each evaluation pays for its own patterns, so that its cost does not depend on what ran before it.
+// Each evaluation is charged once for each pattern, cached or not, so its cost does not depend on earlier ones.
 const paidFor = new WeakMap<Meter, Map<string, RE2JS>>()
 let lastPattern: RE2JS | undefined
 

@@ -32,7 +32,10 @@ export class Fault {
   }
 }
 
-/** Counts work, since the clock stands still during synchronous code. Running out is no `Fault`: nothing absorbs it. */
+/**
+ * Limits an expression by counting its work, because a Worker's clock does not advance during synchronous code. Running
+ * out throws a `Failure`, not a `Fault`, so `||` and `&&` cannot hide it.
+ */
 export class Meter {
   spent = 0
 
@@ -94,6 +97,6 @@ export function walk(meter: Meter, value: Value): Json[] {
 
 export function finite(result: number): number {
   if (!Number.isFinite(result)) throw new Fault('the result is not a finite number')
-  // Stored JSON has no negative zero.
+  // Adding zero turns -0 into 0, which is how it would be stored.
   return result + 0
 }
