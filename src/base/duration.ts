@@ -24,6 +24,6 @@ export const TIME_HINT = 'write a time with its offset, such as 2030-01-31T09:00
 export function parseTimeMs(text: unknown): number | undefined {
   const [, day] = /^(\d{4}-\d\d-\d\d)[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/.exec(String(text)) ?? []
   const ms = Date.parse(String(text))
-  // Date.parse takes 30 February for a day in March.
+  // Date.parse accepts an impossible date such as 30 February, and moves it into March.
   return day && !Number.isNaN(ms) && isoTime(Date.parse(day)).startsWith(day) ? ms : undefined
 }

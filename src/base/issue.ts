@@ -23,7 +23,7 @@ export const formatIssue = ({ path, message }: Issue): string => (path ? `${path
 /** Quotes a user's word in a message, cut to a readable length. */
 export const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text)
 
-/** The remedy for an unknown name: the nearest known one, or else some of them. */
+/** Advice for an unknown name: the closest known name, or else a list of some known names. */
 export function suggest(name: string, known: Iterable<string>): string {
   const names = [...known]
   if (names.length === 0) return 'There are none.'
@@ -54,7 +54,7 @@ export class Report {
   }
 
   unknown(path: Path, kind: string, name: string, known: Iterable<string>): void {
-    // Finding the nearest name is slow, and one mistake in `defaults` or an edge is met once for each node.
+    // Finding the closest name is slow, and one mistake in `defaults` or an edge is reported once for each node.
     const key = `${formatPath(path)} ${name}`
     if (this.errors.length >= MAX_ISSUES || this.#unknown.has(key)) return
     this.#unknown.add(key)

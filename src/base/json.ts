@@ -7,7 +7,7 @@ export function isObject(value: unknown): value is JsonObject {
   return prototype === Object.prototype || prototype === null
 }
 
-/** Reads a key that a user chose, without falling through to `constructor` and its kin. */
+/** Reads a key that a user chose, ignoring inherited properties such as `constructor`. */
 export function own<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return record !== undefined && Object.hasOwn(record, key) ? record[key] : undefined
 }

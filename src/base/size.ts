@@ -36,7 +36,7 @@ function measure(value: unknown, room: number): Extent {
     const { bytes, depth } = measure(member, room - 1)
     extent.bytes += bytes + 1
     extent.depth = Math.max(extent.depth, depth + 1)
-    // Long strings have no identity to remember, so a list that repeats one must not be measured to its end.
+    // Strings cannot be cached by identity, so a list that repeats a long one is slow. Stop once it is far too large.
     if (extent.bytes > LIMITS.runBytes * 2) break
   }
   extent.bytes = Math.max(extent.bytes, 2)
@@ -57,7 +57,7 @@ export function checkSize(value: unknown, what: string, maxBytes: number = LIMIT
 export const tooLarge = (what: string, maxBytes: number): Failure =>
   exceeded('size', maxBytes, `${what} is larger than the limit of ${formatBytes(maxBytes)}`)
 
-/** Joins two lists. Only the second is measured, which keeps a list that grows step by step linear. */
+/** Joins two lists and caches the result's size, so that a list that grows step by step is never measured again. */
 export function concat(head: Json[], tail: Json[]): Json[] {
   if (head.length === 0 || tail.length === 0) return head.length === 0 ? tail : head
   const [first, second] = [measure(head, LIMITS.jsonDepth * 2), measure(tail, LIMITS.jsonDepth * 2)]

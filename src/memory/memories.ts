@@ -4,16 +4,16 @@ import { fuseRankings } from '../base/ranking.ts'
 import type { Memory } from '../engine/dialogue.ts'
 import { similarity } from '../models/embed.ts'
 
-export type Meaning = { model: string; vector: Float32Array }
+export type Embedding = { model: string; vector: Float32Array }
 
-/** `chat` is the conversation whose chat wrote it, if one did. */
-export type Entry = { key: string; text: string; chat?: string; meaning?: Meaning }
-export type Search = { query: string; limit: number; meaning?: Meaning; except?: { chat: string; since: number } }
+/** A memory to store. `chat` is the id of the conversation, if the memory comes from its chat. */
+export type Entry = { key: string; text: string; chat?: string; meaning?: Embedding }
+export type Search = { query: string; limit: number; meaning?: Embedding; except?: { chat: string; since: number } }
 
 const MAX_TERMS = 24
 const CANDIDATES = 50
 const MAX_MATCHES = 500
-// Vectors are compared one by one, so only the latest are. Keywords reach them all.
+// Vector search is a linear scan, so it covers only this many of the latest memories. Keyword search covers all.
 const MAX_VECTORS = 2_000
 const MIN_SIMILARITY = 0.25
 const STOP_WORDS = new Set(eng)
@@ -27,7 +27,7 @@ const TABLES = `
   )`
 const IS_WANTED = '(memories.chat IS NOT ? OR memories.at < ?)'
 
-/** Any of the query's words, each quoted so that nothing in it is read as FTS5 syntax. */
+/** An FTS5 query that matches any of the words. Each is quoted, so that none is read as FTS5 syntax. */
 function matchAny(query: string): string {
   const words = [
     ...new Set(
@@ -37,8 +37,8 @@ function matchAny(query: string): string {
         .match(/[\p{L}\p{N}\p{M}]+/gu),
     ),
   ]
-  const telling = words.filter((word) => !STOP_WORDS.has(word))
-  return (telling.length > 0 ? telling : words)
+  const keywords = words.filter((word) => !STOP_WORDS.has(word))
+  return (keywords.length > 0 ? keywords : words)
     .slice(0, MAX_TERMS)
     .map((word) => `"${word}"`)
     .join(' OR ')
@@ -77,7 +77,7 @@ export class Memories {
     if (row) this.#sql.exec('INSERT INTO memory_words (rowid, text) VALUES (?, ?)', row.id, text)
   }
 
-  /** The best matches first: by keywords, fused with those by meaning if the search has one. */
+  /** The best matches first. The keyword ranking is fused with the vector ranking if the search has an embedding. */
   search({ query, limit, meaning, except }: Search): Memory[] {
     if (!this.exists) return []
     const filter = [except?.chat ?? '', except?.since ?? 0]
@@ -112,7 +112,7 @@ export class Memories {
       .map(({ id }) => id)
   }
 
-  #byMeaning({ model, vector }: Meaning, filter: (string | number)[]): number[] {
+  #byMeaning({ model, vector }: Embedding, filter: (string | number)[]): number[] {
     const select = `SELECT id, vector FROM memories WHERE model = ? AND ${IS_WANTED} ORDER BY id DESC LIMIT ${MAX_VECTORS}`
     const scored: { id: number; score: number }[] = []
     for (const row of this.#sql.exec<{ id: number; vector: ArrayBuffer }>(select, model, ...filter)) {

@@ -6,7 +6,7 @@ import type { MemoryScope } from '../graph/memory-use.ts'
 import { embed } from '../models/embed.ts'
 import type { Env } from '../platform/env.ts'
 import { userPart } from '../platform/rpc.ts'
-import type { Meaning, Memories } from './memories.ts'
+import type { Embedding, Memories } from './memories.ts'
 import type { UserMemories } from './user-memory.ts'
 
 export interface MemoryContext {
@@ -17,7 +17,7 @@ export interface MemoryContext {
   /** The conversation's own memories. */
   local: Memories
   signal: AbortSignal
-  /** Told when embeddings are set but failed, so that only keywords served. */
+  /** Called when an embedding model is set but fails, so that only keywords are used. */
   onDegraded(reason: string): void
 }
 
@@ -29,7 +29,7 @@ function storeFor(scope: MemoryScope, { env, tenant, user, local }: MemoryContex
   return userPart<UserMemories>(env, tenant, user)
 }
 
-async function meaningOf(text: string, { env, signal, onDegraded }: MemoryContext): Promise<Meaning | undefined> {
+async function embeddingOf(text: string, { env, signal, onDegraded }: MemoryContext): Promise<Embedding | undefined> {
   try {
     const { model, vectors: [vector] = [] } =
       (await embed(env, [text], AbortSignal.any([signal, AbortSignal.timeout(EMBEDDING_TIMEOUT_MS)]))) ?? {}
@@ -39,7 +39,7 @@ async function meaningOf(text: string, { env, signal, onDegraded }: MemoryContex
     onDegraded(thrown.message)
     return undefined
   } finally {
-    // The conversation may have been erased meanwhile, and must not be written to again.
+    // The conversation may have been erased during the embedding request, and must not be written to again.
     signal.throwIfAborted()
   }
 }
@@ -53,11 +53,11 @@ export async function recall(
     .map((scope) => storeFor(scope, context))
   if (stores.length === 0 || !query.trim()) return []
   const except = since === undefined ? undefined : { chat: context.conversation, since }
-  const search = { query, limit, except, meaning: await meaningOf(query, context) }
+  const search = { query, limit, except, meaning: await embeddingOf(query, context) }
   return fuseRankings(await Promise.all(stores.map((store) => store.search(search)))).slice(0, limit)
 }
 
-/** `key` is the same when the write is repeated. Text that is only white space is not stored. */
+/** Stores a memory once for each `key`. Returns false, and stores nothing, if the text is only white space. */
 export async function store(
   { text, scope, fromChat }: StoreRequest,
   key: string,
@@ -76,7 +76,7 @@ export async function store(
     key,
     text,
     chat: fromChat ? context.conversation : undefined,
-    meaning: await meaningOf(text, context),
+    meaning: await embeddingOf(text, context),
   })
   return true
 }

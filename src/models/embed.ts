@@ -5,12 +5,12 @@ import { settingsOf } from '../platform/settings.ts'
 import { modelFailure } from './errors.ts'
 import { providerOf } from './providers.ts'
 
-/** Vectors of length 1. Those of different models cannot be compared. */
+/** Embeddings, normalised to unit length. Vectors from different models cannot be compared. */
 export type Embedded = { model: string; vectors: Float32Array[] }
 
 const MAX_TEXT_LENGTH = 8_000
 const BATCH = 96
-// Mostly for tools' descriptions, which every turn would otherwise embed again.
+// A cache of embeddings, mostly for tool descriptions, which every turn would otherwise embed again.
 const recent = new LRUCache<string, Float32Array>({
   maxSize: 4_000_000,
   sizeCalculation: (vector, key) => vector.byteLength + key.length,

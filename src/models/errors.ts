@@ -4,10 +4,10 @@ import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 
 export class ModelFailure extends Failure {
-  /** Short, and free of any tenant's text. */
+  /** A short cause for the health table. All tenants share that table, so this holds no tenant's text. */
   readonly reason: string
   readonly retryAfter: string | undefined
-  /** Whether other requests would fail too. One that the provider rightly refused says nothing about its health. */
+  /** Whether other requests to this model would fail too. False when the fault is in this request. */
   readonly isOutage: boolean
 
   constructor(message: string, model: string, status: number | undefined, retryAfter: string | undefined) {
@@ -26,14 +26,14 @@ export function modelFailure(env: Env, model: string, thrown: unknown): ModelFai
     responseHeaders?: Record<string, string>
   }
   const { openai, anthropic } = settingsOf(env)
-  const said = isObject(thrown) ? String(thrown.message ?? JSON.stringify(thrown)) : messageOf(thrown)
-  const safe = [openai.apiKey, anthropic.apiKey].reduce<string>(
+  const providerMessage = isObject(thrown) ? String(thrown.message ?? JSON.stringify(thrown)) : messageOf(thrown)
+  const redacted = [openai.apiKey, anthropic.apiKey].reduce<string>(
     (text, key) => (key && key.length >= 8 ? text.replaceAll(key, '[redacted]') : text),
-    said,
+    providerMessage,
   )
   const verb = statusCode && statusCode >= 400 ? `answered ${statusCode}` : 'failed'
   return new ModelFailure(
-    `${model} ${verb}: ${safe.slice(0, 500)}`,
+    `${model} ${verb}: ${redacted.slice(0, 500)}`,
     model,
     statusCode,
     responseHeaders?.['retry-after'],

@@ -17,7 +17,9 @@ export interface Generation {
   model: string | undefined
   signal: AbortSignal
   stream(text: string): void
-  /** Called once the provider has begun to answer, however that ends. */
+  /**
+   * Reports the tokens used. Called at the end of every request that the provider began to answer, even a failed one.
+   */
   onSpend(spend: Spend): void
   waitUntil(work: Promise<unknown>): void
 }
@@ -55,7 +57,7 @@ function spendOf(
   }
 }
 
-/** One streamed request to one model. Failing over and retrying are the engine's, so that each try is journalled. */
+/** Makes one streamed request to one model. The engine does retries and failover, so that each try is journalled. */
 export async function generate(
   request: ModelRequest,
   { env, model = '', signal, stream, onSpend, waitUntil }: Generation,
@@ -93,7 +95,7 @@ export async function generate(
   } catch (thrown) {
     if (thrown instanceof Failure) throw thrown
     const failure = modelFailure(env, model, thrown)
-    // A request that we withdrew says nothing about the model's health.
+    // A request that Rondo cancelled does not count against the model's health, unless it was for a timeout.
     const isTimedOut = signal.aborted && signal.reason?.name === 'TimeoutError'
     if (isTimedOut || (failure.isOutage && !signal.aborted))
       waitUntil(reportHealth(env, model, isTimedOut ? 'timeout' : failure.reason))

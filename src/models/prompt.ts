@@ -3,12 +3,13 @@ import { isObject, toText } from '../base/json.ts'
 import type { Message, ModelRequest, ToolOffer } from '../engine/dialogue.ts'
 import { isPlainMap, toFunctionTool } from './tool-schema.ts'
 
-// One name or one half of a character that a provider refuses would otherwise spoil every later turn of a chat.
+// Tool names and text are sanitised before sending. An invalid name or a lone surrogate stays in a chat's history, so
+// the provider would otherwise refuse every later turn.
 const plainName = (name: string, length: number) => name.replace(/[^\w-]/g, '_').slice(0, length) || 'call'
 const toolName = (name: string) => plainName(name, 64)
 const textPart = (text: string) => ({ type: 'text' as const, text: text.toWellFormed() })
 
-/** Some models use one id for many calls, and providers differ in the characters that they allow. */
+/** Gives tool calls unique, plain ids. Some models reuse an id, and providers allow different characters in one. */
 function callIds() {
   const used = new Set<string>()
   const unanswered: string[] = []
@@ -47,7 +48,7 @@ function toPrompt(system: string | undefined, messages: Message[]): LanguageMode
       type: 'tool-call' as const,
       toolCallId: ids.forCall(id),
       toolName: toolName(name),
-      // Providers refuse a history with arguments that are not a map. The call's result says what was wrong.
+      // Providers refuse a history whose tool arguments are not a map. The tool's result still reports the mistake.
       input: isObject(input) ? input : {},
       providerOptions: metadata as SharedV4ProviderOptions | undefined,
     }))
@@ -57,7 +58,10 @@ function toPrompt(system: string | undefined, messages: Message[]): LanguageMode
   return system ? [{ role: 'system', content: system.toWellFormed() }, ...converted] : converted
 }
 
-/** Anthropic wants tools declared beside a history that calls some, as after a switch to a role that has none. */
+/**
+ * Placeholders for the tools that the history calls. Anthropic requires tools to be declared with such a history, even
+ * after a switch to a role that has none.
+ */
 function toolsMentioned(messages: Message[]): ToolOffer[] {
   const names = new Set(messages.flatMap((message) => (message.role === 'tool' ? toolName(message.name) : [])))
   return [...names].map((name) => ({ name, input: { type: 'object', properties: {} } }))
@@ -67,8 +71,8 @@ export function toCallOptions(request: ModelRequest, model: string): LanguageMod
   const { schema, tools: offered = [] } = request
   const isAnthropic = model.startsWith('anthropic:')
   const tools = offered.length === 0 && isAnthropic ? toolsMentioned(request.messages) : offered
-  // The prompt asks for the schema in any case, and the answer is checked against it. Anthropic's own mode refuses
-  // many schemas, and OpenAI's wants a map at the top.
+  // The provider's JSON mode is used only where it works: Anthropic's refuses many schemas, and OpenAI's needs a map at
+  // the top. Either way, the prompt includes the schema and the answer is checked against it.
   const isNative = isPlainMap(schema) && !isAnthropic
   return {
     prompt: toPrompt(request.system, request.messages),

@@ -15,7 +15,7 @@ export const NO_MODEL =
 
 const notConfigured = (message: string) => new Failure('model_not_configured', message)
 
-// Each is imported on first use, to keep start-up short.
+// Each provider's library is imported on first use, to keep start-up short.
 const providers: Record<string, (env: Env) => Promise<Provider>> = {
   async openai(env) {
     const { baseUrl, apiKey } = settingsOf(env).openai
@@ -28,7 +28,7 @@ const providers: Record<string, (env: Env) => Promise<Provider>> = {
       apiKey,
       includeUsage: true,
       supportsStructuredOutputs: true,
-      // OpenAI's own newer models refuse the name that every other server expects.
+      // OpenAI's newer models refuse `max_tokens`, which other compatible servers expect.
       transformRequestBody: baseUrl
         ? undefined
         : ({ max_tokens, ...body }) => ({ ...body, max_completion_tokens: max_tokens }),
@@ -39,7 +39,7 @@ const providers: Record<string, (env: Env) => Promise<Provider>> = {
     const { baseUrl = 'https://api.anthropic.com', apiKey } = settingsOf(env).anthropic
     if (!apiKey) throw notConfigured('an anthropic model needs ANTHROPIC_API_KEY')
     const { createAnthropic } = await import('@ai-sdk/anthropic')
-    // Anthropic's own tools take the URL without /v1, and this library takes it with.
+    // Anthropic's SDKs take a base URL without /v1, and this library needs it with /v1. Accept both.
     return createAnthropic({ apiKey, baseURL: `${baseUrl.replace(/(\/v1)?\/?$/, '')}/v1` })
   },
 
@@ -51,7 +51,7 @@ const providers: Record<string, (env: Env) => Promise<Provider>> = {
   },
 }
 
-/** For `provider:model`. The model's own id may hold colons. */
+/** Splits `provider:model` and creates the provider. The model's own id may contain colons. */
 export async function providerOf(env: Env, model: string | undefined): Promise<{ provider: Provider; id: string }> {
   const [name = '', ...id] = model?.split(':') ?? []
   const create = providers[name]
@@ -59,7 +59,7 @@ export async function providerOf(env: Env, model: string | undefined): Promise<{
   return { provider: await create(env), id: id.join(':') }
 }
 
-// Making a model builds the schemas of its stream, which would delay every first token.
+// Models are cached because creating one builds its stream's schemas, which would delay every first token.
 const languageModels = new WeakMap<Env, LRUCache<string, LanguageModelV4>>()
 
 export async function languageModelOf(env: Env, model: string): Promise<LanguageModelV4> {

@@ -2,14 +2,14 @@ import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider'
 import { isObject, type Json, type JsonObject } from '../base/json.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 
-// Providers refuse a whole request for one schema that they dislike.
+// Providers refuse the whole request if a schema has one of these keywords at its top level.
 
 const REFUSED_AT_TOP = ['anyOf', 'oneOf', 'allOf', 'not', 'enum', 'const']
 
 export const isPlainMap = (schema: Json | undefined): schema is JsonObject =>
   isObject(schema) && schema.type === 'object' && !REFUSED_AT_TOP.some((key) => key in schema)
 
-/** OpenAI wants every list to say what it holds. */
+/** Adds `items` to each array schema that lacks it, because OpenAI requires it. */
 function withItems(value: Json): Json {
   if (Array.isArray(value)) return value.map(withItems)
   if (!isObject(value)) return value

@@ -18,7 +18,7 @@ export class CallFailure extends Failure {
   }
 }
 
-/** The same failure, for a call whose other side has done its part even though its answer is of no use. */
+/** Marks a failure that came after the server acted, such as an unusable answer: the call may have had its effect. */
 export const afterTheFact = ({ error }: Failure): CallFailure =>
   new CallFailure(error.code, error.message, error, { uncertain: true })
 

@@ -4,7 +4,7 @@ import { afterTheFact, CallFailure } from './call-failure.ts'
 
 const MAX_REDIRECTS = 5
 const REDIRECTS = [301, 302, 303, 307, 308]
-// Any other header may hold a secret that is meant for the first host alone.
+// The only headers that follow a redirect to another origin. Any other may hold a secret meant for the first host.
 const HEADERS_FOR_ANY_HOST = ['accept', 'content-type', 'user-agent', 'idempotency-key']
 
 function matches(pattern: string, url: URL): boolean {
@@ -14,7 +14,7 @@ function matches(pattern: string, url: URL): boolean {
   return isHost && (port === '*' || port === (url.port || (url.protocol === 'https:' ? '443' : '80')))
 }
 
-/** Parses a URL that may be reached; throws a `Failure` for any other. */
+/** Parses a URL. Throws a `Failure` unless it is HTTP or HTTPS to an allowed host. */
 export function allowedUrl(text: string, allowedHosts: readonly string[], base?: URL): URL {
   const url = URL.parse(text, base?.href)
   if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:')) {
@@ -28,7 +28,9 @@ export function allowedUrl(text: string, allowedHosts: readonly string[], base?:
   })
 }
 
-/** A refused connection and one lost after sending throw the same error, so each may have been received. */
+/**
+ * `fetch` throws the same error for a refused connection and one lost after sending, so the request may have arrived.
+ */
 export const connectionLost = (host: string | undefined, thrown: unknown): CallFailure =>
   new CallFailure(
     'network_error',
@@ -39,7 +41,9 @@ export const connectionLost = (host: string | undefined, thrown: unknown): CallF
 
 const redirectedResponses = new WeakSet<Response>()
 
-/** Whether this answers the GET that a redirect asked for, once the request itself had been acted on. */
+/**
+ * Whether a redirect turned the request into a GET before this response, so that the server has already acted on it.
+ */
 export const followsRedirect = (response: Response): boolean => redirectedResponses.has(response)
 
 /** `fetch`, with every hop of a redirect checked against the allowed hosts. */

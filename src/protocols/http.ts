@@ -19,7 +19,7 @@ export type HttpResponse = { status: number; headers: JsonObject; body: Json }
 const ERROR_BODY_LENGTH = 16_384
 const JSON_TYPE = /^[^;]*[/+]json\s*(;|$)/i
 
-/** The members of a map as text. Null leaves one out, and a list repeats it. */
+/** A map as name and text pairs. A null value gives no pair, and a list gives one for each item. */
 function pairs(map: Json | undefined, what: string): [string, string][] {
   if (map === undefined || map === null) return []
   if (!isObject(map)) throw new Failure('invalid_input', `the ${what} must be a map, not ${typeName(map)}`)
@@ -107,7 +107,7 @@ function httpError(request: HttpRequest, response: Response, text: string): Call
       retryable: request.idempotent ? isTransient || status >= 500 : isTransient && !uncertain,
       details: { status, body },
     },
-    // A gateway cannot know what became of a request that it passed on.
+    // 502 and 504 come from a gateway, which cannot know whether the server behind it acted on the request.
     {
       uncertain: uncertain || status === 502 || status === 504,
       retryAfterMs: retryAfterMs(response.headers.get('retry-after')),
@@ -119,7 +119,7 @@ export async function sendHttp(request: HttpRequest, context: CallContext): Prom
   const headers = headersOf(request, context)
   const body = encodeBody(request.body, headers)
   const response = await context.fetch(withQuery(request.url, request.query), { method: request.method, headers, body })
-  // The status says what happened, even if the page that explains it is too large or cut short.
+  // An error status is reported even if its body is too large or cut short.
   if (!response.ok) throw httpError(request, response, context.redact(await readText(response).catch(() => '')))
   try {
     const answered = [...response.headers.keys()].map((name) => [name, response.headers.get(name)])

@@ -11,10 +11,10 @@ import type { CallContext } from './handler.ts'
 export type McpServer = { url: string; headers: Json; idempotent: boolean }
 
 const MAX_TOOLS = 500
-// The engine keeps each call's time, and aborts it.
+// The engine enforces each call's timeout, so the MCP client's own is set to the longest that a call may take.
 const NO_TIMEOUT = { timeout: LIMITS.callTimeoutMs }
 
-/** The client reads whole bodies, so the limit goes on the stream. */
+/** Limits the size of a response as it streams, because the MCP client would read all of it into memory. */
 function bounded(response: Response, onExcess: (failure: Failure) => void): Response {
   let length = 0
   const counter = new TransformStream<Uint8Array, Uint8Array>({
@@ -28,7 +28,7 @@ function bounded(response: Response, onExcess: (failure: Failure) => void): Resp
   return response.body ? new Response(response.body.pipeThrough(counter), response) : response
 }
 
-/** Left to itself, the client waits for ever on a request whose stream has ended with no answer. */
+/** Reports a request whose stream ended without an answer. The MCP client would wait for that answer for ever. */
 function watchStreams(transport: Transport, onUnanswered: () => void) {
   const open = new Set<unknown>()
   const [send, receive] = [transport.send.bind(transport), transport.onmessage]
@@ -54,7 +54,7 @@ function headersFor(given: Json, { idempotencyKey }: CallContext): Record<string
   return { 'idempotency-key': idempotencyKey, ...Object.fromEntries(entries) }
 }
 
-/** One connection for one request, so that nothing is held between calls and a restart loses nothing. */
+/** Opens a new connection for each request, so that nothing is held between calls and a restart loses nothing. */
 async function withClient<T>(
   { url, headers, idempotent }: McpServer,
   context: CallContext,
@@ -62,7 +62,7 @@ async function withClient<T>(
   use: (client: Client, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   const stop = new AbortController()
-  // The client wraps or swallows what its fetch throws, so the cause is kept here.
+  // The MCP client wraps or swallows errors that `fetch` throws, so the original failure is kept here.
   let cause: Failure | undefined
   let refusal: Response | undefined
   const giveUp = (failure: Failure) => {
@@ -94,7 +94,7 @@ async function withClient<T>(
     return await use(client, signal)
   } catch (thrown) {
     const known = cause ?? (thrown instanceof Failure ? thrown : undefined)
-    // A connection that is lost before the call goes out leaves no doubt.
+    // If the tool call was not sent yet, it had no effect: a plain `Failure` drops the mark that says it may have.
     if (known) throw mayHaveActed ? known : new Failure(known.error.code, known.message, known.error)
     const message = `the MCP server at ${address.host} failed: ${context.redact(messageOf(thrown)).slice(0, 500)}`
     if (refusal) {
@@ -110,7 +110,7 @@ async function withClient<T>(
     if (thrown instanceof ProtocolError) throw new Failure('tool_error', message)
     throw new CallFailure('network_error', message, { retryable: true }, { lost: mayHaveActed })
   } finally {
-    // Servers from before sessions were dropped keep one open until told.
+    // A server on an older version of MCP keeps a session open until the client ends it.
     if (transport.sessionId) await transport.terminateSession().catch(() => undefined)
     await client.close().catch(() => undefined)
   }

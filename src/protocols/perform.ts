@@ -20,12 +20,12 @@ import { viaModel } from './model.ts'
 import { Secrets } from './secrets.ts'
 import { viaService } from './services.ts'
 
-/** What calls may use. */
+/** The bindings, handlers and storage that a call may use. */
 export interface CallDependencies {
   env: Env
   tenant: string
   handlers: Record<string, HandlerLoader>
-  /** The conversation's own. */
+  /** The memories of the calling conversation. */
   memories: Memories
   waitUntil(work: Promise<unknown>): void
 }
@@ -33,9 +33,9 @@ export interface CallDependencies {
 export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'mcp'> {
   manifest: Manifest
   input: Json
-  /** Names the visit that calls. With the input, it makes the idempotency key. */
+  /** Identifies the node visit that makes the call. The idempotency key is a hash of this and the input. */
   key: string
-  /** The `run` of expressions. */
+  /** The value of `run` in expressions. */
   run: JsonObject
   signal: AbortSignal
   stream(text: string): void
@@ -58,7 +58,7 @@ async function viaHttp(
     context,
   )
   const { result } = http
-  // Redacted first, since an expression could change an echoed secret past recognition.
+  // The response is redacted first: the expression could transform an echoed secret so that it is no longer found.
   return result ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact(response) })) : response.body
 }
 
@@ -71,7 +71,7 @@ async function viaCode(name: string, input: Json, context: CallContext, { handle
     )
   const { default: handler } = await load()
   const output = await handler(input as never, context)
-  // A copy, since stored values must never change, and as JSON will read it back: without undefined or dates.
+  // Copied through JSON, so that the handler cannot change the stored value and it holds no undefined or dates.
   return afterEffect(() => JSON.parse(JSON.stringify(output) ?? 'null'))
 }
 
@@ -94,7 +94,7 @@ async function viaMcp(
   return callTool(server, tool, scope.input ?? null, context)
 }
 
-/** What a call has to tell besides its result. */
+/** What a call reports besides its output: the tokens that it used, and any warning. */
 type Notes = { spend?: Spend; warning?: string }
 
 function invoke(
@@ -142,7 +142,9 @@ function invoke(
   }
 }
 
-/** Whatever goes wrong in `act`, the call itself has already succeeded. */
+/**
+ * Runs a step that follows a successful call. A failure in it is marked to say that the call may have had its effect.
+ */
 function afterEffect<T>(act: () => T): T {
   try {
     return act()
@@ -159,7 +161,7 @@ function afterEffect<T>(act: () => T): T {
 export async function perform(request: CallRequest, dependencies: CallDependencies): Promise<CallResult> {
   const { manifest, signal } = request
   const { name } = manifest
-  // A manifest's schemas describe its one tool, not the server's list of them.
+  // A manifest's schemas describe a tool call, so they do not apply when listing an MCP server's tools.
   const schemas: Pick<Manifest, 'input' | 'output'> = request.mcp && 'list' in request.mcp ? {} : manifest
   const settings = settingsOf(dependencies.env)
   const notes: Notes = {}
@@ -173,7 +175,7 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
       tenant: dependencies.tenant,
       run: { ...request.run } as Identity,
       signal,
-      // On demand, since a model's long input needs none.
+      // Hashed only when read: model calls have long inputs and never use the key.
       get idempotencyKey() {
         return sha256(`${request.key}\n${canonical(input)}`).slice(0, 32)
       },
@@ -217,7 +219,7 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
   }
 }
 
-/** A handler may put anything in a failure's details. */
+/** A failure's details, or null if a handler gave some that are too large or are not JSON. */
 function storable(details: Json): Json {
   try {
     checkSize(details, 'the details')

@@ -2,12 +2,12 @@ import { Failure } from '../base/failure.ts'
 import { isObject, type Json, own } from '../base/json.ts'
 
 const MASK = '[redacted]'
-// Masking every "1" in an answer would destroy it and protect nothing.
+// Shorter secrets are not masked: masking every "1" in an answer would destroy it and protect nothing.
 const MIN_LENGTH = 4
-// Shorter paths, such as /v1/api, are no credential.
+// The path of a secret URL is masked too, unless it is too short to be a credential, like /v1/api.
 const MIN_PATH_LENGTH = 16
 
-/** The ways in which a server may write a secret back. Of a secret URL it sees only the path. */
+/** The encodings in which a server may echo a secret. For a secret URL, these include its path alone. */
 function formsOf(value: string): string[] {
   const url = /^https?:/i.test(value) ? URL.parse(value) : null
   const paths = url ? [url.pathname + url.search, url.pathname].filter(({ length }) => length >= MIN_PATH_LENGTH) : []
@@ -20,7 +20,9 @@ function formsOf(value: string): string[] {
   })
 }
 
-/** The secrets of one call. Whatever the call gives back passes through here, in case the other side echoes one. */
+/**
+ * The secrets that one call has read. The call's output and errors are redacted here, in case the server echoes one.
+ */
 export class Secrets {
   readonly #available: Record<string, string> | undefined
   #forms: string[] = []
@@ -40,7 +42,7 @@ export class Secrets {
     return this.#forms.length === 0 ? value : (this.#mask(value) as T)
   }
 
-  /** Also masks the start of a secret where the message has cut a long value short. */
+  /** Like `redact`, and also masks the start of a secret that the message has cut short with "…". */
   redactMessage(message: string): string {
     const pieces = this.redact(message).split('…')
     const maskEnd = (text: string, index: number) => {

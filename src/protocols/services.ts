@@ -13,7 +13,7 @@ import type { Generation } from '../models/generate.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { askModel } from './model.ts'
 
-/** Makes one of the calls that the engine and its agents make for their own ends. */
+/** Makes one of the engine's internal calls: a model request, a memory read or write, or a ranking by similarity. */
 export async function viaService(
   name: string,
   input: Json,

@@ -11,7 +11,7 @@ export function signWebhook(secret: string, id: string, body: string): Record<st
   }
 }
 
-/** Each returns the delivery's id if the signature is good, and undefined if not. */
+/** A verifier for each signature scheme. It returns the delivery's id if the signature is valid, else undefined. */
 export const verifiers = {
   github(secret: string, headers: Headers, body: Buffer): string | undefined {
     const signature = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`
