@@ -26,7 +26,7 @@ await Promise.all([
     splitting: true,
     outdir: 'dist/lib',
     entryPoints: {
-      index: 'scripts/package/worker-entry.ts',
+      index: 'src/index.ts',
       node: 'scripts/package/node-entry.ts',
       client: 'src/client/index.ts',
       testing: 'src/testing/index.ts',

@@ -10,13 +10,12 @@ import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { jsonResponse } from '../platform/large-json.ts'
 import { settingsOf } from '../platform/settings.ts'
-import type { TenancyOf } from '../tenant/tenancy.ts'
 import { authenticate } from './auth.ts'
-import { receiveBeckn } from './beckn.ts'
 import { drain } from './drain.ts'
+import type { ExtensionRoute } from './extension-route.ts'
 import { decodeText, parseJson } from './input.ts'
 import { errorOf, problem } from './problem.ts'
-import type { Route } from './route.ts'
+import type { Route, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
@@ -38,19 +37,33 @@ function idempotencyKeyOf(c: Context<App>, body: Json): IdempotencyKey | undefin
   return { key: sha256(`request/${key}`), fingerprint: sha256(`${c.req.path}\n${canonical(body)}`) }
 }
 
-async function serveRoute(route: Route, c: Context<App>, tenancyOf: TenancyOf): Promise<Response> {
+/** The tenant of the caller's key. Throws if the caller has no key, or too little access. */
+function authorize(c: Context<App>, needsAdmin: boolean): string {
+  const { tenant, access } = authenticate(c.req.raw, settingsOf(c.env))
+  if (needsAdmin && access !== 'admin')
+    throw new Failure('forbidden', 'this needs a key with admin access, and this key has run access')
+  return tenant
+}
+
+async function serveExtensionRoute(route: ExtensionRoute, c: Context<App>): Promise<Response> {
+  const call = { request: c.req.raw, env: c.env, params: c.req.param() }
+  const result = await (route.access === 'public'
+    ? route.handle(call)
+    : route.handle({ ...call, tenant: authorize(c, route.access === 'admin') }))
+  return result instanceof Response ? result : jsonResponse(result)
+}
+
+async function serveRoute(route: Route, c: Context<App>, servicesOf: ServicesOf): Promise<Response> {
   const { env } = c
   const request = c.req.raw
-  const { tenant, access } = authenticate(request, settingsOf(env))
-  if (route.admin && access !== 'admin')
-    throw new Failure('forbidden', 'this needs a key with admin access, and this key has run access')
+  const tenant = authorize(c, route.admin ?? false)
 
   const query = route.query && validate(route.query, c.req.query())
   const text = route.body ? decodeText(await readBytes(request, 'the request body')) : ''
   const sent = typeof route.body === 'object' ? parseJson(text) : null
   const body = typeof route.body === 'object' ? validate(route.body, sent) : undefined
   const result = await route.handle({
-    ...tenancyOf(env, tenant),
+    ...servicesOf(env, tenant),
     request,
     env,
     params: c.req.param(),
@@ -67,7 +80,7 @@ function onError(thrown: Error): Response {
   return problem(error, error.code === 'unavailable' ? { 'retry-after': '1' } : {})
 }
 
-export function createApp(tenancyOf: TenancyOf): Hono<App> {
+export function createApp(servicesOf: ServicesOf, extensionRoutes: ExtensionRoute[]): Hono<App> {
   const app = new Hono<App>()
   app.use(async (c, next) => {
     await next()
@@ -83,22 +96,22 @@ export function createApp(tenancyOf: TenancyOf): Hono<App> {
     return schema ? Response.json(schema()) : c.notFound()
   })
   app.post('/hooks/:tenant/:trigger', (c) =>
-    receiveWebhook(c.req.raw, c.req.param('trigger'), settingsOf(c.env), tenancyOf(c.env, c.req.param('tenant'))),
+    receiveWebhook(c.req.raw, c.req.param('trigger'), settingsOf(c.env), servicesOf(c.env, c.req.param('tenant'))),
   )
-  app.post('/beckn/:action', (c) => receiveBeckn(c.req.raw, c.req.param('action'), c.env))
   app.all('/mcp', async (c) => {
     const { tenant } = authenticate(c.req.raw, settingsOf(c.env))
-    return (await import('./mcp/server.ts')).serveMcp(c.req.raw, tenancyOf(c.env, tenant), c.env)
+    return (await import('./mcp/server.ts')).serveMcp(c.req.raw, servicesOf(c.env, tenant), c.env)
   })
 
   const pattern = (path: string) => path.replace(/\{(\w+)\}/g, ':$1')
-  for (const route of routes) app.on(route.method, pattern(route.path), (c) => serveRoute(route, c, tenancyOf))
+  for (const route of routes) app.on(route.method, pattern(route.path), (c) => serveRoute(route, c, servicesOf))
   for (const [path, group] of Map.groupBy(routes, ({ path }) => path)) {
     const allow = group.map(({ method }) => method).join(', ')
     app.all(pattern(path), (c) =>
       problem(runError('method_not_allowed', `${path} takes ${allow}, not ${c.req.method}`), { allow }),
     )
   }
+  for (const route of extensionRoutes) app.on(route.method, pattern(route.path), (c) => serveExtensionRoute(route, c))
   app.notFound((c) =>
     problem(runError('not_found', `no route ${c.req.method} ${c.req.path.slice(0, 200)}. /openapi.json lists them`)),
   )

@@ -1,10 +1,18 @@
 import type * as z from 'zod'
 import type { Noun } from '../catalog/entry.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
+import type { IntentHooks } from '../intents/orchestrator.ts'
 import type { Env } from '../platform/env.ts'
 import type { Tenancy } from '../tenant/tenancy.ts'
 
-export interface Call<Query, Body> extends Tenancy {
+/** What the API works with on behalf of one tenant. */
+export interface Services extends Tenancy {
+  intentHooks: IntentHooks
+}
+
+export type ServicesOf = (env: Env, tenant: string) => Services
+
+export interface Call<Query, Body> extends Services {
   request: Request
   env: Env
   params: Record<string, string | undefined>

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../base/json.ts'
+import { isObject, type Json, type JsonObject } from '../seam.ts'
 import { clip } from './text/wording.ts'
 
 export type CheckInput = { output: Json; input: Json; outputs: JsonObject; node: string }

@@ -1,5 +1,4 @@
-import type { Json } from '../base/json.ts'
-import type { Handler } from '../protocols/handler.ts'
+import type { Handler, Json } from '../seam.ts'
 import { type CheckInput, type Verdict, verdict } from './check.ts'
 import { overLimit } from './limits.ts'
 import { type Claim, eachClaim } from './text/claims.ts'

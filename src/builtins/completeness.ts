@@ -1,5 +1,4 @@
-import type { Json } from '../base/json.ts'
-import type { Handler } from '../protocols/handler.ts'
+import type { Handler, Json } from '../seam.ts'
 import { type CheckInput, eachLeaf, type Verdict, verdict } from './check.ts'
 import { counted, listed } from './text/wording.ts'
 

@@ -1,4 +1,4 @@
-import type { Handler } from '../protocols/handler.ts'
+import type { Handler } from '../seam.ts'
 import { requireShortText } from './limits.ts'
 import { type ScoredTerm, scoredTerms } from './text/sentiment.ts'
 

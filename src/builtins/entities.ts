@@ -1,4 +1,4 @@
-import type { CallContext, Handler } from '../protocols/handler.ts'
+import type { CallContext, Handler } from '../seam.ts'
 import { requireShortText } from './limits.ts'
 import { finders, type Span } from './text/finders.ts'
 

@@ -1,4 +1,4 @@
-import type { CallContext, Handler } from '../protocols/handler.ts'
+import type { CallContext, Handler } from '../seam.ts'
 import { overLimit } from './limits.ts'
 import { type Derivation, derive } from './logic/derive.ts'
 import { parseRule, type RuleSource } from './logic/rule.ts'

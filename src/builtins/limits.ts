@@ -1,4 +1,4 @@
-import { Failure } from '../base/failure.ts'
+import { Failure } from '../seam.ts'
 
 const MAX_TEXT_CHARS = 100_000
 

@@ -1,4 +1,4 @@
-import type { Handler } from '../protocols/handler.ts'
+import type { Handler } from '../seam.ts'
 import { type CheckInput, type Verdict, verdict } from './check.ts'
 import { Vocabulary } from './text/vocabulary.ts'
 import { counted, listed } from './text/wording.ts'

@@ -1,4 +1,4 @@
-import type { Handler } from '../protocols/handler.ts'
+import type { Handler } from '../seam.ts'
 
 // Leaves room in the default context window, which is measured in bytes.
 const MAX_PATCH_BYTES = 40_000

@@ -1,4 +1,4 @@
-import type { CallContext, Handler } from '../protocols/handler.ts'
+import type { CallContext, Handler } from '../seam.ts'
 import type { Goal, Step } from './forward-chain.ts'
 import { clip, counted, listed } from './text/wording.ts'
 

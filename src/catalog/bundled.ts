@@ -5,24 +5,32 @@ import { type Content, KINDS, type Kind, type Listing, type Names, versionOf } f
 
 /** The definitions that ship in the Worker. Every tenant has them, unless it publishes its own under the same name. */
 export class Bundled {
-  readonly #sources: Sources
+  readonly #extensions: Sources[]
+  readonly #own: Sources
   readonly #contents = new Map<string, Content>()
   #names: Names | undefined
 
-  constructor(sources: Sources) {
-    this.#sources = sources
+  /** A later definition replaces an earlier one of the same name, and the Worker's `own` come last. */
+  constructor(extensions: Sources[], own: Sources) {
+    this.#extensions = extensions
+    this.#own = own
   }
 
   // Parsed on first use, to keep start-up short.
   get names(): Names {
-    this.#names ??= Object.fromEntries(
-      KINDS.map((kind) => [kind, Object.fromEntries(this.#sources[kind].map((source) => this.#read(kind, source)))]),
-    ) as Names
+    this.#names ??= Object.fromEntries(KINDS.map((kind) => [kind, this.#listings(kind)])) as Names
     return this.#names
   }
 
   content(kind: Kind, name: string, version: string): Content | undefined {
     return this.names && this.#contents.get(`${kind}/${name}/${version}`)
+  }
+
+  #listings(kind: Kind): Names[Kind] {
+    const read = (sources: Sources) => sources[kind].map((source) => this.#read(kind, source))
+    // Sorted, so that the order of the extensions does not show in lists or break ties between intents.
+    const extended = this.#extensions.flatMap(read).sort(([a], [b]) => Number(a > b) - Number(a < b))
+    return Object.fromEntries([...extended, ...read(this.#own)])
   }
 
   #read(kind: Kind, source: string | object): [string, Listing] {

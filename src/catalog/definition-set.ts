@@ -6,6 +6,7 @@ import { buildManifest } from '../graph/manifest.ts'
 import { buildRole } from '../graph/role.ts'
 import { readSource } from '../graph/source.ts'
 import { KINDS, type Kind, singular } from './entry.ts'
+import { isPrechecked } from './prechecked.ts'
 import { checkRole, checkTrigger } from './references.ts'
 
 export type Sources = Record<Kind, (string | object)[]>
@@ -63,6 +64,7 @@ const describe = (issue: Issue) => `  ${issue.line ? `line ${issue.line}: ` : ''
 export function requireValid(sources: Partial<Sources>, taker: string, known?: Known): void {
   const faults = KINDS.flatMap((kind) =>
     (sources[kind] ?? []).flatMap((source, index) => {
+      if (!known && isPrechecked(kind, source)) return []
       const result = checkDefinition(kind, source, known)
       if (result.ok) return []
       const name = typeof source === 'string' ? /^name: *["']?([\w-]+)/m.exec(source)?.[1] : undefined

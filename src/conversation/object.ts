@@ -2,7 +2,7 @@ import { DurableObject } from 'cloudflare:workers'
 import { Failure } from '../base/failure.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
-import type { HandlerLoader } from '../protocols/handler.ts'
+import type { ConversationHooks } from './hooks.ts'
 import { Runtime } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
@@ -10,7 +10,7 @@ const RETRY_MS = 30_000
 
 export type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & Host
 
-export function conversationClass(handlers: Record<string, HandlerLoader>): ObjectClass {
+export function conversationClass(hooks: ConversationHooks): ObjectClass {
   return class Conversation extends DurableObject<Env> implements Host {
     #runtime: Runtime | undefined
 
@@ -32,7 +32,7 @@ export function conversationClass(handlers: Record<string, HandlerLoader>): Obje
     }
 
     #open(): Runtime {
-      this.#runtime ??= new Runtime(this.ctx, this.env, handlers, () => {
+      this.#runtime ??= new Runtime(this.ctx, this.env, hooks, () => {
         this.#runtime = undefined
       })
       return this.#runtime

@@ -1,11 +1,10 @@
-import { mailboxOf, wireId } from '../commerce/beckn/address.ts'
 import type { Env } from '../platform/env.ts'
 import { conversationPart, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
-import type { HandlerLoader } from '../protocols/handler.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { Callbacks } from './callbacks.ts'
 import { sharedEnvironment } from './environment.ts'
+import type { ConversationHooks } from './hooks.ts'
 import { type Elsewhere, Lister } from './lister.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
@@ -24,23 +23,26 @@ export class Runtime {
   readonly store: Store
   readonly runner: Runner
   readonly queue: Queue
+  /** Signals that only the Worker's own code may send to a run that refuses early intents. */
+  readonly reservedSignals: string[]
   readonly #lister: Lister
   readonly #callbacks: Callbacks
   readonly #onErased: () => void
   #armedAt = Number.POSITIVE_INFINITY
   #isErased = false
 
-  constructor(ctx: DurableObjectState, env: Env, handlers: Record<string, HandlerLoader>, onErased: () => void) {
+  constructor(ctx: DurableObjectState, env: Env, hooks: ConversationHooks, onErased: () => void) {
     const settings = settingsOf(env)
     const store = new Store(ctx.storage)
     this.ctx = ctx
     this.store = store
+    this.reservedSignals = hooks.reservedSignals
     this.#onErased = onErased
     this.runner = new Runner(ctx, store, {
       dependencies: () => ({
         env,
         tenant: store.meta.tenant,
-        handlers,
+        handlers: hooks.handlers,
         memories: store.memories,
         waitUntil: (work) => ctx.waitUntil(work),
       }),
@@ -55,7 +57,7 @@ export class Runtime {
         const { tenant, id } = store.meta
         const pointer =
           transaction !== id && conversationPart<Pointers>(env, tenant, transaction).unpoint(transaction, id)
-        return Promise.all([pointer, mailboxOf(env, wireId(tenant, transaction)).erase(tenant)])
+        return Promise.all([pointer, hooks.eraseTransaction({ env, tenant, transaction })])
       },
     }
     this.#lister = new Lister(store, this.runner.runs, elsewhere, settings.retentionMs)

@@ -40,20 +40,18 @@ export type OpenTransaction = {
   state: JsonObject
 }
 
-// Signals named so come from the network, and no caller may send one to a run that refuses early intents.
-const CALLBACK_PREFIX = 'on_'
 // Said twice, these must not reach a second transaction.
 const COMMITMENTS = ['confirm', 'cancel']
 const SHOWN = 10
 const CATCH_UP_COMMITS = 8
 
-function accepted({ runner }: Runtime, run: Run): string[] {
+function accepted({ runner, reservedSignals }: Runtime, run: Run): string[] {
   const { machine } = run
   // The steps between a reply and the next wait may not have fitted in the reply's commit.
   for (let count = 0; count < CATCH_UP_COMMITS && hasWork(machine); count++) runner.drive(run, { type: 'wake' })
   const open = [...machine.all('listen')].filter(({ request }) => request !== undefined)
   const names = new Set(open.flatMap((listen) => bodyOf(machine, listen, 'listen').names))
-  return [...names].filter((name) => !name.startsWith(CALLBACK_PREFIX))
+  return [...names].filter((name) => !reservedSignals.includes(name))
 }
 
 /** The latest first. */
@@ -66,7 +64,8 @@ export function openTransactions(runtime: Runtime, only?: string): OpenTransacti
     .reverse()
     .map(({ number, id, workflow, transaction }) => {
       const run = runtime.runner.runs.get(number)
-      const [accepts, operations] = [accepted(runtime, run), listenedFor(run)]
+      const accepts = accepted(runtime, run)
+      const operations = listenedFor(run).filter((name) => !runtime.reservedSignals.includes(name))
       return {
         transaction_id: transaction?.id ?? '',
         run_id: id,

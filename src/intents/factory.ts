@@ -25,7 +25,7 @@ export function orchestratorNamed(name: string): Execute {
 
 export const OrchestratorFactory = {
   /** Call at start-up. `ORCHESTRATOR_TYPE` then chooses among the names. The last registration of a name holds. */
-  registerOrchestrator(name: string, create: CreateOrchestrator): void {
+  registerOrchestrator<Added = unknown>(name: string, create: CreateOrchestrator<Added>): void {
     if (!NAME.test(name))
       throw new Error(
         `${quote(name)} cannot name an orchestrator. Use a letter, then up to 63 letters, digits, "-" and "_"`,
@@ -33,6 +33,6 @@ export const OrchestratorFactory = {
     if (name === BUILT_IN) throw new Error(`"${BUILT_IN}" is the built-in orchestrator. Choose another name`)
     if (typeof create !== 'function')
       throw new Error(`the orchestrator ${quote(name)} must be given as a function: (context) => ({ execute })`)
-    registered.set(name, (intent, call) => hostIntent({ name, create }, intent, call))
+    registered.set(name, (intent, call) => hostIntent({ name, create: create as CreateOrchestrator }, intent, call))
   },
 }

@@ -5,6 +5,8 @@ import { type Conversations, callerId } from '../conversation/client.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { json } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
+import type { OrchestratorContext } from './custom/interface.ts'
+import type { SentenceReaderLoader } from './mapper/readers.ts'
 
 export const intentSchema = z.strictObject({
   domain: z.string().min(1).max(128),
@@ -32,11 +34,19 @@ export const intentResultSchema = z.object({
 export type Intent = z.infer<typeof intentSchema>
 export type IntentResult = z.infer<typeof intentResultSchema>
 
+/** What a Worker's extensions add to the handling of intents. */
+export interface IntentHooks {
+  sentenceReaders: SentenceReaderLoader[]
+  /** More members for a custom orchestrator's context. */
+  orchestratorContext(context: OrchestratorContext): object
+}
+
 /** What one request brings. */
 export interface IntentCall {
   env: Env
   catalog: Catalog
   conversations: Conversations
+  intentHooks: IntentHooks
   /** The request's `Idempotency-Key`, if it has one. */
   idempotencyKey?: IdempotencyKey
   /** How long the caller will wait before it takes `pending` for an answer. */

@@ -1,8 +1,9 @@
 import * as z from 'zod'
 import { settingsOf } from '../platform/settings.ts'
 import { executeIntent, type IntentCall } from './execute.ts'
+import { followResult } from './mapper/followed.ts'
 import { type IntentResponse, MAX_QUERY_LENGTH, type Query } from './mapper/query.ts'
-import { extendTrail } from './mapper/trail.ts'
+import { loadReaders } from './mapper/readers.ts'
 import { type Intent, type IntentResult, intentSchema } from './orchestrator.ts'
 
 const { domain, operation, parameters, context } = intentSchema.shape
@@ -43,7 +44,7 @@ async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> 
   const result = await executeIntent(intent, call)
   const home = intent.context.conversation_id ?? result.conversation_id
   if (home !== undefined && !result.run_id && settingsOf(call.env).orchestrator !== 'graph')
-    await extendTrail(call.conversations.at(home), intent, result)
+    await followResult(call.conversations.at(home), await loadReaders(call.intentHooks.sentenceReaders), intent, result)
   return result
 }
 

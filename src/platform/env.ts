@@ -15,7 +15,6 @@ export interface Env {
   CONVERSATIONS: { getByName(name: string): Host }
   TENANTS: { getByName(name: string): Host }
   USER_MEMORIES: { getByName(name: string): Host }
-  BECKN_MAILBOXES: { getByName(name: string): Host }
   PROVIDER_HEALTH: DurableObjectNamespace
   AI?: Ai
   [setting: string]: unknown

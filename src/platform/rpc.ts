@@ -44,10 +44,14 @@ export const conversationPart = <T extends object>(env: Env, tenant: string, con
 export const userPart = <T extends object>(env: Env, tenant: string, user: string): Remote<T> =>
   remote<T>(() => env.USER_MEMORIES.getByName(`${tenant}/${user}`), { tenant })
 
-/** A Beckn transaction's object. Callbacks name no tenant, so neither does its address. */
-export const mailboxPart = <T extends object>(env: Env, transaction: string): Remote<T> =>
-  remote<T>(() => env.BECKN_MAILBOXES.getByName(transaction), { tenant: '' })
-
 /** A part of a tenant's object, such as its `registry`. */
 export const tenantPart = <T extends object>(env: Env, tenant: string, part: string): Remote<T> =>
   remote<T>(() => env.TENANTS.getByName(tenant), { tenant }, `${part}.`)
+
+/** The object called `name` behind an extension's binding. Its class answers `invoke` with `serve`. */
+export function objectAt<T extends object>(env: Env, binding: string, name: string): Remote<T> {
+  const namespace = env[binding] as Env['CONVERSATIONS'] | undefined
+  if (typeof namespace?.getByName !== 'function')
+    throw new Failure('invalid_settings', `the Durable Object binding ${binding} is missing. Add it to wrangler.toml`)
+  return remote<T>(() => namespace.getByName(name), { tenant: '' })
+}

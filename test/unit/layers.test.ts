@@ -1,27 +1,55 @@
-import { globSync, readFileSync } from 'node:fs'
+import { globSync, readdirSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, it } from 'vitest'
 
 const read = (file) => readFileSync(file, 'utf8')
 const layers = [...read('docs/architecture.md').matchAll(/^\| `(\w+)\/` /gm)].map(([, folder]) => folder)
-const filesOf = (folder) => globSync(`src/${folder}/**/*.ts`)
-const importsOf = (file) => [...read(file).matchAll(/(?:from |import\()'([^']+)'/g)].map(([, path]) => path)
+// A checkout's own orchestrators are its user's code, which index.ts loads.
+const filesOf = (folder) => globSync(`src/${folder}/**/*.ts`, { exclude: ['src/intents/adapters/*'] })
+const importsOf = (file) => [...read(file).matchAll(/(?:from |import |import\()'([^']+)'/g)].map(([, path]) => path)
+const targetsOf = (file) =>
+  importsOf(file)
+    .filter((path) => path.startsWith('.'))
+    .map((path) => join(dirname(file), path).replaceAll('\\', '/'))
+const forbidden = (files, isAllowed) =>
+  files.flatMap((file) =>
+    targetsOf(file)
+      .filter((target) => !isAllowed(target))
+      .map((target) => `${file} imports ${target}`),
+  )
+const isIn = (folders, path) => folders.some((folder) => path.startsWith(`src/${folder}/`))
+
+const EXTENSIONS = ['builtins', 'commerce']
+const OUTSIDE_THE_WORKER = ['cli', 'client', 'console', 'testing']
+
+it('has a place for every folder', () => {
+  const folders = readdirSync('src', { withFileTypes: true }).filter((entry) => entry.isDirectory())
+  expect(folders.map(({ name }) => name).sort()).toEqual([...layers, ...EXTENSIONS, ...OUTSIDE_THE_WORKER].sort())
+})
 
 it('imports only downward, in the order that the manual lists', () => {
-  expect(layers).toEqual(expect.arrayContaining(['api', 'conversation', 'engine', 'graph']))
   const upward = layers.flatMap((layer, index) =>
-    filesOf(layer).flatMap((file) =>
-      importsOf(file)
-        .filter((path) => path.startsWith('.'))
-        .map((path) => join(dirname(file), path).split(/[/\\]/))
-        .filter(([root, folder]) => root === 'src' && !layers.slice(index).includes(folder))
-        .map((target) => `${file} imports ${target.join('/')}`),
-    ),
+    forbidden(filesOf(layer), (target) => isIn(layers.slice(index), target)),
   )
   expect(upward).toEqual([])
 })
 
-it.each(['agent', 'engine', 'graph'])('keeps the platform, the clock and chance out of %s/', (folder) => {
+it.each(EXTENSIONS)('lets %s/ use only the seam and its own definitions', (folder) => {
+  const isAllowed = (target) => isIn([folder], target) || ['src/seam.ts', `workflows/${folder}.ts`].includes(target)
+  expect(filesOf(folder)).not.toEqual([])
+  expect(forbidden(filesOf(folder), isAllowed)).toEqual([])
+})
+
+it('publishes the whole seam as rondo/core, which reaches no extension', () => {
+  expect(read('src/core.ts')).toContain("export * from './seam.ts'")
+  const reached = new Set(['src/core.ts'])
+  for (const file of reached) if (file.endsWith('.ts')) for (const target of targetsOf(file)) reached.add(target)
+  expect(reached).toContain('src/engine/advance.ts')
+  expect([...reached].filter((file) => isIn([...EXTENSIONS, ...OUTSIDE_THE_WORKER], file))).toEqual([])
+  expect([...reached].filter((file) => /beckn/i.test(read(file)))).toEqual([])
+})
+
+it.each(['agent', 'engine', 'graph', 'base'])('keeps the platform, the clock and chance out of %s/', (folder) => {
   const impure = /'(node|cloudflare):|Date\.now\(|new Date\(\)|Math\.random\(|\bcrypto\.|\basync |\bfetch\(/
   expect(filesOf(folder).filter((file) => impure.test(read(file)))).toEqual([])
 })

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import orderSentences from '../../src/commerce/sentences/index.ts'
 import { compileSchema } from '../../src/graph/schema.ts'
 import type { Open, Situation } from '../../src/intents/mapper/reading.ts'
 import { readByRules } from '../../src/intents/mapper/rules.ts'
@@ -58,7 +59,7 @@ const open = (stage: keyof typeof ACCEPTS, domain = 'mobility', offers = rides):
 
 /** Reads the sentences in turn, and gives the last one's meaning in short. */
 function hear(said: string | string[], transactions: Open[] = [], rest: Partial<Situation> = {}) {
-  let situation: Situation = { starters, open: transactions, ...rest }
+  let situation: Situation = { readers: [orderSentences], starters, open: transactions, ...rest }
   let meaning: unknown[] = []
   for (const sentence of [said].flat()) {
     const reading = readByRules(sentence, situation)

@@ -9,9 +9,9 @@ import { quote } from '../../base/issue.ts'
 import type { Json } from '../../base/json.ts'
 import { readBytes } from '../../platform/body.ts'
 import type { Env } from '../../platform/env.ts'
-import type { Tenancy } from '../../tenant/tenancy.ts'
 import { decodeText, parseJson } from '../input.ts'
 import { errorOf } from '../problem.ts'
+import type { Services } from '../route.ts'
 import { fixedTools } from './fixed-tools.ts'
 import type { Progress } from './progress.ts'
 import type { Outcome } from './tool.ts'
@@ -28,18 +28,18 @@ const resultOf = ({ value, isError }: Outcome): CallToolResult => ({
 })
 
 // The low-level server, since a tenant's tools are looked up when asked for, and Rondo checks their input itself.
-function createServer(tenancy: Tenancy, env: Env): Server {
+function createServer(services: Services, env: Env): Server {
   const server = new Server(
     { name: 'rondo', version: '1' },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   )
   server.setRequestHandler('tools/list', async () => ({
-    tools: [...fixedTools, ...(await workflowTools(tenancy.catalog))].map(({ listing }) => listing),
+    tools: [...fixedTools, ...(await workflowTools(services.catalog))].map(({ listing }) => listing),
   }))
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq }) => {
     const tool =
       fixedTools.find(({ listing }) => listing.name === params.name) ??
-      (await workflowTool(tenancy.catalog, params.name))
+      (await workflowTool(services.catalog, params.name))
     if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `no tool ${quote(params.name)}`)
     const progressToken = mcpReq._meta?.progressToken
     const progress: Progress | undefined =
@@ -47,7 +47,7 @@ function createServer(tenancy: Tenancy, env: Env): Server {
         ? undefined
         : (update) => mcpReq.notify({ method: 'notifications/progress', params: { progressToken, ...update } })
     try {
-      return resultOf(await tool.call((params.arguments ?? {}) as Json, { ...tenancy, env, progress }))
+      return resultOf(await tool.call((params.arguments ?? {}) as Json, { ...services, env, progress }))
     } catch (thrown) {
       return resultOf({ value: { error: errorOf(thrown) }, isError: true })
     }
@@ -56,8 +56,8 @@ function createServer(tenancy: Tenancy, env: Env): Server {
 }
 
 /** Serves one request of a caller who has been admitted. There are no sessions: runs hold all the state. */
-export async function serveMcp(request: Request, tenancy: Tenancy, env: Env): Promise<Response> {
+export async function serveMcp(request: Request, services: Services, env: Env): Promise<Response> {
   const parsedBody =
     request.method === 'POST' ? parseJson(decodeText(await readBytes(request, 'the request body'))) : undefined
-  return createMcpHandler(() => createServer(tenancy, env)).fetch(request, { parsedBody })
+  return createMcpHandler(() => createServer(services, env)).fetch(request, { parsedBody })
 }

@@ -7,13 +7,13 @@ import type { IntentResponse } from '../../intents/mapper/query.ts'
 import { type IntentRequest, sendIntent } from '../../intents/send.ts'
 import type { Env } from '../../platform/env.ts'
 import { settingsOf } from '../../platform/settings.ts'
-import type { Tenancy } from '../../tenant/tenancy.ts'
+import type { Services } from '../route.ts'
 import { type Progress, withProgress } from './progress.ts'
 
 /** Well inside the minute after which most clients give up. */
 export const WAIT_S = 30
 
-export type ToolCall = Tenancy & { env: Env; progress?: Progress }
+export type ToolCall = Services & { env: Env; progress?: Progress }
 
 /** `isError` if what the caller asked for failed. */
 export type Outcome = { value: Record<string, unknown>; isError?: boolean }
@@ -37,9 +37,9 @@ export async function awaitIntent(
   waitS: number,
   given?: IdempotencyKey,
 ): Promise<Outcome> {
-  const { env, catalog, conversations } = call
+  const { env, catalog, conversations, intentHooks } = call
   const send = (idempotencyKey: IdempotencyKey | undefined, waitMs: number) =>
-    sendIntent(request, { env, catalog, conversations, idempotencyKey, waitMs })
+    sendIntent(request, { env, catalog, conversations, intentHooks, idempotencyKey, waitMs })
   const outcome = (value: IntentResponse) => ({ value, isError: value.status === 'failed' })
   if (!call.progress || settingsOf(env).orchestrator !== 'graph') return outcome(await send(given, waitS * 1000))
 

@@ -1,4 +1,4 @@
-import { Failure } from '../../base/failure.ts'
+import { Failure } from '../../seam.ts'
 import { isVariable, parseStatement, type Statement } from './statement.ts'
 
 export type RuleSource = { if: string | string[]; then: string | string[]; name?: string }

@@ -1,4 +1,4 @@
-import { Failure } from '../../base/failure.ts'
+import { Failure } from '../../seam.ts'
 import { overLimit } from '../limits.ts'
 
 /** A fact, or a pattern for facts. Two with the same `key` say the same thing. */

@@ -1,4 +1,4 @@
-import type { Json } from '../../base/json.ts'
+import type { Json } from '../../seam.ts'
 import { eachLeaf, type Leaf } from '../check.ts'
 import { endsClause, isNegator, tokens } from './tokens.ts'
 import type { Vocabulary } from './vocabulary.ts'

@@ -1,6 +1,6 @@
 import { stemmer } from 'stemmer'
 import { eng } from 'stopword'
-import type { Json } from '../../base/json.ts'
+import type { Json } from '../../seam.ts'
 import { eachLeaf } from '../check.ts'
 import { overLimit } from '../limits.ts'
 import { isNegator, isWord, tokens } from './tokens.ts'

@@ -1,6 +1,4 @@
-import type { Env } from '../../platform/env.ts'
-import { derivedUuid } from '../../platform/hash.ts'
-import { mailboxPart } from '../../platform/rpc.ts'
+import { derivedUuid, type Env, objectAt } from '../../seam.ts'
 import type { Mailbox } from './mailbox.ts'
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
@@ -9,4 +7,5 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i
 export const wireId = (tenant: string, transaction: string): string =>
   UUID.test(transaction) ? transaction : derivedUuid(`${tenant}/${transaction}`)
 
-export const mailboxOf = (env: Env, wire: string) => mailboxPart<Mailbox>(env, wire)
+/** A transaction's object. Callbacks name no tenant, so neither does its address. */
+export const mailboxOf = (env: Env, wire: string) => objectAt<Mailbox>(env, 'BECKN_MAILBOXES', wire)

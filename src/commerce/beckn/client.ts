@@ -1,7 +1,4 @@
-import { Failure } from '../../base/failure.ts'
-import type { Json } from '../../base/json.ts'
-import type { Env } from '../../platform/env.ts'
-import { derivedUuid } from '../../platform/hash.ts'
+import { derivedUuid, type Env, Failure, type Json } from '../../seam.ts'
 import { mailboxOf, wireId } from './address.ts'
 import type { Filed, Owner } from './mailbox.ts'
 import type { Action, BecknRequest, Callback, Domain, Network, Offer, Order, Query, SellerError } from './model.ts'

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../base/json.ts'
+import type { Json, JsonObject } from '../../seam.ts'
 import type { Action, BecknRequest, Callback, Delivery, Envelope, Order, SellerError } from './model.ts'
 
 /** What a callback says of itself. The network checks all of it before the content is read. */

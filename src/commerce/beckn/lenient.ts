@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../base/json.ts'
+import { isObject, type Json, type JsonObject } from '../../seam.ts'
 import type { Money } from './model.ts'
 
 // Readers for what other parties send. None throws, and all that they return is small.

@@ -1,7 +1,5 @@
 import { DurableObject } from 'cloudflare:workers'
-import { Failure } from '../../base/failure.ts'
-import type { Address, Env, Host } from '../../platform/env.ts'
-import { serve } from '../../platform/rpc.ts'
+import { type Address, type Env, Failure, type Host, serve } from '../../seam.ts'
 import type { Action, Callback, Order } from './model.ts'
 import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
 

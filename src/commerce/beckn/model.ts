@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../base/json.ts'
+import type { Json, JsonObject } from '../../seam.ts'
 
 // Rondo's own view of a Beckn transaction. Only a dialect knows what any of this looks like on the wire.
 

@@ -1,5 +1,4 @@
-import { Failure, messageOf } from '../../base/failure.ts'
-import type { Env } from '../../platform/env.ts'
+import { type Env, Failure, messageOf } from '../../seam.ts'
 import { openChallenge } from './challenge.ts'
 import { coreDialect } from './core/dialect.ts'
 import type { Dialect } from './dialect.ts'

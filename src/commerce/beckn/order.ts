@@ -1,4 +1,4 @@
-import { Failure } from '../../base/failure.ts'
+import { Failure } from '../../seam.ts'
 import type { Money, Order } from './model.ts'
 
 const plain = (decimal: string) =>

@@ -1,6 +1,4 @@
-import { Failure } from '../../base/failure.ts'
-import { quote } from '../../base/issue.ts'
-import { isObject, type Json } from '../../base/json.ts'
+import { Failure, isObject, type Json, quote } from '../../seam.ts'
 import type { Place } from './model.ts'
 
 /** What the geocoding protocol found for a name, the best match first. */

@@ -1,5 +1,4 @@
-import type { Json } from '../../base/json.ts'
-import { readBytes } from '../../platform/body.ts'
+import { type Json, readBytes } from '../../seam.ts'
 import { parseJson } from './lenient.ts'
 import { type Signer, sign } from './signature.ts'
 

@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import { Failure, messageOf } from '../../base/failure.ts'
-import type { Json } from '../../base/json.ts'
+import { Failure, type Json, messageOf } from '../../seam.ts'
 import { at, idOf, textOf } from './lenient.ts'
 import { postSigned } from './post.ts'
 import type { BecknSettings } from './settings.ts'

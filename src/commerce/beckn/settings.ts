@@ -1,9 +1,5 @@
 import * as z from 'zod'
-import { parseDurationMs } from '../../base/duration.ts'
-import { Failure } from '../../base/failure.ts'
-import { formatIssue, Report } from '../../base/issue.ts'
-import { parseShape } from '../../graph/shape.ts'
-import type { Env } from '../../platform/env.ts'
+import { type Env, Failure, formatIssue, parseDurationMs, parseShape, Report } from '../../seam.ts'
 import { rawEncryptionKey, seedOf } from './keys.ts'
 
 const REQUIRED = [

@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from '../../base/json.ts'
-import type { Handler } from '../../protocols/handler.ts'
+import type { Handler, Json, JsonObject } from '../../seam.ts'
 import type { OrderRequest } from '../beckn/client.ts'
 import type { Customer, Domain, Money, Offer, Order, Query } from '../beckn/model.ts'
 import { isSamePrice, present, priceChanged } from '../beckn/order.ts'

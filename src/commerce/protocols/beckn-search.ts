@@ -1,5 +1,4 @@
-import type { Json } from '../../base/json.ts'
-import type { Handler } from '../../protocols/handler.ts'
+import type { Handler, Json } from '../../seam.ts'
 import type { Domain, Offer, Query } from '../beckn/model.ts'
 import { type Geocoded, placeOf } from '../beckn/places.ts'
 import { exchangeFor } from './exchange.ts'

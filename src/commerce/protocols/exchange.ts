@@ -1,4 +1,4 @@
-import type { CallContext } from '../../protocols/handler.ts'
+import type { CallContext } from '../../seam.ts'
 import { BecknClient, type Exchange } from '../beckn/client.ts'
 import type { Domain } from '../beckn/model.ts'
 

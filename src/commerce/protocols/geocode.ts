@@ -1,6 +1,4 @@
-import { Failure, messageOf } from '../../base/failure.ts'
-import { readBytes } from '../../platform/body.ts'
-import type { Handler } from '../../protocols/handler.ts'
+import { Failure, type Handler, messageOf, readBytes } from '../../seam.ts'
 import { at, listOf, parseJson, textOf } from '../beckn/lenient.ts'
 import { geocoderUrlOf } from '../beckn/settings.ts'
 

@@ -1,5 +1,4 @@
 import type { Json, JsonObject } from '../../base/json.ts'
-import type { BecknClient } from '../../commerce/beckn/client.ts'
 import type { Env } from '../../platform/env.ts'
 
 /** A valid intent whose ids are known. What `parameters` holds is the orchestrator's to check. */
@@ -41,10 +40,9 @@ export interface OrchestratorContext {
   env: Env
   tenant: string
   storage: OrchestratorStorage
-  beckn: BecknClient
   /** Aborts when `ORCHESTRATOR_TIMEOUT` has passed. */
   signal: AbortSignal
 }
 
-/** Called once for each intent. */
-export type CreateOrchestrator = (context: OrchestratorContext) => Orchestrator
+/** Called once for each intent. `Added` is what the Worker's extensions add to the context. */
+export type CreateOrchestrator<Added = unknown> = (context: OrchestratorContext & Added) => Orchestrator

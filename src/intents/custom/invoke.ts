@@ -1,5 +1,4 @@
 import { Failure } from '../../base/failure.ts'
-import { BecknClient } from '../../commerce/beckn/client.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import type { IntentCall } from '../orchestrator.ts'
 import type { CreateOrchestrator, SettledIntent } from './interface.ts'
@@ -19,7 +18,8 @@ export async function invoke({ name, create }: Custom, intent: SettledIntent, ca
 
   const answer = await withTimeout(settingsOf(env).orchestratorTimeoutMs, async (signal) => {
     const storage = storageOf(conversations.at(context.conversation_id), `orchestrator/${name}/`, signal)
-    const orchestrator = create({ env, tenant, storage, beckn: new BecknClient(env, { tenant }), signal })
+    const given = { env, tenant, storage, signal }
+    const orchestrator = create({ ...call.intentHooks.orchestratorContext(given), ...given })
     return orchestrator.execute(structuredClone(intent))
   }).then(
     (returned) => answerTo(returned, intent),

@@ -1,10 +1,12 @@
 import { AGREEING, isConditional, opening, POLITE, PREAMBLE } from './mood.ts'
+import { nounsByDomain, spokenOf } from './naming.ts'
 import { ask, intent, type Open, type Reading, type Situation, within } from './reading.ts'
 import { phrases, Sentence } from './sentence.ts'
-import { nounsOf, spokenOf } from './vocabulary.ts'
 
 // Confirming and cancelling cost money. So a sentence must fit a small grammar from its first word to its last: a list
 // of ways to hedge could never be complete.
+
+type Commitment = 'confirm' | 'cancel'
 
 export const isCommitment = (operation: string): boolean => operation === 'confirm' || operation === 'cancel'
 
@@ -26,31 +28,29 @@ const ABOUT_CONFIRM = [
   ...TAKE_IT,
   ...phrases('confirming, confirmed, place the order, place my order, pay'),
 ]
-const BEFORE_QUOTE = ['new', 'offered', 'selected', 'abandoned']
-const OVER = ['closed', 'abandoned']
 
 /** A question mark, quotation marks or a symbol can each turn the words around. */
 const isPlain = (text: string) => !/[^\p{L}\p{M}\p{N}\s,.!;:'’–—-]/u.test(text)
 
 /** Where "it", "my order" or "the cab booking" ends. */
-function afterObject(sentence: Sentence, index: number, open: Open[]): number {
-  const nouns = ['mobility', 'retail', 'food', ...open.map(({ domain }) => domain)].flatMap(nounsOf)
+function afterObject(sentence: Sentence, index: number, situation: Situation): number {
+  const nouns = nounsByDomain(situation).flatMap(([, nouns]) => nouns)
   return sentence.skip([...ORDER, ...nouns], sentence.at(DETERMINERS, index) ?? index)
 }
 
-function isConfirm(sentence: Sentence, open: Open[]): boolean {
+function isConfirm(sentence: Sentence, situation: Situation): boolean {
   const start = sentence.skip(PREAMBLE)
   const placed = sentence.has(ORDER) ? sentence.at(PLACE, start) : undefined
   const verb = sentence.at(CONFIRM, start) ?? placed
-  const end = verb === undefined ? sentence.at(TAKE_IT, start) : afterObject(sentence, verb, open)
+  const end = verb === undefined ? sentence.at(TAKE_IT, start) : afterObject(sentence, verb, situation)
   return end !== undefined && sentence.skip(CLOSING, end) === sentence.length && isPlain(sentence.text)
 }
 
 /** The parameters of an outright cancel. */
-function cancelOf(sentence: Sentence, open: Open[]): { reason?: string } | undefined {
+function cancelOf(sentence: Sentence, situation: Situation): { reason?: string } | undefined {
   const verb = sentence.at(CANCEL, sentence.skip(PREAMBLE))
   if (verb === undefined || !isPlain(sentence.text)) return undefined
-  const end = sentence.skip(POLITE, afterObject(sentence, verb, open))
+  const end = sentence.skip(POLITE, afterObject(sentence, verb, situation))
   if (end === sentence.length) return {}
   const isAside = sentence.gapBefore(end).trim() !== '' && sentence.at(EXPLAINING, end) !== undefined
   const from = sentence.at(BECAUSE, end) ?? (isAside ? end : undefined)
@@ -59,21 +59,19 @@ function cancelOf(sentence: Sentence, open: Open[]): { reason?: string } | undef
   return reason.length === 0 || isConditional(reason) || reason.has(RETRACTING) ? undefined : { reason: reason.text }
 }
 
-const isQuoted = ({ accepts, stage }: Open) => accepts.includes('confirm') && !BEFORE_QUOTE.includes(stage ?? '')
+const isReady = (operation: Commitment, transaction: Open, { readers }: Situation) =>
+  transaction.accepts.includes(operation) &&
+  readers.every((reader) => reader.mayCommit?.(operation, transaction) ?? true)
 
 function commit(
-  operation: string,
+  operation: Commitment,
   reason: { reason?: string },
   sentence: Sentence,
   situation: Situation,
 ): Reading | undefined {
-  const { named, open } = spokenOf(sentence, situation.open)
+  const { named, open } = spokenOf(sentence, situation)
   const knowing = open.filter(({ operations }) => operations.includes(operation))
-  const ready = knowing.filter(
-    operation === 'confirm'
-      ? isQuoted
-      : ({ accepts, stage }) => accepts.includes('cancel') && !OVER.includes(stage ?? ''),
-  )
+  const ready = knowing.filter((transaction) => isReady(operation, transaction, situation))
   // Unless another is named, only the one in hand is meant: said twice, the word must not reach a second order.
   const target = (named ? ready[0] : undefined) ?? knowing[0]
   if (!target) return undefined
@@ -94,11 +92,11 @@ function commit(
 
 /** An outright confirm or cancel. */
 export function readCommitment(sentence: Sentence, situation: Situation): Reading | undefined {
-  if (isConfirm(sentence, situation.open)) {
+  if (isConfirm(sentence, situation)) {
     const message = 'there is no quoted order to confirm. Send the conversation_id or transaction_id that has one'
     return commit('confirm', {}, sentence, situation) ?? { type: 'none', message }
   }
-  const parameters = cancelOf(sentence, situation.open)
+  const parameters = cancelOf(sentence, situation)
   return parameters && commit('cancel', parameters, sentence, situation)
 }
 
@@ -109,10 +107,10 @@ export function doubtCancel(sentence: Sentence, { open }: Situation): Reading | 
 }
 
 /** Talk of confirming that is not an order to, or a bare "ok" to a quote. */
-export function doubtConfirm(sentence: Sentence, { open }: Situation): Reading | undefined {
+export function doubtConfirm(sentence: Sentence, situation: Situation): Reading | undefined {
   const isAssent = sentence.length > 0 && opening(sentence) === sentence.length
   if (!isAssent && !sentence.has(ABOUT_CONFIRM)) return undefined
-  if (open.some(isQuoted))
+  if (situation.open.some((transaction) => isReady('confirm', transaction, situation)))
     return ask('Nothing has been ordered yet. To place the order, say "confirm".', ['confirmation'])
   return undefined
 }

@@ -7,6 +7,7 @@ import type { IntentCall } from '../execute.ts'
 import { conversationOf } from '../home.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
 import type { IntentResponse, Query } from './query.ts'
+import { loadReaders } from './readers.ts'
 import type { Draft, Reading, Situation } from './reading.ts'
 import { readBinding, readByRules } from './rules.ts'
 import { situationIn } from './situation.ts'
@@ -61,7 +62,8 @@ export async function sendQuery(
   const recall = async () => (key ? ((await conversation.getValue(key)) as Decision | null) : null)
 
   async function decide(): Promise<Decision> {
-    const { situation, note } = await situationIn(conversation, catalog, context.transaction_id)
+    const readers = await loadReaders(call.intentHooks.sentenceReaders)
+    const { situation, note } = await situationIn(conversation, catalog, readers, context.transaction_id)
     const made = { fingerprint: idempotencyKey?.fingerprint ?? '', reading: await read(query, situation, env) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.

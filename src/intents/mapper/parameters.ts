@@ -1,7 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
-import { phrases, Sentence, trimPunctuation, wordsOf } from './sentence.ts'
-import { numberOf } from './vocabulary.ts'
+import { numberOf, phrases, Sentence, trimPunctuation, wordsOf } from './sentence.ts'
 
 export type Field = { name: string; schema: JsonObject }
 

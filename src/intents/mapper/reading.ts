@@ -1,5 +1,8 @@
+import type * as z from 'zod'
 import type { JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
+import type { Intent, IntentResult } from '../orchestrator.ts'
+import type { Phrases, Sentence } from './sentence.ts'
 
 export type Offer = { id: string; name: string; provider: string; price: number | null; currency: string }
 
@@ -24,6 +27,7 @@ export type Asked = { draft: Draft; missing: string[] }
 
 /** All that a sentence is read against. */
 export interface Situation {
+  readers: SentenceReader[]
   starters: Starter[]
   /** The one last spoken of comes first, then the latest. */
   open: Open[]
@@ -56,3 +60,30 @@ export const within = ({ domain, transaction }: Open, operation: string, paramet
 
 export const isSameKind = (a: Pick<Draft, 'domain' | 'operation'>, b: Pick<Draft, 'domain' | 'operation'>): boolean =>
   a.domain === b.domain && a.operation === b.operation
+
+/**
+ * Teaches the mapper the sentences of a domain. A method returns undefined for a sentence that is not its business,
+ * and the next reader is asked. An outright confirm or cancel never reaches a reader: the mapper decides those itself.
+ */
+export interface SentenceReader {
+  /** Intents that start a workflow and that only this reader recognises, each with a sentence to show as an example. */
+  starters?: { domain: string; operation: string; example: string }[]
+  /** Operations that only this reader recognises. Other operations are understood when they are said as a command. */
+  operations?: string[]
+  /** What a caller may call a transaction, by domain. */
+  nouns?: Record<string, Phrases>
+  /** The parameters of operations that transactions wait for. A model is shown them, and its answer must fit. */
+  parameters?: Record<string, z.ZodType>
+  /** Reads a sentence that stands by itself. */
+  read?(sentence: Sentence, situation: Situation): Reading | undefined
+  /** Reads a sentence as the answer to a question that is still open. */
+  readAnswer?(sentence: Sentence, asked: Asked): Reading | undefined
+  /** Asked last, about a sentence that nothing else understood. */
+  clarify?(sentence: Sentence, situation: Situation): Reading | undefined
+  /** False holds back a confirm or cancel that the transaction would accept. */
+  mayCommit?(operation: 'confirm' | 'cancel', transaction: Open): boolean
+  /** Says why a model's reading cannot be used, if it cannot. */
+  objectTo?(draft: Draft, transaction: Open): string | undefined
+  /** A custom orchestrator has no run to look into. This says where its transaction stands after a result. */
+  follow?(intent: Intent, result: IntentResult, before: Open | undefined): Open | undefined
+}

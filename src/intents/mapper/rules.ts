@@ -1,68 +1,50 @@
-import { doubtChoice, readChoice } from './choice.ts'
+import { readAwaited } from './awaited.ts'
 import { doubtCancel, doubtConfirm, readCommitment } from './commitment.ts'
-import { completeContact, readContact } from './contact.ts'
-import { completeRating, readAwaited, readFollowUp } from './follow-up.ts'
-import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { isBare, isRequest, opening, POLITE } from './mood.ts'
+import { exampleOf, firstAnswer } from './readers.ts'
 import { type Asked, ask, isSameKind, type Reading, type Situation } from './reading.ts'
-import { completeRide, readRide } from './ride.ts'
 import { phrases, Sentence } from './sentence.ts'
-import { completeWorkflow, isCommerce, readWorkflow } from './workflows.ts'
+import { completeWorkflow, readWorkflow } from './workflows.ts'
 
 const NEVER_MIND = phrases(
   'never mind, nevermind, forget it, forget that, cancel, cancel that, cancel it, stop, no thanks',
 )
-const EXAMPLES = new Map([
-  ['mobility', 'book a cab from MG Road to the airport'],
-  ['retail', 'buy an iPhone 15'],
-  ['food', 'order a pizza from Dominos'],
-])
 const LISTED = 30
 
-function nothing({ starters, open: [current] }: Situation): Reading {
+function nothing({ starters, readers, open: [current] }: Situation): Reading {
   const known = starters
-    .toSorted((a, b) => Number(isCommerce(b)) - Number(isCommerce(a)))
+    .map((starter) => ({ name: `${starter.domain}/${starter.operation}`, example: exampleOf(readers, starter) }))
+    .sort((a, b) => Number(b.example !== undefined) - Number(a.example !== undefined))
     .slice(0, LISTED)
-    .map(
-      (starter) =>
-        `${starter.domain}/${starter.operation}${isCommerce(starter) ? ` ("${EXAMPLES.get(starter.domain)}")` : ''}`,
-    )
+    .map(({ name, example }) => (example === undefined ? name : `${name} ("${example}")`))
   const next = current?.accepts.length
     ? ` The open ${current.domain} transaction takes: ${current.accepts.join(', ')}.`
     : ''
   return {
     type: 'none',
-    message: `no intent was found in that sentence. What is understood: ${known.join(', ')}.${next}`,
+    message: `no intent was found in that sentence. What is understood: ${known.join(', ') || 'nothing yet, as no workflow has intents'}.${next}`,
   }
 }
 
 function readAfresh(sentence: Sentence, situation: Situation): Reading | undefined {
-  const workflow = readWorkflow(sentence, situation.starters)
+  const workflow = readWorkflow(sentence, situation)
   // What follows "analyze this:" is material, whatever it seems to ask for.
   if (workflow?.isSure) return workflow.reading
   return (
     doubtCancel(sentence, situation) ??
-    readChoice(sentence, situation) ??
-    readRide(sentence) ??
-    readGoods(sentence) ??
-    readContact(sentence, situation) ??
-    readFollowUp(sentence, situation) ??
+    firstAnswer(situation.readers, (reader) => reader.read?.(sentence, situation)) ??
     readAwaited(sentence, situation) ??
     doubtConfirm(sentence, situation) ??
     workflow?.reading
   )
 }
 
-function readAnswer(sentence: Sentence, asked: Asked, { starters }: Situation): Reading | undefined {
+function readAnswer(sentence: Sentence, asked: Asked, { starters, readers }: Situation): Reading | undefined {
   const { draft } = asked
-  if (draft.transaction !== undefined) {
-    if (draft.operation === 'init') return completeContact(sentence, asked)
-    return draft.operation === 'rating' ? completeRating(sentence, asked) : undefined
-  }
-  if (draft.domain === '' || isCommerce(draft))
-    return draft.domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
   const starter = starters.find((known) => isSameKind(known, draft))
-  return starter && completeWorkflow(sentence, asked, starter)
+  if (starter && draft.transaction === undefined && exampleOf(readers, draft) === undefined)
+    return completeWorkflow(sentence, asked, starter)
+  return firstAnswer(readers, (reader) => reader.readAnswer?.(sentence, asked))
 }
 
 /** What only the rules may decide: dropping a question, confirming and cancelling. */
@@ -86,5 +68,10 @@ export function readByRules(text: string, situation: Situation): Reading {
   const isFirm = fresh?.type === 'intent' || (isAnother && (!draft || isRequest(sentence) || !isBare(sentence)))
   const isWhole = isFirm && (isAnother || draft?.operation !== 'init')
   const answer = asked && !isWhole ? readAnswer(sentence, asked, situation) : undefined
-  return answer ?? fresh ?? doubtChoice(sentence, situation) ?? askKindOfGoods(sentence) ?? nothing(situation)
+  return (
+    answer ??
+    fresh ??
+    firstAnswer(situation.readers, (reader) => reader.clarify?.(sentence, situation)) ??
+    nothing(situation)
+  )
 }

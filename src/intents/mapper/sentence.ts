@@ -101,3 +101,10 @@ export class Sentence {
     return trimPunctuation(this.text.slice(this.#tokens[from - 1]?.end ?? 0, this.#tokens[to]?.start))
   }
 }
+
+const NUMBERS = ['zero', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten']
+
+export function numberOf(word = ''): number | undefined {
+  if (/^\d{1,6}$/.test(word)) return Number(word)
+  return NUMBERS.includes(word) ? NUMBERS.indexOf(word) : undefined
+}

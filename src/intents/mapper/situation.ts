@@ -3,9 +3,18 @@ import { workflowOf } from '../../catalog/resolve.ts'
 import type { ConversationService } from '../../conversation/service.ts'
 import type { OpenTransaction } from '../../conversation/transactions.ts'
 import type { Remote } from '../../platform/rpc.ts'
+import { followedIn } from './followed.ts'
 import { offersIn } from './offers.ts'
-import { type Asked, type Draft, isSameKind, type Open, type Reading, type Situation, type Starter } from './reading.ts'
-import { trailOf } from './trail.ts'
+import {
+  type Asked,
+  type Draft,
+  isSameKind,
+  type Open,
+  type Reading,
+  type SentenceReader,
+  type Situation,
+  type Starter,
+} from './reading.ts'
 
 /** What one sentence leaves for the next. `stages` are the transactions as they then stood. */
 type Notes = { at: number; stages: Record<string, string | null>; asked?: Asked; previous?: Draft }
@@ -27,13 +36,11 @@ async function startersOf(catalog: Catalog): Promise<Starter[]> {
   return starters.flat().filter((starter, index, all) => all.findIndex((other) => isSameKind(other, starter)) === index)
 }
 
-const forCallers = (names: string[]) => names.filter((name) => !name.startsWith('on_'))
-
 const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTransaction): Open => ({
   transaction: transaction_id,
   domain,
-  accepts: forCallers(accepts),
-  operations: forCallers(operations),
+  accepts,
+  operations,
   stage: typeof state.stage === 'string' ? state.stage : null,
   offers: offersIn(state),
 })
@@ -42,15 +49,16 @@ const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTran
 export async function situationIn(
   conversation: Remote<ConversationService>,
   catalog: Catalog,
+  readers: SentenceReader[],
   only: string | undefined,
 ) {
-  const [starters, running, trail, stored] = await Promise.all([
+  const [starters, running, followed, stored] = await Promise.all([
     startersOf(catalog),
     conversation.transactions(only),
-    trailOf(conversation, only),
+    followedIn(conversation, only),
     conversation.getValue(NOTES),
   ])
-  const open = [...running.map(openOf), ...trail]
+  const open = [...running.map(openOf), ...followed]
   const notes = stored as Notes | null
   // Structured intents leave no notes, so notes hold only while the transactions show no sign of one.
   const isCurrent = notes && open.every(({ transaction }) => Object.hasOwn(notes.stages, transaction))
@@ -60,7 +68,13 @@ export async function situationIn(
   const asked = isUnmoved && Date.now() - notes.at < QUESTION_LIFE_MS ? notes.asked : undefined
   const isInHand = ({ transaction, domain }: Open) =>
     Number(previous?.transaction ? transaction === previous.transaction : domain === previous?.domain)
-  const situation: Situation = { starters, open: open.toSorted((a, b) => isInHand(b) - isInHand(a)), asked, previous }
+  const situation: Situation = {
+    readers,
+    starters,
+    open: open.toSorted((a, b) => isInHand(b) - isInHand(a)),
+    asked,
+    previous,
+  }
 
   async function note(reading: Reading): Promise<void> {
     if (reading.type === 'none' || reading.type === 'early') return

@@ -3,12 +3,9 @@ import { formatIssue } from '../../base/issue.ts'
 import { canonical, type JsonObject } from '../../base/json.ts'
 import { isConditional, isInquiry, isNegated, isRequest, opening } from './mood.ts'
 import { convert, fieldsOf, fill, missingFrom, split } from './parameters.ts'
-import { type Asked, ask, intent, isSameKind, type Reading, type Starter } from './reading.ts'
+import { exampleOf } from './readers.ts'
+import { type Asked, ask, intent, isSameKind, type Reading, type Situation, type Starter } from './reading.ts'
 import { type Sentence, wordsOf } from './sentence.ts'
-
-/** The searches that have rules of their own. */
-export const isCommerce = ({ domain, operation }: Pick<Starter, 'domain' | 'operation'>): boolean =>
-  operation === 'search' && ['mobility', 'retail', 'food'].includes(domain)
 
 const COMMON = new Set(
   wordsOf(`a an the and or of to in on at for from with by it its is are be this that these those my me i you what each
@@ -61,12 +58,12 @@ export function check({ domain, operation, input }: Starter, parameters: JsonObj
 /** Matches by the words of each workflow. `isSure` if the sentence opens with one's verb and hands it something. */
 export function readWorkflow(
   sentence: Sentence,
-  starters: Starter[],
+  { starters, readers }: Situation,
 ): { reading: Reading; isSure: boolean } | undefined {
   const { head } = split(sentence.text)
   if (isNegated(head, opening(head) + 3)) return undefined
   const matches = starters
-    .filter((starter) => !isCommerce(starter) && starter.operation !== 'confirm')
+    .filter((starter) => exampleOf(readers, starter) === undefined && starter.operation !== 'confirm')
     .map((starter) => ({ starter, ...weigh(head, starter) }))
     .filter(({ score }) => score >= 2)
     .flatMap(({ starter, score, leads, namesDomain, namesOperation }) => {

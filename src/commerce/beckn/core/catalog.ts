@@ -1,5 +1,4 @@
-import { isObject, type Json } from '../../../base/json.ts'
-import { sha256 } from '../../../platform/hash.ts'
+import { isObject, type Json, sha256 } from '../../../seam.ts'
 import type { Content } from '../dialect.ts'
 import { at, idOf, listOf, moneyOf, textOf } from '../lenient.ts'
 import type { Money, Offer } from '../model.ts'

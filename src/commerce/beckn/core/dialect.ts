@@ -1,4 +1,4 @@
-import type { Json } from '../../../base/json.ts'
+import type { Json } from '../../../seam.ts'
 import type { Content, Dialect } from '../dialect.ts'
 import { at, defined, excerpt, idOf, textOf } from '../lenient.ts'
 import { ACTIONS, type Action, type SellerError } from '../model.ts'

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../base/json.ts'
+import { isObject, type Json, type JsonObject } from '../../../seam.ts'
 import type { Content } from '../dialect.ts'
 import { anyOf, at, defined, excerpt, idOf, listOf, moneyOf, textOf } from '../lenient.ts'
 import type { Action, Order } from '../model.ts'

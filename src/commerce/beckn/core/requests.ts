@@ -1,5 +1,4 @@
-import { Failure } from '../../../base/failure.ts'
-import { type JsonObject, own } from '../../../base/json.ts'
+import { Failure, type JsonObject, own } from '../../../seam.ts'
 import { anyOf, defined } from '../lenient.ts'
 import type { BecknRequest, Customer, Domain, Order, Query } from '../model.ts'
 import { type Ref, writeRef } from './ref.ts'

@@ -1,8 +1,19 @@
-import { isCommitment } from './commitment.ts'
-import { isConditional, isInquiry, isNegated, opening, POLITE } from './mood.ts'
-import { type Asked, ask, type Draft, intent, type Reading, type Situation, within } from './reading.ts'
-import { phrases, type Sentence, wordsOf } from './sentence.ts'
-import { numberOf, spokenOf, takerOf } from './vocabulary.ts'
+import {
+  type Asked,
+  ask,
+  type Draft,
+  intent,
+  isInquiry,
+  isNegated,
+  numberOf,
+  phrases,
+  type Reading,
+  type Sentence,
+  type Situation,
+  spokenOf,
+  within,
+} from '../../seam.ts'
+import { takerOf } from './vocabulary.ts'
 
 const RATING = phrases('rating, star, stars, out of 5, out of five')
 const LOOKUPS = {
@@ -15,8 +26,6 @@ const LOOKUPS = {
   track: phrases(`track, tracking, eta, where is my, wheres my, where is it, where is the driver, where is the cab,
     where is the order, how far, when will it, when will my`),
 }
-/** These have rules of their own, since they need parameters. */
-const SPECIAL = ['search', 'select', 'init', 'update', 'rating']
 
 function rating(sentence: Sentence, draft: Draft): Reading {
   const scale = sentence.find(phrases('out of'))
@@ -37,7 +46,7 @@ export function completeRating(sentence: Sentence, { draft }: Asked): Reading | 
 
 /** Status, tracking, support and a rating. */
 export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
-  const { open } = spokenOf(sentence, situation.open)
+  const { open } = spokenOf(sentence, situation)
   // "The rate" is a price.
   const rate = sentence.find(phrases('rate'))
   const isRating =
@@ -48,26 +57,6 @@ export function readFollowUp(sentence: Sentence, situation: Situation): Reading 
   for (const [operation, cues] of Object.entries(LOOKUPS)) {
     const [cue, target] = [sentence.find(cues), takerOf(operation, open)]
     if (cue && target && !isNegated(sentence, cue.from)) return intent(within(target, operation))
-  }
-  return undefined
-}
-
-/** Any other operation that a transaction waits for, said as a command: "approve", or "add note: call first". */
-export function readAwaited(sentence: Sentence, { open }: Situation): Reading | undefined {
-  const start = opening(sentence)
-  for (const target of open) {
-    const names = target.accepts.filter(
-      (name) => !isCommitment(name) && !SPECIAL.includes(name) && wordsOf(name).length > 0,
-    )
-    for (const name of names.toSorted((a, b) => b.length - a.length)) {
-      const end = sentence.at([wordsOf(name)], start)
-      if (end === undefined) continue
-      if (sentence.gapBefore(end).includes(':')) return intent(within(target, name, { text: sentence.slice(end) }))
-      const rest = sentence.skip([...POLITE, ...phrases('it, this, that, the, my'), ...phrases(target.domain)], end)
-      if (sentence.text.includes('?') || isNegated(sentence) || isConditional(sentence))
-        return ask(`Nothing has been done. To go on, say "${wordsOf(name).join(' ')}".`, ['confirmation'])
-      return intent(within(target, name, rest < sentence.length ? { text: sentence.slice(end) } : {}))
-    }
   }
   return undefined
 }

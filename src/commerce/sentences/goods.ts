@@ -1,8 +1,18 @@
-import type { JsonObject } from '../../base/json.ts'
-import { isBare, isNegated, opening, POLITE } from './mood.ts'
-import { type Asked, ask, intent, type Reading } from './reading.ts'
-import { phrases, Sentence } from './sentence.ts'
-import { DISHES, DRINKS, MEALS, numberOf, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
+import {
+  type Asked,
+  ask,
+  intent,
+  isBare,
+  isNegated,
+  type JsonObject,
+  numberOf,
+  opening,
+  POLITE,
+  phrases,
+  type Reading,
+  Sentence,
+} from '../../seam.ts'
+import { DISHES, DRINKS, MEALS, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
 
 const BUY = phrases('buy, purchase, shop for, shop, im looking to buy, i am looking to buy')
 const ORDER = phrases('order, deliver')

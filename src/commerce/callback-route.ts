@@ -1,13 +1,10 @@
-import { Failure } from '../base/failure.ts'
-import { mailboxOf } from '../commerce/beckn/address.ts'
-import { ACTIONS } from '../commerce/beckn/model.ts'
-import { present } from '../commerce/beckn/order.ts'
-import { parseRunId } from '../conversation/ids.ts'
-import type { ConversationService } from '../conversation/service.ts'
-import { readBytes } from '../platform/body.ts'
-import type { Env } from '../platform/env.ts'
-import { sha256 } from '../platform/hash.ts'
-import { conversationPart } from '../platform/rpc.ts'
+import { type Env, Failure, readBytes, sha256, signalRun } from '../seam.ts'
+import { mailboxOf } from './beckn/address.ts'
+import { ACTIONS } from './beckn/model.ts'
+import { present } from './beckn/order.ts'
+
+/** The signal that tells a run of a callback for which no request was waiting. */
+export const ORDER_SIGNAL = 'on_order'
 
 const REFUSALS = {
   unknown_transaction: { status: 404, code: '20008', message: 'no such transaction' },
@@ -19,7 +16,7 @@ const REFUSALS = {
 export async function receiveBeckn(request: Request, name: string, env: Env): Promise<Response> {
   const action = ACTIONS.find((known) => name === `on_${known}`)
   if (!action && name !== 'on_subscribe') throw new Failure('not_found', 'no such Beckn callback')
-  const network = (await import('../commerce/beckn/network.ts')).networkOf(env)
+  const network = (await import('./beckn/network.ts')).networkOf(env)
   try {
     const bytes = await readBytes(request, 'the request body')
     if (!action) return await network.subscribe(bytes)
@@ -33,13 +30,7 @@ export async function receiveBeckn(request: Request, name: string, env: Env): Pr
       const { tenant, run, filed } = filing.tell
       const { order, error = null } = filed.callback
       const data = { action, error, revision: filed.number, ...(order ? present(order) : { order: null, ref: null }) }
-      const conversation = conversationPart<ConversationService>(env, tenant, parseRunId(run).conversation)
-      await conversation.act(
-        run,
-        { type: 'signal', name: 'on_order', data, isCallback: true },
-        { key: digest, fingerprint: '' },
-        { waitMs: 0 },
-      )
+      await signalRun(env, { tenant, run, name: ORDER_SIGNAL, data, key: digest })
     }
     return network.answer()
   } catch (thrown) {

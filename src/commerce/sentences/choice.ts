@@ -1,8 +1,24 @@
 import { stemmer } from 'stemmer'
-import { isConditional, isInquiry, isNegated, opening, POLITE } from './mood.ts'
-import { ask, intent, type Offer, type Open, type Reading, type Situation, within } from './reading.ts'
-import { phrases, type Sentence, trimPunctuation, wordsOf } from './sentence.ts'
-import { numberOf, spokenOf } from './vocabulary.ts'
+import {
+  ask,
+  intent,
+  isConditional,
+  isInquiry,
+  isNegated,
+  numberOf,
+  type Offer,
+  type Open,
+  opening,
+  POLITE,
+  phrases,
+  type Reading,
+  type Sentence,
+  type Situation,
+  spokenOf,
+  trimPunctuation,
+  within,
+  wordsOf,
+} from '../../seam.ts'
 
 const CHOOSING = phrases('take, choose, select, pick, go with, go for, prefer, option, offer, one, ill have')
 const SEEKING = phrases('book, order, buy, want, need, find, get, like')
@@ -95,7 +111,8 @@ const selectable = (open: Open[]) =>
   open.filter(({ offers, accepts }) => offers.length > 0 && accepts.includes('select'))
 
 /** A choice whose every word is accounted for by the offers. */
-export function readChoice(sentence: Sentence, { open, asked }: Situation): Reading | undefined {
+export function readChoice(sentence: Sentence, situation: Situation): Reading | undefined {
+  const { open, asked } = situation
   if (isNegated(sentence) || isInquiry(sentence) || isConditional(sentence)) return undefined
   const wanted = wantedOf(sentence)
   const isRanked = wanted.order !== undefined || wanted.position !== undefined
@@ -105,7 +122,7 @@ export function readChoice(sentence: Sentence, { open, asked }: Situation): Read
   const pieces = sentence.text.split(/\s/).map(trimPunctuation)
   const isPositional = wanted.terms.every((term) => numberOf(term) !== undefined)
   // A position is in the list that the caller has before them, not in an older one.
-  const candidates = isPositional ? selectable(spokenOf(sentence, open).open.slice(0, 1)) : selectable(open)
+  const candidates = isPositional ? selectable(spokenOf(sentence, situation).open.slice(0, 1)) : selectable(open)
 
   for (const target of candidates) {
     const earlier =

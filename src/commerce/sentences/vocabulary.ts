@@ -1,6 +1,4 @@
-import { own } from '../../base/json.ts'
-import type { Open } from './reading.ts'
-import { type Phrases, phrases, type Sentence, wordsOf } from './sentence.ts'
+import { type Open, type Phrases, phrases } from '../../seam.ts'
 
 const withPlurals = (list: string): Phrases =>
   phrases(list).flatMap((phrase) => ['', 's', 'es'].map((end) => phrase.with(-1, `${phrase.at(-1)}${end}`)))
@@ -21,14 +19,8 @@ export const PRODUCTS =
   headphone, earphone, earbud, charger, cable, camera, tv, television, speaker, keyboard, mouse, monitor, watch, shoe,
   sneaker, shirt, jeans, jacket, bag, backpack, book, groceries, milk, rice, atta, soap, shampoo, toy`)
 
-const NUMBERS = ['zero', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten']
-
-export function numberOf(word = ''): number | undefined {
-  if (/^\d{1,6}$/.test(word)) return Number(word)
-  return NUMBERS.includes(word) ? NUMBERS.indexOf(word) : undefined
-}
-
-const NOUNS: Record<string, Phrases> = {
+/** What a caller may call an order, by domain. */
+export const NOUNS: Record<string, Phrases> = {
   mobility: [...VEHICLES, ...phrases('trip')],
   food: [...MEALS, ...DISHES, ...DRINKS],
   // "My phone" is more often a number than a purchase, and "book" a verb.
@@ -36,17 +28,6 @@ const NOUNS: Record<string, Phrases> = {
     ...phrases('purchase, parcel, package'),
     ...PRODUCTS.filter(([word]) => word !== 'phone' && word !== 'book'),
   ],
-}
-
-/** What a caller may call a transaction of this domain. */
-export const nounsOf = (domain: string): Phrases =>
-  [wordsOf(domain), ...(own(NOUNS, domain) ?? [])].filter(([word]) => word)
-
-/** The transactions that the sentence names, as in "my cab"; all of them, if it names none. */
-export function spokenOf(sentence: Sentence, open: Open[]): { named: boolean; open: Open[] } {
-  const domains = [...Object.keys(NOUNS), ...open.map(({ domain }) => domain)]
-  const named = domains.filter((domain) => sentence.has(nounsOf(domain)))
-  return { named: named.length > 0, open: open.filter(({ domain }) => named.length === 0 || named.includes(domain)) }
 }
 
 /** The first that can take the operation now; failing that, the first that ever does, which will say why it cannot. */

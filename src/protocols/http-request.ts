@@ -1,7 +1,7 @@
 import { Failure } from '../base/failure.ts'
 import { isSafeMethod, methodOf } from '../graph/manifest.ts'
-import type { Handler } from '../protocols/handler.ts'
-import { type HttpRequest, sendHttp } from '../protocols/http.ts'
+import type { Handler } from './handler.ts'
+import { type HttpRequest, sendHttp } from './http.ts'
 
 const httpRequest: Handler<Pick<HttpRequest, 'url'> & Partial<HttpRequest>> = (input, context) => {
   const method = methodOf(input)

@@ -1,7 +1,20 @@
-import type { JsonObject } from '../../base/json.ts'
-import { gist, isBare, isInquiry, isNegated, isRequest, opening, POLITE } from './mood.ts'
-import { type Asked, ask, intent, type Reading } from './reading.ts'
-import { phrases, Sentence, type Span } from './sentence.ts'
+import {
+  type Asked,
+  ask,
+  gist,
+  intent,
+  isBare,
+  isInquiry,
+  isNegated,
+  isRequest,
+  type JsonObject,
+  opening,
+  POLITE,
+  phrases,
+  type Reading,
+  Sentence,
+  type Span,
+} from '../../seam.ts'
 import { VEHICLES } from './vocabulary.ts'
 
 const FROM = phrases(

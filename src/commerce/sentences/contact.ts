@@ -1,7 +1,24 @@
-import type { JsonObject } from '../../base/json.ts'
-import { gist, isBare, isConditional, isInquiry, isNegated, isRequest, opening, POLITE } from './mood.ts'
-import { type Asked, ask, type Draft, intent, type Reading, type Situation, within } from './reading.ts'
-import { phrases, Sentence, trimPunctuation } from './sentence.ts'
+import {
+  type Asked,
+  ask,
+  type Draft,
+  gist,
+  intent,
+  isBare,
+  isConditional,
+  isInquiry,
+  isNegated,
+  isRequest,
+  type JsonObject,
+  opening,
+  POLITE,
+  phrases,
+  type Reading,
+  Sentence,
+  type Situation,
+  trimPunctuation,
+  within,
+} from '../../seam.ts'
 import { takerOf } from './vocabulary.ts'
 
 const LABELS = {

@@ -1,0 +1,23 @@
+import { type Intent, type IntentResult, type Open, offersIn, own } from '../../seam.ts'
+
+const AFTER_ORDER = ['status', 'track', 'support', 'update', 'cancel', 'rating']
+const OPERATIONS = ['select', 'init', 'confirm', ...AFTER_ORDER]
+const STEPS: Record<string, Pick<Open, 'stage' | 'accepts'>> = {
+  search: { stage: 'offered', accepts: ['select'] },
+  select: { stage: 'selected', accepts: ['select', 'init'] },
+  init: { stage: 'quoted', accepts: ['select', 'init', 'confirm'] },
+  confirm: { stage: 'placed', accepts: AFTER_ORDER },
+  cancel: { stage: 'closed', accepts: ['status', 'support'] },
+}
+
+/** Where a custom orchestrator's order stands after a step that it completed. */
+export function followOrder(
+  { domain, operation }: Intent,
+  { status, results, transaction_id: transaction }: IntentResult,
+  before: Open | undefined,
+): Open | undefined {
+  const step = own(STEPS, operation)
+  if (!step || status !== 'completed') return undefined
+  const offers = operation === 'search' ? offersIn(results) : (before?.offers ?? [])
+  return { transaction, domain, operations: OPERATIONS, offers, ...step }
+}

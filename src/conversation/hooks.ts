@@ -1,0 +1,12 @@
+import type { Env } from '../platform/env.ts'
+import type { HandlerLoader } from '../protocols/handler.ts'
+
+/** A transaction whose run is being removed, by `RETENTION` or with its conversation. */
+export type ErasedTransaction = { env: Env; tenant: string; transaction: string }
+
+/** What a Worker and its extensions add to each conversation. */
+export interface ConversationHooks {
+  handlers: Record<string, HandlerLoader>
+  reservedSignals: string[]
+  eraseTransaction(erased: ErasedTransaction): Promise<unknown>
+}

@@ -1,0 +1,25 @@
+import { isCommitment } from './commitment.ts'
+import { isConditional, isNegated, opening, POLITE } from './mood.ts'
+import { ask, intent, type Reading, type Situation, within } from './reading.ts'
+import { phrases, type Sentence, wordsOf } from './sentence.ts'
+
+/** An operation that a transaction waits for, said as a command: "approve", or "add note: call first". */
+export function readAwaited(sentence: Sentence, { open, readers }: Situation): Reading | undefined {
+  const leftToReaders = readers.flatMap(({ operations = [] }) => operations)
+  const start = opening(sentence)
+  for (const target of open) {
+    const names = target.accepts.filter(
+      (name) => !isCommitment(name) && !leftToReaders.includes(name) && wordsOf(name).length > 0,
+    )
+    for (const name of names.toSorted((a, b) => b.length - a.length)) {
+      const end = sentence.at([wordsOf(name)], start)
+      if (end === undefined) continue
+      if (sentence.gapBefore(end).includes(':')) return intent(within(target, name, { text: sentence.slice(end) }))
+      const rest = sentence.skip([...POLITE, ...phrases('it, this, that, the, my'), ...phrases(target.domain)], end)
+      if (sentence.text.includes('?') || isNegated(sentence) || isConditional(sentence))
+        return ask(`Nothing has been done. To go on, say "${wordsOf(name).join(' ')}".`, ['confirmation'])
+      return intent(within(target, name, rest < sentence.length ? { text: sentence.slice(end) } : {}))
+    }
+  }
+  return undefined
+}

@@ -1,0 +1,62 @@
+// All that `rondo/core` exports besides `createRondo` and `OrchestratorFactory`, and so all that an extension may use.
+// Nothing here needs a Worker to load, so the code of an extension can be tested in Node.
+
+export type { ExtensionRoute, RouteCall } from './api/extension-route.ts'
+export { parseDurationMs } from './base/duration.ts'
+export { Failure, messageOf } from './base/failure.ts'
+export { formatIssue, quote, Report } from './base/issue.ts'
+export { isObject, type Json, type JsonObject, own } from './base/json.ts'
+export type { ErasedTransaction } from './conversation/hooks.ts'
+export { type RunSignal, signalRun } from './conversation/signal-run.ts'
+export {
+  type CodeProtocol,
+  defineProtocol,
+  defineWorkflow,
+  type EdgeSpec,
+  type NodeSpec,
+  type ProtocolSpec,
+  type WorkflowSpec,
+} from './define.ts'
+export { type Definitions, defineExtension, type Extension } from './extension.ts'
+export { compile } from './graph/compile.ts'
+export { toMermaid } from './graph/mermaid.ts'
+export { parseShape } from './graph/shape.ts'
+export type {
+  CreateOrchestrator,
+  Orchestrator,
+  OrchestratorContext,
+  OrchestratorResult,
+  OrchestratorStorage,
+  SettledIntent,
+} from './intents/custom/interface.ts'
+export { gist, isBare, isConditional, isInquiry, isNegated, isRequest, opening, POLITE } from './intents/mapper/mood.ts'
+export { spokenOf } from './intents/mapper/naming.ts'
+export { offersIn } from './intents/mapper/offers.ts'
+export type { SentenceReaderLoader } from './intents/mapper/readers.ts'
+export {
+  type Asked,
+  ask,
+  type Draft,
+  intent,
+  type Offer,
+  type Open,
+  type Reading,
+  type SentenceReader,
+  type Situation,
+  within,
+} from './intents/mapper/reading.ts'
+export {
+  numberOf,
+  type Phrases,
+  phrases,
+  Sentence,
+  type Span,
+  trimPunctuation,
+  wordsOf,
+} from './intents/mapper/sentence.ts'
+export type { Intent, IntentResult } from './intents/orchestrator.ts'
+export { readBytes } from './platform/body.ts'
+export type { Address, Env, Host } from './platform/env.ts'
+export { derivedUuid, sha256 } from './platform/hash.ts'
+export { objectAt, type Remote, serve } from './platform/rpc.ts'
+export type { CallContext, Handler, HandlerLoader } from './protocols/handler.ts'
