@@ -1,6 +1,7 @@
 import { Failure, messageOf, runError } from '../base/failure.ts'
 import { canonical, isObject, type Json, own } from '../base/json.ts'
 import { checkSize } from '../base/size.ts'
+import { builtinHandlers } from '../builtins/handlers.ts'
 import type { CodeProtocol } from '../define.ts'
 import { type ModelReply, type ModelRequest, SERVICES, type StoreRequest } from '../engine/dialogue.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
@@ -9,7 +10,7 @@ import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { sha256 } from '../platform/hash.ts'
 import { afterTheFact, type CallFailure } from '../protocols/call-failure.ts'
-import type { CallContext, HandlerLoader } from '../protocols/handler.ts'
+import type { CallContext } from '../protocols/handler.ts'
 
 export interface ScriptContext extends CallContext {
   /** Lets a duration, such as `90s`, pass on the virtual clock. */
@@ -33,18 +34,6 @@ export interface Scripts {
 
 /** A gap in the test itself. It ends the test, where a failure of the call might be handled and go unseen. */
 export class Unscripted extends Error {}
-
-/** The bundled protocols that reach nothing outside. */
-const SELF_CONTAINED: Record<string, HandlerLoader> = {
-  coherence: () => import('../builtins/coherence.ts'),
-  completeness: () => import('../builtins/completeness.ts'),
-  emotion: () => import('../builtins/emotion.ts'),
-  entities: () => import('../builtins/entities.ts'),
-  forward_chain: () => import('../builtins/forward-chain.ts'),
-  relevance: () => import('../builtins/relevance.ts'),
-  split_diff: () => import('../builtins/split-diff.ts'),
-  summarize_reasoning: () => import('../builtins/summarize-reasoning.ts'),
-}
 
 type Timing = Pick<ScriptContext, 'signal' | 'sleep'>
 
@@ -88,7 +77,7 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     const script = own(scripts.protocols, protocol)
     if (typeof script === 'function') return script
     const implementation = manifests.get(protocol)?.implementation
-    const load = script?.load ?? (implementation?.type === 'code' && own(SELF_CONTAINED, implementation.handler))
+    const load = script?.load ?? (implementation?.type === 'code' && own(builtinHandlers, implementation.handler))
     if (load) return (await load()).default as ProtocolScript
     throw new Unscripted(`the node "${source.path}" called "${protocol}". Add a script for it to \`protocols\``)
   }

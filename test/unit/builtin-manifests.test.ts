@@ -3,7 +3,7 @@ import { Validator } from '@cfworker/json-schema'
 import { expect, it } from 'vitest'
 import { parse } from 'yaml'
 import type { Json } from '../../src/base/json.ts'
-import { builtins } from '../../src/builtins/index.ts'
+import { builtinHandlers } from '../../src/builtins/handlers.ts'
 import { callContext } from './builtin-context.ts'
 
 const read = (path: string) => parse(readFileSync(new URL(`../../workflows/${path}.yaml`, import.meta.url), 'utf8'))
@@ -22,7 +22,7 @@ const samples: Record<string, Json> = {
 
 it.each(Object.entries(samples))('%s keeps to its manifest', async (name, input) => {
   const manifest = read(`protocols/${name}`)
-  const handler = await builtins.handlers[manifest.code]?.()
+  const handler = await builtinHandlers[manifest.code]?.()
   const output = await handler?.default(input as never, callContext())
   expect(manifest).toMatchObject({ name, idempotent: true })
   expect(new Validator(manifest.input, '2020-12').validate(input).errors).toEqual([])

@@ -1,7 +1,7 @@
 import { globSync, readFileSync } from 'node:fs'
 import { describe, expect, it, vi } from 'vitest'
 import * as z from 'zod'
-import { requireSound } from '../../src/catalog/definition-set.ts'
+import { requireValid } from '../../src/catalog/definition-set.ts'
 import { defineProtocol, Failure, runWorkflow } from '../../src/testing/index.ts'
 import { chain } from '../support/workflows.ts'
 
@@ -141,6 +141,6 @@ describe('defineProtocol', () => {
 })
 
 it('names a broken definition by its name, or else by its position', () => {
-  const check = () => requireSound({ workflows: ['name: torn\nnodes: [', 'nodes: {}'] }, 'createRondo')
+  const check = () => requireValid({ workflows: ['name: torn\nnodes: [', 'nodes: {}'] }, 'createRondo')
   expect(check).toThrow(/workflow "torn", given to createRondo.*\n {2}line 2[\s\S]*workflow number 2/)
 })
