@@ -3,6 +3,7 @@ import type { Delivered, Delivery } from '../conversation/service.ts'
 import { validate } from '../graph/shape.ts'
 import { jsonResponse } from '../platform/large-json.ts'
 import { numeric } from './shapes.ts'
+import { runEventsResponse } from './streams/run-events.ts'
 
 const MAX_WAIT_S = 60
 
@@ -33,11 +34,11 @@ export function deliveryOf({ request, query }: { request: Request; query: RunQue
 }
 
 export const asRun = (delivered: Delivered): Response =>
-  delivered instanceof Response ? delivered : jsonResponse(delivered.run)
+  'stream' in delivered ? runEventsResponse(delivered) : jsonResponse(delivered.run)
 
 /** 202 for a run that was started, or 200 if the caller waited and there is nothing more to wait for. */
 export function asStarted(delivered: Delivered, waited?: number): Response {
-  if (delivered instanceof Response) return delivered
+  if ('stream' in delivered) return runEventsResponse(delivered)
   const { run, settled } = delivered
   return jsonResponse(run, {
     status: waited !== undefined && settled ? 200 : 202,

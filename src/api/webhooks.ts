@@ -47,7 +47,7 @@ export async function receiveWebhook(
     query: Object.fromEntries(new URL(request.url).searchParams),
   }
   const delivered = await fire(tenancy, trigger, scope, delivery)
-  if (!delivered || delivered instanceof Response) return noContent()
+  if (!delivered || 'stream' in delivered) return noContent()
   const { id, conversation_id, status } = delivered.run
   return Response.json({ id, conversation_id, status }, { status: 202 })
 }

@@ -9,6 +9,7 @@ import { isSettled, type RunView, stateOf, viewRun } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
+import type { EventStream } from './event-lines.ts'
 import { type IdempotencyKey, type Receipt, recall, remember } from './idempotency.ts'
 import { listingOf } from './lister.ts'
 import type { Page, RunListing } from './listing.ts'
@@ -31,7 +32,7 @@ import {
 
 /** How a caller wants to hear of a run: as it stands after at most `waitMs`, or as its events from after `after`. */
 export type Delivery = { waitMs: number; withoutState?: boolean } | { after: number }
-export type Delivered = { run: Omit<RunView, 'state'> & Partial<RunView>; settled: boolean } | Response
+export type Delivered = { run: Omit<RunView, 'state'> & Partial<RunView>; settled: boolean } | EventStream
 
 export type Action =
   | { type: 'answer'; request: string; value: Json }

@@ -1,12 +1,13 @@
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import type { DeltaEvent } from '../engine/events.ts'
 import { hasEnded } from '../engine/records.ts'
 import { isLarge, jsonPieces } from '../platform/large-json.ts'
+import { END_OF_LINE, type EventStream, startOfLine } from './event-lines.ts'
 import type { Delta, Subscriber } from './feed.ts'
 import type { Runner } from './runner.ts'
 import type { Run } from './runs.ts'
 
-const HEARTBEAT_MS = 15_000
 const CHUNK_LENGTH = 256_000
 const MAX_BUFFERED_DELTAS = 2_000
 const encoder = new TextEncoder()
@@ -18,7 +19,7 @@ const encoder = new TextEncoder()
 class Cursor implements Subscriber {
   #seq: number
   #deltas: Delta[] = []
-  /** It has missed partial output, and needs each attempt's text from the start. */
+  /** The listener has missed partial output, and needs each attempt's text from the start. */
   #isBehind = true
   #wake: (() => void) | undefined
   /** What is left of an event too large to send at once. */
@@ -36,28 +37,28 @@ class Cursor implements Subscriber {
     this.#wake?.()
   }
 
-  /** The frames that are ready, in the order in which they happened. */
+  /** The lines that are ready, in the order in which they happened. */
   read(run: Run): string {
     if (this.#rest) {
       const { value } = this.#rest.next()
       if (value === undefined) this.#rest = undefined
-      return value ?? '\n\n'
+      return value ?? END_OF_LINE
     }
-    let frames = ''
+    let lines = ''
     const addDeltas = () => {
       const count = this.#deltas.findIndex(({ seq }) => seq > this.#seq)
       for (const { seq: _, text, offset, ...source } of this.#deltas.splice(
         0,
         count < 0 ? this.#deltas.length : count,
       )) {
-        const event = {
+        const event: DeltaEvent = {
           run_id: run.summary.id,
           type: 'node.delta',
           at: isoTime(Date.now()),
           ...source,
           data: { text, offset },
         }
-        frames += `event: node.delta\ndata: ${JSON.stringify(event)}\n\n`
+        lines += startOfLine(event) + JSON.stringify(event) + END_OF_LINE
       }
     }
     if (this.#isBehind) {
@@ -67,33 +68,29 @@ class Cursor implements Subscriber {
     }
     addDeltas()
     for (const event of run.events(this.#seq)) {
-      frames += `id: ${event.seq}\nevent: ${event.type}\ndata: `
+      lines += startOfLine(event)
       this.#seq = event.seq
       if (isLarge(event.data)) {
         this.#rest = jsonPieces(event)
         break
       }
-      frames += `${JSON.stringify(event)}\n\n`
+      lines += JSON.stringify(event) + END_OF_LINE
       addDeltas()
-      if (frames.length > CHUNK_LENGTH) break
+      if (lines.length > CHUNK_LENGTH) break
     }
-    return frames
+    return lines
   }
 
-  /** Resolves to false if nothing happened for a heartbeat's time. */
-  news(): Promise<boolean> {
+  /** Resolves at the next `notify`. */
+  changed(): Promise<void> {
     return new Promise((resolve) => {
-      const timer = setTimeout(() => resolve(false), HEARTBEAT_MS)
-      this.#wake = () => {
-        clearTimeout(timer)
-        resolve(true)
-      }
+      this.#wake = resolve
     })
   }
 }
 
-/** Server-sent events from after `after` until the run has ended. */
-export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: string, after: number): Response {
+/** A run's events, from the one after `after` until the run has ended. */
+export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: string, after: number): EventStream {
   const first = runner.runs.byId(id)
   const cursor = new Cursor(after)
   const unsubscribe = runner.feed.subscribe(first.summary.number, cursor)
@@ -102,28 +99,27 @@ export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: 
   async function next(): Promise<string | undefined> {
     while (!isCancelled) {
       const run = runner.runs.byId(id)
-      const frames = cursor.read(run)
-      if (frames) {
+      const lines = cursor.read(run)
+      if (lines) {
         // Nobody may see an event that a crash could still take back.
         await storage.sync()
-        return frames
+        return lines
       }
       if (hasEnded(run.summary.status)) break
-      if (!(await cursor.news())) return ':\n\n'
+      await cursor.changed()
     }
     return undefined
   }
 
-  const body = new ReadableStream<Uint8Array>({
-    // The comment sends the headers on their way, even if no event is due for days.
-    start: (controller) => controller.enqueue(encoder.encode(cursor.read(first) || ':\n\n')),
+  const stream = new ReadableStream<Uint8Array>({
+    start: (controller) => controller.enqueue(encoder.encode(cursor.read(first) || END_OF_LINE)),
     async pull(controller) {
-      const frames = await next().catch((thrown) => {
+      const lines = await next().catch((thrown) => {
         // The conversation was deleted.
         if (!(thrown instanceof Failure)) throw thrown
       })
       if (isCancelled) return
-      if (frames) return controller.enqueue(encoder.encode(frames))
+      if (lines) return controller.enqueue(encoder.encode(lines))
       unsubscribe()
       controller.close()
     },
@@ -133,11 +129,5 @@ export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: 
       cursor.notify()
     },
   })
-  const headers = {
-    'content-type': 'text/event-stream',
-    'cache-control': 'no-cache, no-transform',
-    'content-encoding': 'identity',
-    location: `/v1/runs/${id}`,
-  }
-  return new Response(body, { headers })
+  return { runId: id, stream }
 }

@@ -3,7 +3,9 @@ import type { RunError } from '../base/failure.ts'
 /** Which object a call is for. An object learns its own name this way. */
 export type Address = { tenant: string; conversation?: string }
 
-export type Envelope = { text: string | ReadableStream<Uint8Array> } | { response: Response } | { error: RunError }
+export type Streamed = { stream: ReadableStream<Uint8Array> }
+
+export type Envelope = { text: string | ReadableStream<Uint8Array> } | { streamed: Streamed } | { error: RunError }
 
 export interface Host {
   invoke(address: Address, method: string, args: unknown[]): Promise<Envelope>

@@ -1,5 +1,5 @@
 import { Failure } from '../base/failure.ts'
-import type { Address, Env, Envelope, Host } from './env.ts'
+import type { Address, Env, Envelope, Host, Streamed } from './env.ts'
 import { isLarge, receiveLarge, sendLarge } from './large-json.ts'
 
 // Native RPC drops an error's class and limits a message to 32 MiB. These two halves carry a `Failure` across, and
@@ -11,12 +11,15 @@ export type Remote<T> = {
     : never
 }
 
-/** Calls one method of `service`, whose result must be JSON or a `Response`. */
+const isStreamed = (result: unknown): result is Streamed =>
+  (result as Partial<Streamed> | undefined)?.stream instanceof ReadableStream
+
+/** Calls one method of `service`, whose result must be JSON, or a small object with a `stream`. */
 export async function serve(service: () => object, method: string, args: unknown[]): Promise<Envelope> {
   try {
     const target = service()
     const result: unknown = await Reflect.apply(Reflect.get(target, method), target, args)
-    if (result instanceof Response) return { response: result }
+    if (isStreamed(result)) return { streamed: result }
     return { text: isLarge(result) ? sendLarge(result) : JSON.stringify(result ?? null) }
   } catch (thrown) {
     if (thrown instanceof Failure) return { error: thrown.error }
@@ -29,7 +32,7 @@ function remote<T extends object>(connect: () => Host, address: Address, part = 
   const call = async (method: string, args: unknown[]) => {
     const envelope = await connect().invoke(address, part + method, args)
     if ('error' in envelope) throw new Failure(envelope.error.code, envelope.error.message, envelope.error)
-    if ('response' in envelope) return envelope.response
+    if ('streamed' in envelope) return envelope.streamed
     return typeof envelope.text === 'string' ? JSON.parse(envelope.text) : receiveLarge(envelope.text)
   }
   return new Proxy({} as Remote<T>, {

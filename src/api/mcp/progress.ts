@@ -1,11 +1,19 @@
 import type { Conversations } from '../../conversation/client.ts'
 import { parseRunId } from '../../conversation/ids.ts'
+import type { EventType } from '../../engine/events.ts'
 
 export type Progress = (update: { progress: number; message: string }) => Promise<void>
 
 const POLL_MS = 400
 const PAGE = 500
-const REPORTED = ['run.started', 'node.started', 'node.completed', 'node.failed', 'node.retrying', 'request.opened']
+const REPORTED: EventType[] = [
+  'run.started',
+  'node.started',
+  'node.completed',
+  'node.failed',
+  'node.retrying',
+  'request.opened',
+]
 
 /** Reports a run's events from the time `since` until `work` settles. `progress` is the event's `seq`, so it only rises. */
 export async function withProgress<T>(

@@ -21,7 +21,7 @@ export type Outcome = { value: Record<string, unknown>; isError?: boolean }
 export type ServedTool = { listing: Tool; call(input: Json, call: ToolCall): Promise<Outcome> }
 
 export function runOf(delivered: Delivered) {
-  if (delivered instanceof Response) throw new Error('a run was asked for, and a stream came')
+  if ('stream' in delivered) throw new Error('a run was asked for, and a stream came')
   return delivered.run
 }
 
