@@ -15,26 +15,32 @@ export type EventPiece = { head?: EventHead; json: string; isLast: boolean }
 export const END_OF_LINE = '\n'
 export const startOfLine = ({ seq, type }: EventHead): string => `${seq ?? ''} ${type} `
 
+// Reads are small while events trickle in, since each waiting listener holds a buffer, and large while they pour in.
+const SMALL_READ_BYTES = 4_096
+const LARGE_READ_BYTES = 131_072
+
 const HEAD = /^(\d*) (\S+) /
 
 /** Reads an `EventStream`, either as `pieces` or as `events`. It reads only when asked, and so keeps back-pressure. */
 export class EventReader {
-  readonly #reader: ReadableStreamDefaultReader<Uint8Array>
+  readonly #reader: ReadableStreamBYOBReader
   readonly #decoder = new TextDecoder()
   /** The start of a line whose head has not all arrived. */
   #partialHead = ''
   #isInEvent = false
+  #readBytes = SMALL_READ_BYTES
   #partialJson = ''
 
   constructor({ stream }: EventStream) {
-    this.#reader = stream.getReader()
+    this.#reader = stream.getReader({ mode: 'byob' })
   }
 
   /** The text that arrives next. The list is empty if no event is ready yet, and undefined once the run has ended. */
   async pieces(): Promise<EventPiece[] | undefined> {
     for (;;) {
-      const { done, value } = await this.#reader.read()
+      const { done, value } = await this.#reader.read(new Uint8Array(this.#readBytes))
       if (done) return undefined
+      this.#readBytes = value.length < this.#readBytes ? SMALL_READ_BYTES : LARGE_READ_BYTES
       const text = this.#decoder.decode(value, { stream: true })
       const pieces = this.#split(text)
       if (pieces.length > 0 || text === END_OF_LINE) return pieces
