@@ -4,8 +4,8 @@ import { json } from '../graph/fields.ts'
 
 // What the API answers with. These describe responses in OpenAPI, and tests hold real ones against that.
 
-const time = z.iso.datetime()
-const map = z.record(z.string(), json)
+export const time = z.iso.datetime()
+export const map = z.record(z.string(), json)
 
 export const issue = z.object({
   path: z.string(),
@@ -23,7 +23,7 @@ export const problemShape = z.object({
   errors: z.array(issue).optional(),
 })
 
-const error = z.object({
+export const error = z.object({
   code: z.string(),
   message: z.string(),
   node: z.string().nullable(),
@@ -42,7 +42,7 @@ export const runListing = z.object({
   ended_at: time.nullable(),
 })
 
-const request = z.object({
+export const request = z.object({
   id: z.string(),
   node: z.string(),
   path: z.string(),
@@ -54,6 +54,8 @@ const request = z.object({
   deadline: time.optional(),
 })
 
+export const tokens = z.object({ input_tokens: z.int(), output_tokens: z.int(), total_tokens: z.int() })
+
 export const run = runListing.extend({
   transaction_id: z.string().nullable(),
   user_id: z.string().nullable(),
@@ -62,24 +64,7 @@ export const run = runListing.extend({
   error: error.nullable(),
   state: map.optional().describe('Always there, unless `?omit=state` was given'),
   waiting: z.array(request),
-  usage: z.object({
-    steps: z.int(),
-    calls: z.int(),
-    input_tokens: z.int(),
-    output_tokens: z.int(),
-    total_tokens: z.int(),
-  }),
-})
-
-export const event = z.object({
-  seq: z.int(),
-  run_id: z.string(),
-  type: z.string(),
-  at: time,
-  node: z.string().optional(),
-  path: z.string().optional(),
-  attempt: z.int().optional(),
-  data: map,
+  usage: z.object({ steps: z.int(), calls: z.int(), ...tokens.shape }),
 })
 
 export const state = z.object({ seq: z.int(), state: map })

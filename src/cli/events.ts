@@ -1,4 +1,4 @@
-import type { Client, StoredEvent } from '../client/index.ts'
+import type { Client, TypedStoredEvent } from '../client/index.ts'
 import { connect, type ServerOptions } from './server.ts'
 import { EXIT, hasReader, oneLine, results } from './terminal.ts'
 import { RECONNECTS } from './watch.ts'
@@ -8,7 +8,7 @@ export interface EventsOptions extends ServerOptions {
   after?: number
 }
 
-async function* stored(client: Client, id: string, from = 0): AsyncGenerator<StoredEvent> {
+async function* stored(client: Client, id: string, from = 0): AsyncGenerator<TypedStoredEvent> {
   for (let after = from; ; ) {
     const { items, next_cursor } = await client.runs.history(id, { after })
     yield* items
@@ -17,7 +17,7 @@ async function* stored(client: Client, id: string, from = 0): AsyncGenerator<Sto
   }
 }
 
-function describe({ seq, at, type, path = '', data }: StoredEvent): string {
+function describe({ seq, at, type, path = '', data }: TypedStoredEvent): string {
   if (!process.stdout.isTTY) return [seq, at, type, path, JSON.stringify(data)].join('\t')
   const head = `${String(seq).padStart(4)}  ${at.slice(11, 23)}  ${type.padEnd(17)}  ${path && `${path}  `}`
   return head + oneLine(JSON.stringify(data), Math.max(20, (process.stdout.columns || 120) - head.length))

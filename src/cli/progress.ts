@@ -1,10 +1,11 @@
-import { isObject, type Json, toText } from '../base/json.ts'
-import type { DeltaEvent, RunEvent, StoredEvent } from '../client/index.ts'
+import type { RunError } from '../base/failure.ts'
+import { toText } from '../base/json.ts'
+import type { TypedEvent, TypedStoredEvent } from '../client/index.ts'
 import { type Color, notes, oneLine } from './terminal.ts'
 
-const reason = (error: Json | undefined) => (isObject(error) ? `${error.code}: ${error.message}` : '')
+const reason = ({ code, message }: RunError) => `${code}: ${message}`
 
-function describe({ type, path, data }: StoredEvent): [string, Color] | undefined {
+function describe({ type, path, data }: TypedStoredEvent): [string, Color] | undefined {
   switch (type) {
     case 'node.started':
       return [`· ${path}`, 'dim']
@@ -21,8 +22,7 @@ function describe({ type, path, data }: StoredEvent): [string, Color] | undefine
     case 'run.compensating':
       return [`↩ compensating, after ${reason(data.error)}`, 'yellow']
     case 'request.opened':
-      if (data.kind === 'signal')
-        return [`… ${path} waits for the signal ${[data.signals].flat().join(' or ')}`, 'yellow']
+      if (data.kind === 'signal') return [`… ${path} waits for the signal ${data.signals?.join(' or ')}`, 'yellow']
       return data.kind === 'timer' ? [`… ${path} waits until ${data.deadline}`, 'yellow'] : undefined
     default:
       return undefined
@@ -41,8 +41,8 @@ export class Progress {
     this.#speaker = speaker
   }
 
-  show(event: RunEvent): void {
-    if (event.seq === undefined) return this.#stream(event)
+  show(event: TypedEvent): void {
+    if (event.type === 'node.delta') return this.#stream(event)
     const isTurn = event.path === this.#speaker && /^node\.(started|completed|failed)$/.test(event.type)
     const line = isTurn ? undefined : describe(event)
     if (!line) return
@@ -55,7 +55,7 @@ export class Progress {
     this.#open = undefined
   }
 
-  #stream({ path, attempt, data }: DeltaEvent) {
+  #stream({ path, attempt, data }: TypedEvent<'node.delta'>) {
     const key = `${path} ${attempt}`
     const shown = this.#texts.get(key) ?? ''
     // After a reconnect, the text comes again from its start.

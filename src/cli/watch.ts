@@ -1,4 +1,3 @@
-import { isObject } from '../base/json.ts'
 import type { Client, OpenRequest, Run } from '../client/index.ts'
 import type { Progress } from './progress.ts'
 import { askFor, Unanswered } from './prompt.ts'
@@ -44,7 +43,7 @@ async function follow(id: string, { client, progress }: Watching): Promise<Run> 
     if (event.type !== 'run.waiting') continue
     // The event may be old, so only the run can tell what is still open.
     const run = await client.runs.get(id)
-    const listed = [event.data.waiting].flat().map((request) => isObject(request) && request.id)
+    const listed = event.data.waiting.map((request) => request.id)
     const open = run.waiting.filter((request) => listed.includes(request.id))
     const question = open.find(({ kind }) => kind === 'human')
     progress?.endLine()

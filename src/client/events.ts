@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser'
+import type { TypedEvent } from './event-types.ts'
 import { type ClientOptions, pause, send } from './transport.ts'
-import type { RunEvent } from './types.ts'
 
 export interface FollowOptions {
   /** The `seq` of the last event that is already known. */
@@ -12,11 +12,11 @@ export interface FollowOptions {
 
 // Three of the server's heartbeats.
 const SILENCE_MS = 45_000
-const ENDINGS = ['run.completed', 'run.failed', 'run.cancelled']
+const ENDINGS: TypedEvent['type'][] = ['run.completed', 'run.failed', 'run.cancelled']
 
 /** The events of one connection. Returns whether the server closed it in good order. */
-async function* read(response: Response): AsyncGenerator<RunEvent, boolean> {
-  const events: RunEvent[] = []
+async function* read(response: Response): AsyncGenerator<TypedEvent, boolean> {
+  const events: TypedEvent[] = []
   const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data)) })
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
   const drop = () => reader?.cancel().catch(() => undefined)
@@ -39,7 +39,7 @@ export async function* follow(
   client: ClientOptions,
   path: string,
   options: FollowOptions,
-): AsyncGenerator<RunEvent, void> {
+): AsyncGenerator<TypedEvent, void> {
   const { signal, retries = Number.POSITIVE_INFINITY } = options
   let { after = 0 } = options
   for (let drops = 0; ; drops++) {

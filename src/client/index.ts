@@ -1,3 +1,4 @@
+import type { TypedStoredEvent } from './event-types.ts'
 import { type FollowOptions, follow } from './events.ts'
 import { type CallOptions, type ClientOptions, type Sending, send } from './transport.ts'
 import type {
@@ -17,9 +18,9 @@ import type {
   RunFilter,
   RunListing,
   RunRequest,
-  StoredEvent,
 } from './types.ts'
 
+export type { EventType, TypedEvent, TypedStoredEvent } from './event-types.ts'
 export { type CallOptions, type ClientOptions, RondoError } from './transport.ts'
 export type * from './types.ts'
 export type { FollowOptions }
@@ -61,7 +62,7 @@ export function createClient(options: ClientOptions) {
       list: (query?: RunFilter) => call<Page<RunListing>>('GET', '/v1/runs', { query }),
       /** One page of stored events. */
       history: (id: string, query?: { after?: number; limit?: number }) =>
-        call<Page<StoredEvent>>('GET', `${at('runs', id)}/events`, { query }),
+        call<Page<TypedStoredEvent>>('GET', `${at('runs', id)}/events`, { query }),
       /** The run's events until it ends. It reconnects by itself. */
       events: (id: string, more: FollowOptions = {}) => follow(options, at('runs', id), more),
       state: (id: string, seq?: number, more?: CallOptions) =>

@@ -7,7 +7,6 @@ export type { Json, JsonObject }
 export type Run = Required<z.infer<typeof shapes.run>>
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
-export type StoredEvent = z.infer<typeof shapes.event>
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = z.infer<typeof shapes.conversation>
 export type Listing = z.infer<typeof shapes.listing>
@@ -15,12 +14,26 @@ export type Definition = z.infer<typeof shapes.definition>
 export type Published = z.infer<typeof shapes.published>
 export type Problem = z.infer<typeof shapes.problemShape>
 
+/** A stored event of any type, with `data` as plain JSON. Every `TypedStoredEvent` is one. */
+export type StoredEvent = {
+  seq: number
+  run_id: string
+  type: string
+  at: string
+  node?: string
+  path?: string
+  attempt?: number
+  data: JsonObject
+}
+
 /** Partial output. It is not stored, so it has no `seq`. `offset` says where in its attempt's text it goes. */
 export type DeltaEvent = Omit<StoredEvent, 'seq' | 'type' | 'data'> & {
   seq?: undefined
   type: 'node.delta'
   data: { text: string; offset: number }
 }
+
+/** Any event, with `data` as plain JSON. Every `TypedEvent` is one. */
 export type RunEvent = StoredEvent | DeltaEvent
 
 export type Page<T> = { items: T[]; next_cursor: string | null }

@@ -170,7 +170,8 @@ const NODE_TYPE_OF = {
   fail: 'fail',
 } as const satisfies Record<Body['type'], string>
 
-export type NodeType = (typeof NODE_TYPE_OF)[Body['type']]
+export const NODE_TYPES = Object.values(NODE_TYPE_OF)
+export type NodeType = (typeof NODE_TYPES)[number]
 
 /** The type that the definition gives a node. */
 export const nodeType = ({ type }: Body): NodeType => NODE_TYPE_OF[type]

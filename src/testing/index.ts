@@ -5,5 +5,5 @@ export {
   orchestratorContract,
   type SampleIntent,
 } from './orchestrator-contract.ts'
-export { runWorkflow, type TestEvent, type TestOptions, type TestRun } from './run-workflow.ts'
+export { runWorkflow, type TestEvent, type TestOptions, type TestRun, type TypedTestEvent } from './run-workflow.ts'
 export type { ModelLine, ModelScript, ProtocolScript, ScriptContext } from './scripts.ts'

@@ -1,13 +1,14 @@
 import { agentBehaviours } from '../agent/index.ts'
 import { isoTime } from '../base/duration.ts'
-import { type Json, own } from '../base/json.ts'
+import { type Json, type JsonObject, own } from '../base/json.ts'
+import type { WithOpenData } from '../client/event-types.ts'
 import type { CodeProtocol } from '../define.ts'
 import { advance, behaviours, hasWork, newRun } from '../engine/advance.ts'
 import { EMPTY_ENVIRONMENT } from '../engine/dialogue.ts'
-import type { EventBody } from '../engine/events.ts'
+import type { EventBody, EventType } from '../engine/events.ts'
 import { type RunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
-import type { OpenRequest, Stimulus } from '../engine/messages.ts'
+import type { OpenRequest, Source, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
 import { describe, openWaits } from '../engine/tasks/waits.ts'
 import { parseModels } from '../graph/fields.ts'
@@ -31,10 +32,14 @@ export interface TestOptions extends Definitions, Omit<Scripts, 'protocols'> {
   userId?: string
 }
 
-export type TestEvent = EventBody & { seq: number; at: string }
+/** An event of a test run. Checking `type` narrows `data`. */
+export type TypedTestEvent = WithOpenData<EventBody & { seq: number; at: string }>
+
+/** An event of a test run, with `data` as plain JSON. Every `TypedTestEvent` is one. */
+export type TestEvent = { seq: number; type: EventType; at: string; data: JsonObject } & Partial<Source>
 
 export interface TestRun extends Pick<RunView, 'status' | 'output' | 'state' | 'error' | 'waiting' | 'usage'> {
-  events: TestEvent[]
+  events: TypedTestEvent[]
   /** On the virtual clock. */
   elapsedMs: number
 }

@@ -81,7 +81,11 @@ it('describes a real request and answer of every operation', async () => {
   await rondo.until(async () => (await call('listRuns')).items.length > 0)
   await call('sendIntent', [], { domain: 'web', operation: 'check', parameters: { urls: [] } })
   model.next([{ tool: 'analyze_only', input: { text: 'Fine.' } }])
-  expect((await call('sendMessage', ['talk'], { text: 'Hello', user_id: 'u' }, settle)).status).toBe('completed')
+  const turn = await call('sendMessage', ['talk'], { text: 'Hello', user_id: 'u' }, settle)
+  expect(turn.status).toBe('completed')
+  const page = await call('listEvents', [turn.id])
+  const { schema } = paths['/v1/runs/{id}/events'].get.responses[200].content['application/json']
+  expect(faults(schema, { ...page, items: [{ ...page.items[0], type: 'run.failed' }] })).not.toEqual([])
   expect((await call('listMessages', ['talk'])).items).toHaveLength(4)
   await call('listModels')
   await call('eraseUserMemory', ['u'])

@@ -7,6 +7,7 @@ import { json } from '../../graph/fields.ts'
 import { tenantPart } from '../../platform/rpc.ts'
 import type { RunList } from '../../tenant/run-list.ts'
 import { asRun, asStarted, deliveryOf, lastEventId, runQuery, waitOf, wantsStream } from '../delivery.ts'
+import { event } from '../event-shapes.ts'
 import { type Call, type Route, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 
@@ -88,7 +89,7 @@ export const runRoutes = [
     id: 'listEvents',
     summary: "Read or stream a run's events",
     query: z.object({ after: seq.optional(), cursor: seq.optional(), limit: shapes.pageSize(10_000, 1000) }),
-    responses: { 200: shapes.page(shapes.event) },
+    responses: { 200: shapes.page(event) },
     streams: true,
     async handle(call) {
       const { id, conversation } = target(call)

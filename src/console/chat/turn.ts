@@ -1,4 +1,4 @@
-import type { Json, OpenRequest, RunEvent } from '../../client/index.ts'
+import type { EventType, Json, OpenRequest, TypedEvent } from '../../client/index.ts'
 
 export type Progress = { path: string; status: 'running' | 'completed' | 'failed' | 'cancelled' }
 export type ToolUse = { id: string; name: string; input: Json; result?: Json; isError?: boolean; steps: Progress[] }
@@ -14,7 +14,7 @@ export interface Turn {
 
 export const NEW_TURN: Turn = { parts: [], requests: [] }
 
-const STEP_STATUS: Record<string, Progress['status']> = {
+const STEP_STATUS: Partial<Record<EventType, Progress['status']>> = {
   'node.started': 'running',
   'node.completed': 'completed',
   'node.failed': 'failed',
@@ -38,16 +38,16 @@ function noteStep(turn: Turn, call: string, step: Progress): Turn {
   )
 }
 
-export function foldTurn(turn: Turn, event: RunEvent): Turn {
+export function foldTurn(turn: Turn, event: TypedEvent): Turn {
   // A path below the turn's own node belongs to a workflow that runs as a tool.
   const [, call, step, deeper] = event.path?.split('/') ?? []
-  if (event.seq === undefined) {
+  if (event.type === 'node.delta') {
     if (call) return turn
     const before = turn.partial?.attempt === event.attempt ? (turn.partial?.text ?? '') : ''
     return { ...turn, partial: { attempt: event.attempt, text: before.slice(0, event.data.offset) + event.data.text } }
   }
   const { seq, type, data } = event
-  if (type === 'request.opened') return { ...turn, requests: [...turn.requests, data as OpenRequest] }
+  if (type === 'request.opened') return { ...turn, requests: [...turn.requests, data] }
   if (type === 'request.closed') return { ...turn, requests: turn.requests.filter(({ id }) => id !== data.id) }
   if (call && step) {
     const status = STEP_STATUS[type]
@@ -55,18 +55,18 @@ export function foldTurn(turn: Turn, event: RunEvent): Turn {
   }
   switch (type) {
     case 'tool.called': {
-      const tool = { id: String(data.id), name: String(data.name), input: data.input ?? null, steps: [] }
+      const tool = { id: data.id, name: data.name, input: data.input, steps: [] }
       return { ...turn, parts: [...turn.parts, { seq, kind: 'tool', ...tool }] }
     }
     case 'tool.returned':
       return updateTool(
         turn,
         ({ id }) => id === data.id,
-        () => ({ result: data.result ?? null, isError: data.ok !== true }),
+        () => ({ result: data.result, isError: !data.ok }),
       )
     case 'model.returned': {
       if (call || data.purpose !== 'reply') return turn
-      const said: Part[] = data.text ? [{ seq, kind: 'text', text: String(data.text) }] : []
+      const said: Part[] = data.text ? [{ seq, kind: 'text', text: data.text }] : []
       return { ...turn, parts: [...turn.parts, ...said], partial: undefined }
     }
     case 'model.failed':

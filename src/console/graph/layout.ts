@@ -45,10 +45,29 @@ function grid(parts: Drawing[]): Drawing {
 }
 
 function drawInside(id: string, body: Body): Drawing | undefined {
-  if (body.type === 'inline') return drawGraph(body.graph, `${id}/`)
-  if (body.type === 'map') return drawStep(`${id}[]`, 'each', body.each)
-  if (body.type === 'parallel') return grid(body.branches.map(([name, step]) => drawStep(`${id}/${name}`, name, step)))
-  return undefined
+  switch (body.type) {
+    case 'inline':
+      return drawGraph(body.graph, `${id}/`)
+    case 'map':
+      return drawStep(`${id}[]`, 'each', body.each)
+    case 'parallel':
+      return grid(body.branches.map(([name, step]) => drawStep(`${id}/${name}`, name, step)))
+    case 'compute':
+    case 'transform':
+    case 'condition':
+    case 'workflow':
+    case 'dynamic':
+    case 'human':
+    case 'sleep':
+    case 'listen':
+    case 'reply':
+    case 'agent':
+    case 'team':
+    case 'fail':
+      return undefined
+    default:
+      return body satisfies never
+  }
 }
 
 function drawStep(id: string, name: string, { body }: Step): Drawing {

@@ -1,5 +1,4 @@
-import { isObject } from '../../base/json.ts'
-import type { JsonObject } from '../../client/index.ts'
+import type { TypedEvent } from '../../client/index.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'
@@ -11,13 +10,11 @@ type Props = { attempt: Attempt; seq: number; onFork: (at: number) => void }
 
 export function StepDetail({ attempt, seq, onFork }: Props) {
   const { status, atMs } = markAt(attempt, seq)
-  const [started, completed, failed, retrying, verdict] = [
-    'node.started',
-    'node.completed',
-    'node.failed',
-    'node.retrying',
-    'governance.scored',
-  ].map((type) => dataOf(attempt, type, seq))
+  const started = dataOf(attempt, 'node.started', seq)
+  const completed = dataOf(attempt, 'node.completed', seq)
+  const failed = dataOf(attempt, 'node.failed', seq)
+  const retrying = dataOf(attempt, 'node.retrying', seq)
+  const verdict = dataOf(attempt, 'governance.scored', seq)
   const error = failed?.error ?? retrying?.error ?? completed?.error
   const update = completed?.update
   const tokens = tokensOf(attempt, seq)
@@ -44,15 +41,15 @@ export function StepDetail({ attempt, seq, onFork }: Props) {
           {typeof completed?.first_token_ms === 'number' && (
             <li>First token after {formatDuration(completed.first_token_ms)}</li>
           )}
-          {retrying && <li>Next attempt after {formatDuration(Number(retrying.delay))}</li>}
+          {retrying && <li>Next attempt after {formatDuration(retrying.delay)}</li>}
         </ul>
       </div>
       <ErrorBox error={error} />
-      <Part title="Error details" value={(isObject(error) && error.details) || undefined} />
+      <Part title="Error details" value={error?.details || undefined} />
       <StreamedText attempt={attempt} />
       <Part title="Input" value={started?.input} />
       <Part title="Output" value={completed?.output} />
-      <Part title="State change" value={isObject(update) && Object.keys(update).length > 0 ? update : undefined} />
+      <Part title="State change" value={update && Object.keys(update).length > 0 ? update : undefined} />
       {verdict && <Governance verdict={verdict} />}
       {activity.length > 0 && (
         <Part
@@ -64,9 +61,13 @@ export function StepDetail({ attempt, seq, onFork }: Props) {
   )
 }
 
-const formatScore = (score: unknown) => (typeof score === 'number' ? score.toFixed(2) : 'none')
+const formatScore = (score: number) => score.toFixed(2)
 
-function Governance({ verdict: { score, passed, threshold, checks } }: { verdict: JsonObject }) {
+function Governance({
+  verdict: { score, passed, threshold, checks },
+}: {
+  verdict: TypedEvent<'governance.scored'>['data']
+}) {
   return (
     <Part title="Governance">
       <p>
@@ -75,12 +76,12 @@ function Governance({ verdict: { score, passed, threshold, checks } }: { verdict
         </span>{' '}
         Score {formatScore(score)}, threshold {formatScore(threshold)}
       </p>
-      {(Array.isArray(checks) ? checks : []).filter(isObject).map(({ name, score, reason, error }) => (
-        <div key={String(name)} className="score">
-          <span className="clip">{String(name)}</span>
-          <meter value={Number(score)} aria-label={String(name)} />
+      {checks.map(({ name, score, reason, error }) => (
+        <div key={name} className="score">
+          <span className="clip">{name}</span>
+          <meter value={score} aria-label={name} />
           <span>{formatScore(score)}</span>
-          <span className="muted text">{String(reason ?? (isObject(error) ? error.message : ''))}</span>
+          <span className="muted text">{reason ?? error?.message}</span>
         </div>
       ))}
     </Part>

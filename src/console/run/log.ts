@@ -1,4 +1,4 @@
-import type { RunEvent, StoredEvent } from '../../client/index.ts'
+import type { EventType, TypedEvent, TypedStoredEvent } from '../../client/index.ts'
 
 type Status = 'running' | 'waiting' | 'retrying' | 'completed' | 'failed' | 'cancelled'
 
@@ -12,12 +12,12 @@ export interface Attempt {
   number: number
   startMs: number
   marks: { seq: number; atMs: number; status: Status }[]
-  events: StoredEvent[]
+  events: TypedStoredEvent[]
   /** Partial output by path, since a team's members each have their own. */
   texts: Map<string, string>
 }
 
-const STATUS_AFTER: Record<string, Status> = {
+const STATUS_AFTER: Partial<Record<EventType, Status>> = {
   'node.completed': 'completed',
   'node.failed': 'failed',
   'node.cancelled': 'cancelled',
@@ -33,7 +33,7 @@ export const markAt = ({ marks, seq: first, startMs }: Attempt, seq: number): At
 
 /** A run's events, sorted into attempts as they arrive. It grows in place, so an event costs the same however many there are. */
 export class RunLog {
-  readonly events: StoredEvent[] = []
+  readonly events: TypedStoredEvent[] = []
   readonly attempts: Attempt[] = []
   readonly #latest = new Map<string, Attempt>()
 
@@ -41,9 +41,9 @@ export class RunLog {
     return this.events.at(-1)?.seq ?? 0
   }
 
-  add(event: RunEvent): void {
-    if (event.seq === undefined) {
-      const { path = '', data } = event
+  add(event: TypedEvent): void {
+    if (event.type === 'node.delta') {
+      const { path, data } = event
       const texts = this.#attemptOf(event)?.texts
       texts?.set(path, (texts.get(path) ?? '').slice(0, data.offset) + data.text)
       return
@@ -58,7 +58,7 @@ export class RunLog {
     if (event.type.startsWith('node.')) attempt.texts.clear()
   }
 
-  #attemptOf(event: RunEvent): Attempt | undefined {
+  #attemptOf(event: TypedEvent): Attempt | undefined {
     if (event.path === undefined) return undefined
     if (event.type === 'node.started') return this.#begin(event.path, event)
     // The path of a tool or a team's member goes on below its node's.
@@ -71,7 +71,7 @@ export class RunLog {
     return known.number < (event.attempt ?? 1) ? this.#begin(path, event) : known
   }
 
-  #begin(path: string, event: RunEvent): Attempt {
+  #begin(path: string, event: TypedEvent): Attempt {
     const [seq, startMs] = [event.seq ?? this.seq, Date.parse(event.at)]
     const previous = this.#latest.get(path)
     if (previous && isOpen(markAt(previous, seq).status))

@@ -1,12 +1,11 @@
-import { isObject } from '../../base/json.ts'
-import type { JsonObject, StoredEvent } from '../../client/index.ts'
+import type { EventType, TypedEvent, TypedStoredEvent } from '../../client/index.ts'
 import type { NodeStatus } from '../graph/GraphView.tsx'
 import { type Attempt, isOpen, markAt, type RunLog } from './log.ts'
 
 /** A run as of one event. */
 export interface Moment {
   seq: number
-  event?: StoredEvent
+  event?: TypedStoredEvent
   attempts: Attempt[]
   /** Those of `attempts` that have not ended. */
   open: Attempt[]
@@ -32,11 +31,15 @@ export function momentOf(log: RunLog, at = Infinity): Moment {
 }
 
 /** The data of the attempt's latest event of a type, up to `seq`. */
-export const dataOf = (attempt: Attempt, type: string, seq: number): JsonObject | undefined =>
-  attempt.events.findLast((event) => event.type === type && event.seq <= seq)?.data
+export function dataOf<Type extends EventType>(attempt: Attempt, type: Type, seq: number) {
+  const found = attempt.events.findLast((event) => event.type === type && event.seq <= seq)
+  return found?.data as TypedEvent<Type>['data'] | undefined
+}
 
 export function tokensOf(attempt: Attempt, seq: number): number {
-  const total = (data?: JsonObject) => (isObject(data?.tokens) ? Number(data.tokens.total_tokens) : 0)
-  const calls = attempt.events.filter((event) => event.type.startsWith('model.') && event.seq <= seq)
-  return calls.reduce((sum, { data }) => sum + total(data), 0) || total(dataOf(attempt, 'node.completed', seq))
+  let total = 0
+  for (const event of attempt.events)
+    if (event.seq <= seq && (event.type === 'model.returned' || event.type === 'model.failed'))
+      total += event.data.tokens?.total_tokens ?? 0
+  return total || (dataOf(attempt, 'node.completed', seq)?.tokens?.total_tokens ?? 0)
 }
