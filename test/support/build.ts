@@ -10,7 +10,8 @@ import { commandFor, wranglerEnv } from '../../scripts/launch/tasks.js'
 const root = resolve(import.meta.dirname, '../..')
 const configPath = join(root, 'wrangler.toml')
 
-type Module = { type: 'ESModule' | 'CompiledWasm' | 'Data' | 'Text'; path: string }
+/** `contents` stands in for the file. */
+type Module = { type: 'ESModule' | 'CompiledWasm' | 'Data' | 'Text'; path: string; contents?: string }
 const moduleTypes: Record<string, Module['type']> = { '.js': 'ESModule', '.wasm': 'CompiledWasm', '.bin': 'Data' }
 
 export type Build = {

@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
+import { convertV4MiniflareOptions, fetch, Miniflare, type Request } from 'miniflare'
 import { type Build, buildConsole, buildWorker } from './build.ts'
 import { createClient } from './client.ts'
 
@@ -10,17 +10,31 @@ export type Vars = Record<string, string | object | undefined>
 
 export type Rondo = Awaited<ReturnType<typeof startRondo>>
 
-/** Runs the built Worker in workerd, on a loopback port and with state of its own. `assets` adds the console. */
-export async function startRondo(options: { vars?: Vars; entry?: string; assets?: boolean; inspect?: boolean } = {}) {
-  const build = await buildWorker(options.entry)
+export type RondoOptions = {
+  vars?: Vars
+  entry?: string
+  /** Runs this in place of a build of `entry`. */
+  build?: Build
+  /** Adds the console. */
+  assets?: boolean
+  inspect?: boolean
+  /** State to start on. `stop` removes it. */
+  stateDir?: string
+  /** The URL of a loopback server that gets every request the Worker makes, whatever host the request names. */
+  outbound?: string
+}
+
+/** Runs the built Worker in workerd, on a loopback port and with state of its own. */
+export async function startRondo(options: RondoOptions = {}) {
+  const build = options.build ?? (await buildWorker(options.entry))
   const assetsDir = options.assets ? await buildConsole() : undefined
-  const stateDir = await mkdtemp(join(tmpdir(), 'rondo-'))
+  const stateDir = options.stateDir ?? (await mkdtemp(join(tmpdir(), 'rondo-')))
   const logs: string[] = []
   let vars: Vars = { RONDO_DEV: 'true', ...options.vars }
   let miniflare: Miniflare | undefined
 
   async function start(port: number) {
-    miniflare = createMiniflare({ build, assetsDir, vars, stateDir, port, logs, inspect: options.inspect })
+    miniflare = createMiniflare({ ...options, build, assetsDir, vars, stateDir, port, logs })
     return miniflare.ready
   }
 
@@ -59,9 +73,10 @@ type Server = {
   port: number
   logs: string[]
   inspect?: boolean
+  outbound?: string
 }
 
-function createMiniflare({ build, assetsDir, vars, stateDir, port, logs, inspect }: Server) {
+function createMiniflare({ build, assetsDir, vars, stateDir, port, logs, inspect, outbound }: Server) {
   return new Miniflare(
     convertV4MiniflareOptions({
       host: '127.0.0.1',
@@ -79,13 +94,20 @@ function createMiniflare({ build, assetsDir, vars, stateDir, port, logs, inspect
           name: 'rondo',
           unsafeInspectorProxy: inspect,
           assets: assetsDir ? { directory: assetsDir, routerConfig: { has_user_worker: true } } : undefined,
+          outboundService: outbound ? (request) => redirect(request, outbound) : undefined,
           modulesRoot: build.dir,
-          modules: build.modules.map(({ type, path }) => ({ type, path: join(build.dir, path) })),
+          modules: build.modules.map((module) => ({ ...module, path: join(build.dir, module.path) })),
           bindings: { ...build.options.bindings, ...asText(vars) },
         },
       ],
     }),
   )
+}
+
+async function redirect(request: Request, origin: string) {
+  const { pathname, search } = new URL(request.url)
+  const body = request.body && (await request.arrayBuffer())
+  return fetch(origin + pathname + search, { method: request.method, headers: request.headers, body })
 }
 
 function asText(vars: Vars): Record<string, string> {
