@@ -15,7 +15,7 @@ export default defineConfig({
         test: {
           name: 'api',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/unit/**', 'test/browser/**'],
+          exclude: ['test/unit/**', 'test/browser/**', 'test/package/**', 'test/release/{project,programs}/**'],
           globalSetup: 'test/support/setup.ts',
           // Longer than the client's `?wait`, so that a stuck run fails an assertion that shows it.
           testTimeout: 60_000,
