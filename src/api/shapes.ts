@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { STATUSES } from '../engine/records.ts'
 import { json } from '../graph/fields.ts'
 
-// What the API answers with. These describe responses in OpenAPI, and tests hold real ones against that.
+// The shapes of the API's responses. They go into the OpenAPI document, against which tests check real responses.
 
 export const time = z.iso.datetime()
 export const map = z.record(z.string(), json)

@@ -29,7 +29,10 @@ function describe({ type, path, data }: TypedStoredEvent): [string, Color] | und
   }
 }
 
-/** Shows a run's steps and streamed text as they happen. The node at `speaker` is a chat's turn: only its text shows. */
+/**
+ * Shows a run's steps and streamed text as they happen. For `speaker`, the path of a chat's turn, it shows only the
+ * text.
+ */
 export class Progress {
   readonly #speaker: string | undefined
   readonly #texts = new Map<string, string>()

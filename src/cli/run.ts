@@ -37,7 +37,7 @@ async function publishFile(client: Client, path: string): Promise<{ workflow: st
   return { workflow: file.name, version }
 }
 
-async function seeThrough(client: Client, id: string, options: ServerOptions): Promise<number> {
+async function followToEnd(client: Client, id: string, options: ServerOptions): Promise<number> {
   const progress = isWatched() && !options.json ? new Progress() : undefined
   const run = await watch(id, { client, options, progress })
   if (options.json) results.json(run)
@@ -45,9 +45,9 @@ async function seeThrough(client: Client, id: string, options: ServerOptions): P
   return conclude(run, options)
 }
 
-function printBriefly(run: Run, config: string, options: ServerOptions): number {
+function printBriefly(run: Run, line: string, options: ServerOptions): number {
   if (options.json) results.json(run)
-  else results.line(config)
+  else results.line(line)
   return EXIT.ok
 }
 
@@ -59,15 +59,16 @@ export async function run(target: string, options: RunOptions): Promise<number> 
   const started = await client.runs.start({ ...which, input, conversation_id, user_id })
   if (options.detach) return printBriefly(started, started.id, options)
   if (isWatched()) notes.line(`run ${started.id}${started.status === 'queued' ? ' is queued' : ''}`, 'dim')
-  return seeThrough(client, started.id, options)
+  return followToEnd(client, started.id, options)
 }
 
-export const attach = (id: string, options: ServerOptions): Promise<number> => seeThrough(connect(options), id, options)
+export const attach = (id: string, options: ServerOptions): Promise<number> =>
+  followToEnd(connect(options), id, options)
 
 export async function answer(id: string, request: string, value: string, options: ServerOptions): Promise<number> {
   const client = connect(options)
   await client.runs.answer(id, request, await jsonOf(value, 'the answer'))
-  return seeThrough(client, id, options)
+  return followToEnd(client, id, options)
 }
 
 export async function signal(
@@ -78,7 +79,7 @@ export async function signal(
 ): Promise<number> {
   const client = connect(options)
   await client.runs.signal(id, name, data === undefined ? null : await jsonOf(data, "the signal's data"))
-  return seeThrough(client, id, options)
+  return followToEnd(client, id, options)
 }
 
 export async function cancel(id: string, options: ServerOptions): Promise<number> {

@@ -6,10 +6,10 @@ import { canPrompt, EXIT, notes, Stop } from './terminal.ts'
 
 // About half a minute, which covers a deploy or a restart.
 export const RECONNECTS = 9
-// A wait for a signal that lapses this soon is sat out, as one that collects signals must be.
-const PATIENCE_MS = 60_000
+// The CLI stays for a signal wait that ends within this time, as a wait that collects signals does.
+const SHORT_WAIT_MS = 60_000
 
-export interface Watching {
+export interface WatchOptions {
   client: Client
   options: ServerOptions
   progress?: Progress
@@ -35,9 +35,9 @@ async function answerAtPrompt(client: Client, id: string, request: OpenRequest) 
 }
 
 const needsSignal = ({ kind, deadline }: OpenRequest) =>
-  kind === 'signal' && (deadline === undefined || Date.parse(deadline) - Date.now() > PATIENCE_MS)
+  kind === 'signal' && (deadline === undefined || Date.parse(deadline) - Date.now() > SHORT_WAIT_MS)
 
-async function follow(id: string, { client, progress }: Watching): Promise<Run> {
+async function follow(id: string, { client, progress }: WatchOptions): Promise<Run> {
   for await (const event of client.runs.events(id, { retries: RECONNECTS })) {
     progress?.show(event)
     if (event.type !== 'run.waiting') continue
@@ -54,7 +54,7 @@ async function follow(id: string, { client, progress }: Watching): Promise<Run> 
 }
 
 /** Follows a run until it ends or needs what cannot be given here, asking its questions if there is a terminal. */
-export async function watch(id: string, watching: Watching): Promise<Run> {
+export async function watch(id: string, watching: WatchOptions): Promise<Run> {
   const goesOn = `The run goes on. To look at it: ${nextCommand(watching.options, 'attach', id)}`
   const leave = () => {
     notes.line(`\n${goesOn}`)

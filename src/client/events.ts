@@ -10,11 +10,11 @@ export interface FollowOptions {
   retries?: number
 }
 
-// Three of the server's heartbeats.
+// A connection is taken for lost after three of the server's heartbeats have failed to come.
 const SILENCE_MS = 45_000
 const ENDINGS: TypedEvent['type'][] = ['run.completed', 'run.failed', 'run.cancelled']
 
-/** The events of one connection. Returns whether the server closed it in good order. */
+/** Yields the events of one connection. Returns false if reading failed, and true if the stream just ended. */
 async function* read(response: Response): AsyncGenerator<TypedEvent, boolean> {
   const events: TypedEvent[] = []
   const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data)) })
@@ -59,13 +59,21 @@ export async function* follow(
       await events.return(false)
     }
     signal?.throwIfAborted()
-    if (next.value && (hasEnded || (await isOver(client, path, after, { signal, retries })))) return
+    if (next.value && (hasEnded || (await hasReadAllEvents(client, path, after, { signal, retries })))) return
     await pause(drops, signal)
   }
 }
 
-/** A stream may close without an ending because a proxy cut it, or because the ending was already known. */
-async function isOver(client: ClientOptions, path: string, after: number, options: FollowOptions): Promise<boolean> {
+/**
+ * Whether the run has ended and has no events after `after`. A stream can close without a final event either because a
+ * proxy cut it, or because that event had been received before.
+ */
+async function hasReadAllEvents(
+  client: ClientOptions,
+  path: string,
+  after: number,
+  options: FollowOptions,
+): Promise<boolean> {
   const { ended_at } = (await (await send(client, 'GET', path, { ...options, query: { omit: 'state' } })).json()) as {
     ended_at: string | null
   }

@@ -1,6 +1,6 @@
 import type { TypedStoredEvent } from './event-types.ts'
 import { type FollowOptions, follow } from './events.ts'
-import { type CallOptions, type ClientOptions, type Sending, send } from './transport.ts'
+import { type CallOptions, type ClientOptions, type RequestOptions, send } from './transport.ts'
 import type {
   Conversation,
   Definition,
@@ -28,13 +28,13 @@ export type { FollowOptions }
 export type Client = ReturnType<typeof createClient>
 
 const at = (collection: string, id: string) => `/v1/${collection}/${encodeURIComponent(id)}`
-const asBody = (definition: string | object): Sending =>
+const asBody = (definition: string | object): RequestOptions =>
   typeof definition === 'string' ? { text: definition } : { json: definition }
 
 /** A typed client for the HTTP API. It runs in browsers, Node and Workers. A refusal is thrown as a `RondoError`. */
 export function createClient(options: ClientOptions) {
-  const call = async <T>(method: string, path: string, sending?: Sending) =>
-    (await (await send(options, method, path, sending)).json()) as T
+  const call = async <T>(method: string, path: string, request?: RequestOptions) =>
+    (await (await send(options, method, path, request)).json()) as T
   const remove = async (path: string) => void (await send(options, 'DELETE', path))
   const act = (id: string, action: string, json: object, more?: CallOptions) =>
     call<Run>('POST', `${at('runs', id)}/${action}`, { ...more, json })

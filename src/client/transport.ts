@@ -12,7 +12,7 @@ export interface ClientOptions {
 export interface CallOptions {
   /** Seconds to wait, at most 60, for the run to end or to need someone. */
   wait?: number
-  /** Without one, the client makes its own, so that its retries never act twice. */
+  /** Without a key, the client makes its own, so that its retries never act twice. */
   idempotencyKey?: string
   signal?: AbortSignal
 }
@@ -32,7 +32,7 @@ export class RondoError extends Error {
   }
 }
 
-export type Sending = CallOptions & {
+export type RequestOptions = CallOptions & {
   query?: object
   json?: unknown
   text?: string
@@ -74,8 +74,8 @@ async function errorOf(response: Response): Promise<RondoError> {
   })
 }
 
-/** A server that is down or restarting, as opposed to one that has refused. */
-const isPassing = (thrown: unknown) =>
+/** Whether the server is down or restarting, as opposed to having refused the request. */
+const isTransient = (thrown: unknown) =>
   !(thrown instanceof RondoError) ||
   thrown.code === 'unavailable' ||
   (thrown.code === 'http_error' && thrown.status >= 500)
@@ -85,31 +85,31 @@ export async function send(
   client: ClientOptions,
   method: string,
   path: string,
-  sending: Sending = {},
+  request: RequestOptions = {},
 ): Promise<Response> {
-  const { json, text, signal, wait, retries = client.retries ?? RETRIES } = sending
+  const { json, text, signal, wait, retries = client.retries ?? RETRIES } = request
   const url = new URL(client.url.replace(/\/+$/, '') + path)
-  for (const [name, value] of Object.entries({ ...sending.query, wait }))
+  for (const [name, value] of Object.entries({ ...request.query, wait }))
     if (value !== undefined) url.searchParams.set(name, String(value))
-  const headers = new Headers(sending.headers)
+  const headers = new Headers(request.headers)
   const body = json === undefined ? text : JSON.stringify(json)
   if (body !== undefined) headers.set('content-type', json === undefined ? 'application/yaml' : 'application/json')
   if (client.apiKey) headers.set('authorization', `Bearer ${client.apiKey}`)
   if (method === 'POST')
-    headers.set('idempotency-key', sending.idempotencyKey ?? crypto.getRandomValues(new Uint32Array(4)).join('-'))
+    headers.set('idempotency-key', request.idempotencyKey ?? crypto.getRandomValues(new Uint32Array(4)).join('-'))
 
   for (let attempt = 0; ; attempt++) {
     try {
       const response = await (client.fetch ?? fetch)(url, { method, headers, body, signal })
       if (!response.ok) throw await errorOf(response)
-      // Read here, so that an answer that is cut off half way is asked for again.
+      // The body is read here, so that a response that is cut off half way is retried too.
       if (headers.get('accept') === 'text/event-stream' || response.status === 204) return response
       return new Response(await response.arrayBuffer(), response)
     } catch (thrown) {
-      // The earlier attempt did its work, and only its answer was lost.
+      // An earlier attempt deleted it, and only the response was lost.
       if (method === 'DELETE' && attempt > 0 && thrown instanceof RondoError && thrown.code.endsWith('_not_found'))
         return new Response(null, { status: 204 })
-      if (signal?.aborted || attempt >= retries || !isPassing(thrown)) throw thrown
+      if (signal?.aborted || attempt >= retries || !isTransient(thrown)) throw thrown
       await pause(attempt, signal)
     }
   }

@@ -2,7 +2,7 @@ import { createClient, type Problem } from '../client/index.ts'
 
 const STORED_AS = 'rondo.apiKey'
 
-/** The key lasts as long as the tab. */
+/** The API key, which is kept until the tab is closed. */
 export const apiKey = {
   get: (): string | undefined => sessionStorage.getItem(STORED_AS) ?? undefined,
   set: (key: string | undefined): void =>

@@ -68,7 +68,7 @@ export function App() {
   }, [section])
 
   function resume() {
-    // The new key may be another tenant's.
+    // The new key may belong to another tenant, so cached data is dropped.
     queries.clear()
     setRefusal(undefined)
   }

@@ -33,7 +33,7 @@ function hashSources() {
   return hash.digest('hex')
 }
 
-/** File by file, the page last, so that a running server or another build always finds a whole console. */
+/** Moves the build in file by file, index.html last, so that a running server always finds a whole console. */
 function moveIn(draft) {
   const files = filesIn(draft)
   for (const file of [...files.filter((file) => file !== 'index.html'), 'index.html']) {
@@ -46,7 +46,7 @@ function moveIn(draft) {
 async function buildIfStale() {
   const hash = hashSources()
   if (existsSync(join(target, 'index.html')) && existsSync(stamp) && readFileSync(stamp, 'utf8') === hash) return
-  // Under any other value, such as a test runner's, Vite would bundle React's development build.
+  // With any other NODE_ENV, such as a test runner's, Vite would bundle React's development build.
   process.env.NODE_ENV = 'production'
   const { build } = await import('vite')
   mkdirSync(join(root, '.build'), { recursive: true })

@@ -3,7 +3,7 @@ import type { Source } from '../engine/messages.ts'
 /** The text that one attempt has streamed so far. */
 export type Partial = Source & { text: string }
 
-/** `seq` is that of the last event stored before it. */
+/** A piece of partial output. `seq` is the number of the last event that was stored before it. */
 export type Delta = Source & { seq: number; text: string; offset: number }
 
 export interface Subscriber {
@@ -11,7 +11,7 @@ export interface Subscriber {
   notify(delta?: Delta): void
 }
 
-/** Tells whoever is following a run that there is news. Holds nothing that is not also in the journal or in flight. */
+/** Notifies a run's subscribers of new events and partial output. It stores neither. */
 export class Feed {
   readonly #subscribers = new Map<number, Set<Subscriber>>()
 
@@ -31,7 +31,7 @@ export class Feed {
     for (const run of this.#subscribers.keys()) this.publish(run)
   }
 
-  /** Waits until `check` gives something other than undefined, but not past `deadline`. It is asked after each commit. */
+  /** Waits until `check` gives something other than undefined, but not past `deadline`. Checks after each commit. */
   async until<T>(run: number, deadline: number, check: () => T | undefined): Promise<T | undefined> {
     let found = check()
     if (found !== undefined || Date.now() >= deadline) return found

@@ -24,13 +24,13 @@ export interface Behaviour<T extends Task> {
   step?(m: Machine, task: T): void
   onChild?(m: Machine, task: T, child: Task, outcome: Outcome): void
   onTimer?(m: Machine, task: T): void
-  /** Takes a `Failure` that one of the above threw. Without it, the task fails. */
+  /** Handles a `Failure` that one of the methods above threw. Without this method, the task fails. */
   onError?(m: Machine, task: T, error: RunError): void
   /** The input of one of its calls, where that is worked out on sending and not stored. */
   inputOf?(m: Machine, task: T, call: TaskOf<'call'>): Json
   /** Whether the run could go on if this error came up from below. */
   catches?(m: Machine, task: T, error: RunError): boolean
-  /** Lets go of the world, because the task is cancelled, or stopped by `cause` inside it. */
+  /** Aborts calls and closes requests, because the task is cancelled, or stopped by the error `cause` inside it. */
   halt?(m: Machine, task: T, cause?: RunError): void
   /** Undoes `halt`, when a failed run is retried or a run is forked. */
   resume?(m: Machine, task: T): void
@@ -96,7 +96,7 @@ export class Machine {
     return id === HEADER ? undefined : (this.records.get(id) as Task | undefined)
   }
 
-  /** For an id that the tree's shape guarantees. */
+  /** Looks up a task that must exist and be of this kind. Throws otherwise. */
   get<Kind extends Task['kind']>(id: number, kind: Kind): TaskOf<Kind> {
     const task = this.records.get(id)
     if (task?.kind !== kind) throw new Error(`record ${id} is no ${kind}`)
@@ -150,7 +150,7 @@ export class Machine {
     if (isIndexed) this.#indexWaits(task, 'add')
   }
 
-  /** A list with more items, for one record alone. It is copied once in each commit, not on each step. */
+  /** Appends to a list that belongs to one record. The list is copied once in each commit, not on each step. */
   extended<T>(list: T[], items: T[]): T[] {
     const own = this.#uncommitted.has(list) ? list : [...list]
     this.#uncommitted.add(own)
@@ -162,7 +162,7 @@ export class Machine {
     this.agenda.add(task.id)
   }
 
-  /** Ends a task. Its parent hears of it before anything else happens, so a race is over as soon as it is won. */
+  /** Ends a task. Its parent gets the outcome before anything else happens, so a race is over as soon as it is won. */
   finish(task: Task, outcome: Outcome): void {
     this.cancelChildren(task)
     this.remove(task)

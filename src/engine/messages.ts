@@ -7,7 +7,7 @@ import type { IntentTicket, Question, TaskFailure } from './records.ts'
 /** `lost` means that the request may have arrived, though no answer did. */
 export type CallResult = ({ output: Json } | (TaskFailure & { lost?: boolean })) & { spend?: Spend; warning?: string }
 
-/** What the world tells a run. `at` is the time, in milliseconds since the epoch. */
+/** An input to a run. `at` is the time, in milliseconds since the epoch. */
 export type Stimulus = { at: number } & (
   | { type: 'start' }
   | { type: 'wake' }
@@ -33,7 +33,7 @@ export type CallCommand = {
   mcp?: { list: true } | { tool: string }
 }
 
-/** What a run asks of the world, once the changes that come with it are stored. */
+/** An effect that a run asks for. It is carried out once the changes that come with it are stored. */
 export type Command =
   | CallCommand
   | { type: 'abort'; call: number; timedOut?: boolean }

@@ -1,23 +1,23 @@
 import { setImmediate } from 'node:timers'
 import { DURATION_HINT, parseDurationMs } from '../base/duration.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
-import { type scriptedCaller, Unscripted } from './scripts.ts'
+import { MissingScript, type scriptedCaller } from './scripts.ts'
 
 export function durationMs(text: string): number {
   const ms = parseDurationMs(text)
-  if (ms === undefined) throw new Unscripted(`${JSON.stringify(text)} is no duration: ${DURATION_HINT}`)
+  if (ms === undefined) throw new MissingScript(`${JSON.stringify(text)} is no duration: ${DURATION_HINT}`)
   return ms
 }
 
-type Turn = { call: number; dueAt: number; resume(): void }
+type Resumption = { call: number; dueAt: number; resume(): void }
 type InFlightCall = { controller: AbortController; result?: Promise<CallResult>; onSleep?(): void }
 
-/** The calls in flight. One goes on at a time, until it ends or sleeps, so that real time never decides their order. */
+/** The calls in flight. Only one runs at a time, until it ends or sleeps, so real time never decides their order. */
 export class Calls {
   readonly #flights = new Map<number, InFlightCall>()
   readonly #perform: ReturnType<typeof scriptedCaller>
   readonly #now: () => number
-  #turns: Turn[] = []
+  #turns: Resumption[] = []
 
   constructor(perform: ReturnType<typeof scriptedCaller>, now: () => number) {
     this.#perform = perform
@@ -48,7 +48,7 @@ export class Calls {
     this.#forget(call)
   }
 
-  /** Gives the next call its turn. Has a result if the call ended in it. */
+  /** Runs the next call that is due until it sleeps or ends. Returns its result if it ended. */
   async next(): Promise<{ call: number; result: CallResult } | undefined> {
     const turn = this.#turns.shift()
     const flight = turn && this.#flights.get(turn.call)
@@ -64,7 +64,7 @@ export class Calls {
     return result && { call: turn.call, result }
   }
 
-  #schedule(turn: Turn) {
+  #schedule(turn: Resumption) {
     this.#turns.push(turn)
     this.#turns.sort((a, b) => a.dueAt - b.dueAt)
   }

@@ -28,7 +28,7 @@ const answerSchema = z.object({
 })
 const problemSchema = z.object({ code: z.string() })
 
-// The codes with which Rondo covers for an orchestrator.
+// The codes that Rondo answers with when an orchestrator throws, hangs or returns something invalid.
 const FAULTS = ['orchestrator_error', 'orchestrator_timeout', 'invalid_result']
 
 function clientOf({ url, apiKey }: ContractSubject) {
@@ -46,7 +46,7 @@ function clientOf({ url, apiKey }: ContractSubject) {
     return answer
   }
 
-  /** The code of the refusal or failure, if there is one. It must be one that the orchestrator meant. */
+  /** The error code for an intent, if there is one. Asserts that the orchestrator chose it, and did not just break. */
   async function codeFor(intent: SampleIntent): Promise<string | undefined> {
     const { status, body } = await post(intent)
     assert.ok(status < 500, JSON.stringify(body))

@@ -72,7 +72,7 @@ export async function runWorkflow(workflow: string | object, options: TestOption
     .map(({ name, data = null, after }) => ({ name, data, dueAt: startedAt + (after ? durationMs(after) : 0) }))
     .sort((a, b) => a.dueAt - b.dueAt)
 
-  function tell(stimulus: Stimulus) {
+  function applyStimulus(stimulus: Stimulus) {
     const changes = advance(m, stimulus)
     for (const event of changes.events) events.push({ ...event, seq: events.length + 1, at: isoTime(event.at) })
     for (const command of changes.commands) {
@@ -85,7 +85,7 @@ export async function runWorkflow(workflow: string | object, options: TestOption
     for (const request of openWaits(m).map((wait) => describe(m, wait))) {
       if (request.kind !== 'human' || asked.has(request.id)) continue
       asked.add(request.id)
-      // The items of a map go by the map's name too.
+      // An answer under a map's name also serves each of its items.
       const names = [request.path, request.node, request.node.replace(/(\[\d+\])+$/, '')]
       const script = names.map((name) => own(answers, name)).find((found) => found !== undefined)
       const value = typeof script === 'function' ? await script(request) : script
@@ -94,31 +94,31 @@ export async function runWorkflow(workflow: string | object, options: TestOption
     return undefined
   }
 
-  /** Does what comes next, and tells whether there was anything. */
+  /** Does the next thing that is due, or moves the clock. Returns false if nothing is left to do. */
   async function step(): Promise<boolean> {
     const timerAt = [m.header, ...m.timers].reduce((first, { dueAt }) => Math.min(first, dueAt ?? NEVER), NEVER)
     const [signal] = signals
-    if (hasWork(m) || timerAt <= now) tell({ type: 'wake', at: now })
+    if (hasWork(m) || timerAt <= now) applyStimulus({ type: 'wake', at: now })
     else if (calls.nextAt <= now) {
       const ended = await calls.next()
-      if (ended) tell({ type: 'result', ...ended, at: now })
+      if (ended) applyStimulus({ type: 'result', ...ended, at: now })
     } else if (signal && signal.dueAt <= now) {
       signals.shift()
-      tell({ type: 'signal', name: signal.name, data: signal.data, at: now })
+      applyStimulus({ type: 'signal', name: signal.name, data: signal.data, at: now })
     } else {
       const answer = await nextAnswer()
       const nextAt = Math.min(timerAt, calls.nextAt, signal?.dueAt ?? NEVER)
-      if (answer) tell({ type: 'answer', ...answer, at: now })
+      if (answer) applyStimulus({ type: 'answer', ...answer, at: now })
       else if (nextAt === NEVER || now === stopAt) return false
       else now = Math.min(nextAt, stopAt)
     }
     return true
   }
 
-  tell({ type: 'start', at: now })
+  applyStimulus({ type: 'start', at: now })
   while (!hasEnded(m.header.status)) if (!(await step())) break
   const { status, output, state, error, waiting, usage } = viewRun(m)
-  // As the API would give it: without `undefined`, and sharing nothing with the engine.
+  // A trip through JSON makes the result like the API's: without `undefined`, and sharing nothing with the engine.
   return JSON.parse(
     JSON.stringify({ status, output, state, error, waiting, usage, events, elapsedMs: now - startedAt }),
   )

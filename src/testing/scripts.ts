@@ -17,7 +17,7 @@ export interface ScriptContext extends CallContext {
   sleep(duration: string): Promise<void>
 }
 
-// A method, so that a script may declare whatever input it expects.
+// Declared as a method, whose parameters TypeScript checks loosely, so that a script may declare any input type.
 export type ProtocolScript = { script(input: unknown, context: ScriptContext): unknown }['script']
 
 export type ModelLine = string | { text?: string; tool_calls?: { name: string; input?: Json }[] }
@@ -32,8 +32,8 @@ export interface Scripts {
   fetch?: CallContext['fetch']
 }
 
-/** A gap in the test itself. It ends the test, where a failure of the call might be handled and go unseen. */
-export class Unscripted extends Error {}
+/** Thrown when the test lacks a script. It ends the test, since a workflow might handle a failed call and hide it. */
+export class MissingScript extends Error {}
 
 type Timing = Pick<ScriptContext, 'signal' | 'sleep'>
 
@@ -46,7 +46,9 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     const script = scripts.model ?? []
     const line = Array.isArray(script) ? script[number - 1] : await script(input as ModelRequest)
     if (line === undefined)
-      throw new Unscripted(`the node "${source.path}" asked the model for reply number ${number}. Add it to \`model\``)
+      throw new MissingScript(
+        `the node "${source.path}" asked the model for reply number ${number}. Add it to \`model\``,
+      )
     const { text = '', tool_calls: wanted = [] } = typeof line === 'string' ? { text: line } : line
     const tool_calls = wanted.map(({ name, input = {} }, index) => ({ id: `call_${number}_${index + 1}`, name, input }))
     return { text, tool_calls, finish: tool_calls.length > 0 ? 'tool-calls' : 'stop', model }
@@ -64,11 +66,11 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     secret(name) {
       const secret = own(scripts.secrets, name)
       if (secret === undefined)
-        throw new Unscripted(`"${call.protocol}" read the secret ${name}. Add it to \`secrets\``)
+        throw new MissingScript(`"${call.protocol}" read the secret ${name}. Add it to \`secrets\``)
       return secret
     },
     async fetch(url, init) {
-      if (!scripts.fetch) throw new Unscripted(`"${call.protocol}" fetched ${url}. Give a \`fetch\` that answers it`)
+      if (!scripts.fetch) throw new MissingScript(`"${call.protocol}" fetched ${url}. Give a \`fetch\` that answers it`)
       return scripts.fetch(url, init)
     },
   })
@@ -79,7 +81,7 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     const implementation = manifests.get(protocol)?.implementation
     const load = script?.load ?? (implementation?.type === 'code' && own(builtinHandlers, implementation.handler))
     if (load) return (await load()).default as ProtocolScript
-    throw new Unscripted(`the node "${source.path}" called "${protocol}". Add a script for it to \`protocols\``)
+    throw new MissingScript(`the node "${source.path}" called "${protocol}". Add a script for it to \`protocols\``)
   }
 
   async function outputOf(call: CallCommand, timing: Timing): Promise<Json> {
@@ -106,8 +108,8 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     try {
       return { output: await outputOf(call, timing) }
     } catch (thrown) {
-      if (thrown instanceof Unscripted) throw thrown
-      // By shape, since a protocol may have its `Failure` from another of the package's bundles.
+      if (thrown instanceof MissingScript) throw thrown
+      // Not `instanceof Failure`, since a protocol may import its `Failure` from another of the package's bundles.
       if (thrown instanceof Error && 'error' in thrown && isObject(thrown.error) && 'retryable' in thrown.error) {
         const { error, circumstances } = thrown as unknown as CallFailure
         return { ...circumstances, error }

@@ -38,7 +38,7 @@ export async function withProgress<T>(
       isLast = await Promise.race([settled, scheduler.wait(next_cursor ? 0 : POLL_MS).then(() => false)])
     }
   } catch (thrown) {
-    // Progress is a courtesy, and must not cost the caller the result.
+    // A failure to report progress must not cost the caller the result.
     console.warn({ message: 'progress could not be reported', run: id, error: String(thrown) })
   }
   return work

@@ -55,7 +55,7 @@ function createServer(services: Services, env: Env): Server {
   return server
 }
 
-/** Serves one request of a caller who has been admitted. There are no sessions: runs hold all the state. */
+/** Serves one request of an authenticated caller. There are no MCP sessions: runs hold all the state. */
 export async function serveMcp(request: Request, services: Services, env: Env): Promise<Response> {
   const parsedBody =
     request.method === 'POST' ? parseJson(decodeText(await readBytes(request, 'the request body'))) : undefined

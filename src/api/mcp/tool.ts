@@ -10,7 +10,7 @@ import { settingsOf } from '../../platform/settings.ts'
 import type { Services } from '../route.ts'
 import { type Progress, withProgress } from './progress.ts'
 
-/** Well inside the minute after which most clients give up. */
+/** How long a tool waits for its run. Most MCP clients give up after a minute. */
 export const WAIT_S = 30
 
 export type ToolCall = Services & { env: Env; progress?: Progress }
@@ -25,7 +25,7 @@ export function runOf(delivered: Delivered) {
   return delivered.run
 }
 
-/** The run once it has ended or needs someone, or when the time is up. */
+/** Waits until the run ends, needs a person or a signal, or `waitS` is up, and returns it. */
 export async function awaitRun(id: string, call: ToolCall, waitS: number, since: number) {
   const reading = call.conversations.at(parseRunId(id).conversation).read(id, { waitMs: waitS * 1000 })
   return runOf(await withProgress(reading, call, id, since))

@@ -8,11 +8,11 @@ import { settingsOf } from '../../platform/settings.ts'
 import { fixedTools } from './fixed-tools.ts'
 import { awaitIntent, awaitRun, runOf, type ServedTool, WAIT_S } from './tool.ts'
 
-/** No workflow's name has a capital, so the prefix cannot collide in its turn. */
+/** Prefixes a workflow that is named like a fixed tool. No workflow's name has a capital, so the result is unique. */
 const toolNameOf = (workflow: string) =>
   fixedTools.some(({ listing }) => listing.name === workflow) ? `Workflow_${workflow}` : workflow
 
-/** MCP wants a map of arguments, each described by a map. */
+/** MCP requires an object schema whose properties are objects too, so the schemas `true` and `false` are rewritten. */
 function argumentsOf(schema: JsonSchema): JsonObject {
   if (!isObject(schema)) return { type: 'object' }
   const asMap = (part: unknown): JsonObject => (isObject(part) ? part : part ? {} : { not: {} })
@@ -36,25 +36,27 @@ async function toolOf(
     ? { type: 'object', required: ['input'], properties: { input: { $id: `urn:rondo:${name}`, ...schema } } }
     : argumentsOf(schema)
 
-  // A workflow that replies and goes on would be a dead end as a plain run: only a transaction takes later intents.
-  const converses =
+  // A workflow that replies and then waits for more intents must start as a transaction. A plain run takes none.
+  const takesLaterIntents =
     workflow.refusesEarlyIntents || [...workflow.steps.values()].some(({ body }) => body.type === 'reply')
-  const rivals = bundled ? all.filter((other) => !other.bundled).flatMap((other) => other.intents ?? []) : []
-  const opener = converses
-    ? intents?.find((own) => !rivals.some((rival) => rival.domain === own.domain && rival.operation === own.operation))
+  const overridingIntents = bundled ? all.filter((other) => !other.bundled).flatMap((other) => other.intents ?? []) : []
+  const firstIntent = takesLaterIntents
+    ? intents?.find(
+        (own) => !overridingIntents.some((other) => other.domain === own.domain && other.operation === own.operation),
+      )
     : undefined
   const summary = description ?? `Run the workflow "${name}".`
 
   return {
     listing: {
       name: toolNameOf(name),
-      description: opener ? `${summary} Continue the transaction with send_intent.` : summary,
+      description: firstIntent ? `${summary} Continue the transaction with send_intent.` : summary,
       inputSchema: inputSchema as Tool['inputSchema'],
     },
     async call(given, call) {
       const input = isWrapped && isObject(given) ? given.input : given
-      if (opener && isObject(input) && settingsOf(call.env).orchestrator === 'graph')
-        return awaitIntent({ ...opener, parameters: input, context: {} }, call, WAIT_S)
+      if (firstIntent && isObject(input) && settingsOf(call.env).orchestrator === 'graph')
+        return awaitIntent({ ...firstIntent, parameters: input, context: {} }, call, WAIT_S)
       const { id } = runOf(await call.conversations.start({ workflow: name, input }, undefined, { waitMs: 0 }))
       const run = await awaitRun(id, call, WAIT_S, 0)
       return { value: run, isError: run.status === 'failed' || run.status === 'cancelled' }

@@ -13,9 +13,9 @@ import { OrderSummary } from './OrderSummary.tsx'
 interface Props {
   runId: string
   domain: string
-  /** The latest exchange of the transaction. What the run was before it must not be acted on. */
+  /** The key of the transaction's latest exchange. A new key reloads the run, so that no stale control is shown. */
   after: string
-  /** The details that were last given. */
+  /** The name, phone and address that the user last entered. */
   customer?: JsonObject
   isBusy: boolean
   send: SendIntent
@@ -57,7 +57,7 @@ function headingOf({ state, ended_at, workflow }: Run, order: Order | undefined,
   return !isAwaitingSeller && offersShape.safeParse(state.offers).data?.length ? 'Pick an offer' : inWords(workflow)
 }
 
-/** The control that was used went with the previous card, and took the keyboard's place with it. */
+/** Focuses the new card if focus was lost because the button that had it was removed with the previous card. */
 function takeLostFocus(card: HTMLElement | null) {
   if (document.activeElement === document.body) card?.focus({ preventScroll: true })
 }
@@ -105,7 +105,7 @@ export function Booking({ runId, domain, after, customer, isBusy, send }: Props)
       )}
       <div className="form-actions">
         {accepts.has('confirm') && (
-          // With the price that is shown, so that no other can be agreed to.
+          // The intent carries the price on screen, so that the user cannot confirm a different one.
           <button
             type="button"
             className="primary"

@@ -6,7 +6,7 @@ interface Props {
   mode: Mode | undefined
   isBusy: boolean
   onMode(mode: Mode): void
-  /** If it rejects, the text stays. */
+  /** If the promise rejects, the text stays in the input. */
   onSend(text: string): Promise<unknown>
 }
 

@@ -30,16 +30,17 @@ export function Conversation({ id }: { id: string }) {
   const history = useHistory(id)
   const intents = useExchanges(id)
   const { scroller, resume } = useFollowEnd()
-  // Only an admin key may list the models. With another, the first turn finds out.
+  // Only an admin key may list the models. With any other key, a missing model shows when the first turn fails.
   const model = useQuery({ queryKey: ['has-model'], queryFn: hasModel, retry: false })
   const lacksModel = model.data === false
   const wasBooking = (intents.exchanges.at(-1)?.at ?? '') > (history.data?.messages.at(-1)?.created_at ?? '')
   const [chosen, setMode] = useState<Mode>()
-  const usual = lacksModel || wasBooking ? 'booking' : 'assistant'
-  // No guess is shown meanwhile: a click on it would choose nothing, and the mode could then change by itself.
-  const mode = chosen ?? (model.isLoading ? undefined : usual)
+  const defaultMode = lacksModel || wasBooking ? 'booking' : 'assistant'
+  // No mode is shown until the models have loaded. Clicking a preselected mode would fire no change, so the mode could
+  // later switch against the user's choice.
+  const mode = chosen ?? (model.isLoading ? undefined : defaultMode)
 
-  const saying = useMutation({
+  const sendMessage = useMutation({
     async mutationFn(text: string) {
       resume()
       await api.conversations.send(id, { text })
@@ -50,15 +51,16 @@ export function Conversation({ id }: { id: string }) {
   const sendIntent: SendIntent = (said, request) => {
     resume()
     setMode('booking')
-    saying.reset()
+    sendMessage.reset()
     intents.send(said, request)
   }
   const book = async (query: string) => sendIntent(query, { query })
   const isEmpty =
     history.data?.runs.length === 0 && history.data.messages.length === 0 && intents.exchanges.length === 0
-  const wantsModel = saying.error instanceof RondoError && saying.error.code === 'model_not_configured'
+  const wantsModel = sendMessage.error instanceof RondoError && sendMessage.error.code === 'model_not_configured'
   const isUnlisted =
-    saying.isPending && history.data?.messages.findLast(({ role }) => role === 'user')?.text !== saying.variables
+    sendMessage.isPending &&
+    history.data?.messages.findLast(({ role }) => role === 'user')?.text !== sendMessage.variables
 
   return (
     <div className="chat">
@@ -67,7 +69,7 @@ export function Conversation({ id }: { id: string }) {
       <div className="chat-scroller" ref={scroller} role="log" aria-label="Messages" tabIndex={0}>
         <div className="chat-log">
           {history.isPending && <Loading />}
-          {isEmpty && saying.isIdle && (
+          {isEmpty && sendMessage.isIdle && (
             <div className="chat-welcome">
               <h2>What would you like?</h2>
               <p>Book a ride, a meal or goods over Beckn. Nothing is ordered until you confirm.</p>
@@ -82,16 +84,16 @@ export function Conversation({ id }: { id: string }) {
             </div>
           )}
           {history.data && <Transcript history={history.data} intents={{ ...intents, send: sendIntent }} />}
-          {isUnlisted && <Bubble from="user" text={saying.variables} />}
+          {isUnlisted && <Bubble from="user" text={sendMessage.variables} />}
           {history.error && <ErrorBox error={history.error} />}
-          {wantsModel ? <ModelHint /> : <ErrorBox error={saying.error} />}
+          {wantsModel ? <ModelHint /> : <ErrorBox error={sendMessage.error} />}
         </div>
       </div>
       <Composer
         mode={mode}
-        isBusy={model.isLoading || (mode === 'booking' ? intents.isBusy : saying.isPending)}
+        isBusy={model.isLoading || (mode === 'booking' ? intents.isBusy : sendMessage.isPending)}
         onMode={setMode}
-        onSend={mode === 'booking' ? book : saying.mutateAsync}
+        onSend={mode === 'booking' ? book : sendMessage.mutateAsync}
       />
     </div>
   )

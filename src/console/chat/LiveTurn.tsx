@@ -10,7 +10,7 @@ import { historyKey } from './history.ts'
 import { ToolCall } from './ToolCall.tsx'
 import { foldTurn, NEW_TURN } from './turn.ts'
 
-/** An unfinished turn, drawn from its events. The history takes over when it ends. */
+/** A chat turn in progress, rendered from its events. Once it ends, the stored messages are shown instead. */
 export function LiveTurn({ run: { id, conversation_id, status } }: { run: RunListing }) {
   const [{ parts, partial, requests }, setTurn] = useState(NEW_TURN)
   const [failure, setFailure] = useState<string>()

@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react'
 import { messageOf } from '../../base/failure.ts'
 import { type IntentRequest, type IntentResult, RondoError } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { newId, rememberChat, savedWith } from './saved.ts'
+import { newId, rememberChat, savedExchanges } from './saved.ts'
 
 /** An intent and what came of it. It is under way while it has neither a `result` nor a `failure`. */
 export interface Exchange {
@@ -11,19 +11,19 @@ export interface Exchange {
   said: string
   request: IntentRequest
   result?: IntentResult
-  /** `isFinal` if the server refused it. Otherwise it may have arrived. */
+  /** `isFinal` means that the server refused the intent. Otherwise the intent may have arrived. */
   failure?: { message: string; isFinal: boolean }
 }
 
 export type SendIntent = (said: string, request: IntentRequest) => void
 
 export function useExchanges(conversation: string) {
-  const [exchanges, setExchanges] = useState(() => savedWith<Exchange>(conversation).read())
+  const [exchanges, setExchanges] = useState(() => savedExchanges<Exchange>(conversation).read())
   const pending = exchanges.find(({ result, failure }) => !result && !failure)
 
-  useEffect(() => savedWith<Exchange>(conversation).write(exchanges), [conversation, exchanges])
+  useEffect(() => savedExchanges<Exchange>(conversation).write(exchanges), [conversation, exchanges])
 
-  // After a reload this sends it again, and its key gets the first answer rather than a second order.
+  // After a reload the pending intent is sent again. Its idempotency key gets the first answer, not a second order.
   useEffect(() => {
     if (!pending) return
     const abort = new AbortController()

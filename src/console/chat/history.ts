@@ -10,7 +10,7 @@ export const historyKey = (conversation: string) => ['chat', conversation]
 
 async function readHistory(id: string): Promise<History> {
   try {
-    // Runs first, so that one seen to have ended has all its messages.
+    // Runs are read before messages, so that no message of a run that shows as ended is missing.
     const { runs } = await api.conversations.get(id)
     const messages: Message[] = []
     for (;;) {

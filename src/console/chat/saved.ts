@@ -1,5 +1,8 @@
-/** What only this browser knows of its chats: the server has no list of conversations, and keeps no sentences. */
-function slot<T>(name: string) {
+/**
+ * A list in `localStorage`. Chats are kept there because the server has no list of conversations, and does not store
+ * the sentences of intents.
+ */
+function storedList<T>(name: string) {
   const key = `rondo.${name}`
   return {
     read(): T[] {
@@ -23,19 +26,19 @@ function slot<T>(name: string) {
 
 const MAX_RECENT = 20
 
-export const recentChats = slot<{ id: string; title: string }>('chats')
-export const savedWith = <T>(conversation: string) => slot<T>(`chat.${conversation}`)
+export const recentChats = storedList<{ id: string; title: string }>('chats')
+export const savedExchanges = <T>(conversation: string) => storedList<T>(`chat.${conversation}`)
 
 export function rememberChat(id: string, said: string) {
   const all = recentChats.read()
   const title = all.find((chat) => chat.id === id)?.title ?? said.slice(0, 60)
   const listed = [{ id, title }, ...all.filter((chat) => chat.id !== id)]
-  for (const old of listed.slice(MAX_RECENT)) savedWith(old.id).write([])
+  for (const old of listed.slice(MAX_RECENT)) savedExchanges(old.id).write([])
   recentChats.write(listed.slice(0, MAX_RECENT))
 }
 
 export function forgetChat(id: string) {
-  savedWith(id).write([])
+  savedExchanges(id).write([])
   recentChats.write(recentChats.read().filter((chat) => chat.id !== id))
 }
 

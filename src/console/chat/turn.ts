@@ -4,10 +4,10 @@ export type Progress = { path: string; status: 'running' | 'completed' | 'failed
 export type ToolUse = { id: string; name: string; input: Json; result?: Json; isError?: boolean; steps: Progress[] }
 export type Part = { seq: number } & ({ kind: 'text'; text: string } | ({ kind: 'tool' } & ToolUse))
 
-/** A chat turn, as far as its events have told it. */
+/** The state of a chat turn, built from its events so far. */
 export interface Turn {
   parts: Part[]
-  /** The reply being streamed, which counts only once the model has returned. */
+  /** The reply being streamed. It moves to `parts` when the model returns, and is dropped if the call fails. */
   partial?: { attempt?: number; text: string }
   requests: OpenRequest[]
 }

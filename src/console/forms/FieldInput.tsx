@@ -9,7 +9,7 @@ interface Props {
   label: string
   at: Path
   draft: Draft
-  /** Those at or below this field. */
+  /** The issues of this field and of the fields inside it. */
   issues: Issue[]
   onChange(draft: Draft): void
 }

@@ -10,7 +10,7 @@ export interface RequestCardProps {
   runId: string
   request: OpenRequest
   onAnswered?(run: Run): void
-  /** For a page that removes the card of a closed request, and must then show the reason itself. */
+  /** Called if the request had already closed, so that a page that removes this card can show the reason itself. */
   onTooLate?(reason: string): void
 }
 
@@ -22,7 +22,7 @@ function signalSchema(names: string[]): Json {
   return { type: 'object', required: ['name'], properties: { name, data: { title: 'Data' } } }
 }
 
-/** One open request of a run, with the means to settle it. */
+/** One open request of a run, with a form to answer it or send its signal. */
 export function RequestCard(props: RequestCardProps) {
   return <Card key={`${props.runId} ${props.request.id}`} {...props} />
 }
@@ -48,7 +48,7 @@ function Card({ runId, request, onAnswered, onTooLate }: RequestCardProps) {
 
   const answer = (value: Json) => settle(api.runs.answer(runId, request.id, value), () => setOutcome('Answered.'))
 
-  // The wait may turn a signal down or collect several, so its form stays.
+  // A wait may skip a signal or collect several, so the form stays after sending one.
   const signal = (value: Json) =>
     isObject(value) && settle(api.runs.signal(runId, String(value.name), value.data), () => setSent(sent + 1))
 

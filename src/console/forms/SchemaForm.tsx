@@ -10,15 +10,15 @@ import { type Field, fieldOf } from './field.ts'
 import './forms.css'
 
 export interface SchemaFormProps {
-  /** Without one, the form takes any JSON. */
+  /** Without a schema, the form takes any JSON. */
   schema?: Json
-  /** Names the value as a whole. */
+  /** The label of the whole value. */
   label?: string
   initial?: Json
   submitLabel: string
   /** Gets a value that fits the schema. If it throws, the form shows why. */
   onSubmit(value: Json): unknown
-  /** More buttons. */
+  /** Buttons to show beside the submit button. */
   children?: ReactNode
 }
 
@@ -26,7 +26,7 @@ const RAW: Field = { kind: 'json', isRequired: true }
 
 /** A form made from a JSON Schema. */
 export function SchemaForm(props: SchemaFormProps) {
-  // A draft has the shape of its schema, so another schema starts afresh.
+  // A draft has the shape of its schema, so the form is remounted when the schema changes.
   return <Form key={JSON.stringify(props.schema)} {...props} />
 }
 

@@ -12,7 +12,7 @@ type Control =
 /** The control that stands for one part of a JSON Schema. */
 export type Field = Control & { isRequired: boolean; title?: string; description?: string; preset?: Json }
 
-// A schema may refer to itself.
+// Limits how deeply forms nest, since a schema may refer to itself.
 const MAX_DEPTH = 4
 const MAX_ONE_LINE = 200
 const PROSE = /(^|_)(text|body|diff|content|message|prompt|description|notes?|comments?|feedback|code|goal)$/
@@ -21,7 +21,7 @@ const textIn = (value: Json | undefined) => (typeof value === 'string' ? value :
 
 const branchesOf = ({ anyOf, oneOf, allOf }: JsonObject) => [anyOf ?? [], oneOf ?? [], allOf ?? []].flat()
 
-/** Branches that say only which members must be given leave the shape of the value as it is. */
+/** Whether a schema's branches only list required members, and so do not change which controls are needed. */
 const onlyRequires = (schema: JsonObject) =>
   branchesOf(schema).every((branch) => isObject(branch) && Object.keys(branch).join() === 'required')
 
@@ -51,7 +51,7 @@ export function fieldOf(root: Json | undefined): Field {
     }
     const type = types.length === 1 ? types[0] : undefined
     if (type === 'number' || type === 'integer') return { kind: 'number' }
-    // A checkbox cannot say "not given".
+    // A checkbox cannot express "not given", so it suits only a boolean that always has a value.
     if (type === 'boolean')
       return isRequired || schema.default !== undefined ? { kind: 'flag' } : { kind: 'choice', options: [true, false] }
     if (depth >= MAX_DEPTH || !onlyRequires(schema)) return { kind: 'json' }

@@ -15,7 +15,7 @@ export interface GraphViewProps {
   workflow: Workflow
   statuses?: ReadonlyMap<string, NodeStatus>
   selected?: string
-  /** Kept in sight while nothing is selected. */
+  /** The node to keep in view while none is selected. */
   active?: string
   onSelect?: (id: string) => void
 }
@@ -48,7 +48,8 @@ function Canvas({ drawing, statuses, selected, active, onSelect }: GraphViewProp
           position: { x: box.x, y: box.y },
           width: box.width,
           height: box.height,
-          // Without it, React Flow forgets a node's handles whenever the node is replaced, and its edges flicker.
+          // Without `measured`, React Flow forgets a node's handles whenever the node is replaced, and its edges
+          // flicker.
           measured: { width: box.width, height: box.height },
           zIndex: box.kind === 'group' ? -1 : 1,
           data: { box, state: statuses?.get(box.id), isSelected: box.id === selected, onSelect },

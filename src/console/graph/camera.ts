@@ -3,10 +3,10 @@ import { type RefObject, useCallback, useEffect, useRef, useState } from 'react'
 import type { Drawing } from './layout.ts'
 
 const MARGIN = 24
-/** Below this, names are hard to read, so a large graph opens at its start instead of whole. */
+/** Below this zoom, names are hard to read, so a large graph opens at its start and is not fitted to the frame. */
 const READABLE_ZOOM = 0.65
 
-/** Frames the drawing until the user moves it, and keeps the box `watched` in sight. */
+/** Fits the drawing to its frame until the user pans or zooms, and keeps the box `watched` in view. */
 export function useCamera(frame: RefObject<HTMLElement | null>, drawing: Drawing, watched: string | undefined) {
   const { setViewport, getViewport, viewportInitialized } = useReactFlow()
   const [{ width, height }, setSize] = useState({ width: 0, height: 0 })

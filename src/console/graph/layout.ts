@@ -1,7 +1,16 @@
 import { Graph as Diagram, layout } from '@dagrejs/dagre'
 import { type Body, type Graph, nodeType, type Step } from '../../graph/plan.ts'
 import { type Arrow, arrowsOf } from './arrows.ts'
-import { backward, forward, labelSize, type Place, type Point, type Route, rightOf, type Size } from './routes.ts'
+import {
+  labelSize,
+  type Point,
+  type Rect,
+  type Route,
+  rightOf,
+  routeBackEdges,
+  routeForwardEdge,
+  type Size,
+} from './routes.ts'
 
 /** `id` is the path that the node's events have, with `[]` for any item of a map. */
 export type Box = Point & Size & { id: string; name: string; detail: string; kind: 'step' | 'group' | 'terminal' }
@@ -87,7 +96,7 @@ export function drawGraph(graph: Graph, prefix = ''): Drawing {
     parts.set(name, drawStep(prefix + name, name, step))
   if (arrows.some(({ to }) => to === 'end')) parts.set('end', terminal('end'))
 
-  // Dagre keeps nodes in plain objects, where a name such as `constructor` is taken.
+  // Dagre keeps nodes in plain objects, so names get a prefix lest one such as `constructor` hit the prototype.
   const key = (name: string) => `:${name}`
   const onward = arrows.filter(({ isBack }) => !isBack)
   const diagram = new Diagram().setGraph({ nodesep: 24, edgesep: 16, ranksep: 44 })
@@ -101,24 +110,24 @@ export function drawGraph(graph: Graph, prefix = ''): Drawing {
   layout(diagram)
 
   const { width, height }: Size = diagram.graph()
-  // Dagre puts later siblings on the left.
+  // Dagre puts later siblings on the left, so the layout is mirrored to read from left to right.
   const mirrored = <T extends Point>(point: T): T => ({ ...point, x: width - point.x })
-  const places = new Map([...parts.keys()].map((name): [string, Place] => [name, mirrored(diagram.node(key(name)))]))
-  const placeOf = (name: string) => places.get(name) as Place
-  const taken: Place[] = []
+  const rects = new Map([...parts.keys()].map((name): [string, Rect] => [name, mirrored(diagram.node(key(name)))]))
+  const rectOf = (name: string) => rects.get(name) as Rect
+  const taken: Rect[] = []
   const lines = onward.map((arrow): Line => {
     const edge: Partial<Point> & { points: Point[] } = diagram.edge(key(arrow.from), key(arrow.to))
     const bends = edge.points.slice(1, -1).map(mirrored)
     const labelAt = mirrored({ x: edge.x ?? 0, y: edge.y ?? 0 })
     taken.push(...bends.map((bend) => ({ ...bend, width: 0, height: 0 })))
     if (arrow.label) taken.push({ ...labelAt, ...labelSize(arrow.label) })
-    return { ...arrow, labelAt, points: forward(placeOf(arrow.from), bends, placeOf(arrow.to)) }
+    return { ...arrow, labelAt, points: routeForwardEdge(rectOf(arrow.from), bends, rectOf(arrow.to)) }
   })
   const loops = arrows.filter(({ isBack }) => isBack)
-  lines.push(...backward(loops, placeOf, [...places.values()], taken))
+  lines.push(...routeBackEdges(loops, rectOf, [...rects.values()], taken))
 
   const placed = [...parts].map(([name, part]) =>
-    moved(part, placeOf(name).x - part.width / 2, placeOf(name).y - part.height / 2),
+    moved(part, rectOf(name).x - part.width / 2, rectOf(name).y - part.height / 2),
   )
   const drawing = joined(placed, { width: Math.max(width, ...taken.map(rightOf)), height })
   drawing.lines.push(...lines.map((line) => ({ ...line, from: prefix + line.from, to: prefix + line.to })))

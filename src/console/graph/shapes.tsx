@@ -14,7 +14,7 @@ export type NodeStatus = { status: string; visits: number }
 export type BoxNode = Node<{ box: Box; state?: NodeStatus; isSelected: boolean; onSelect?: (id: string) => void }>
 export type LineEdge = Edge<{ line: Line; isNear: boolean }>
 
-/** So that colour is not the only sign. */
+/** A symbol for each status, so that colour is not the only way to tell them apart. */
 const MARKS: Record<string, string> = { completed: '✓', failed: '✕', cancelled: '–', retrying: '↻', waiting: '…' }
 
 export function BoxShape({ data: { box, state, isSelected, onSelect } }: NodeProps<BoxNode>) {

@@ -1,7 +1,8 @@
 import { RondoError, type Run } from '../../client/index.ts'
 import { api } from '../api.ts'
 
-// One branch can wait while another works, and a compensation can ask a person.
+// A run in any of these statuses can have open requests: one branch can wait while another works, and a compensation
+// can ask a person.
 const UNFINISHED = ['waiting', 'running', 'compensating'] as const
 const AT_ONCE = 4
 
@@ -11,13 +12,13 @@ async function read(id: string): Promise<Run[]> {
   try {
     return [await api.runs.get(id)]
   } catch (thrown) {
-    // The list may lag behind an erased conversation.
+    // The list of runs may still name a run whose conversation was deleted.
     if (thrown instanceof RondoError && thrown.status === 404) return []
     throw thrown
   }
 }
 
-/** Of the newest `limit` runs in each unfinished status, those with open requests, oldest first. */
+/** The runs that have open requests, oldest first. Reads the newest `limit` runs of each unfinished status. */
 export async function readWaitingRuns(limit: number, signal: AbortSignal): Promise<{ runs: Run[]; hasMore: boolean }> {
   const ids = new Set<string>()
   let hasMore = false

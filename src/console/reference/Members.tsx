@@ -1,4 +1,4 @@
-import { mapIn, type Schema, typeOf } from './document.ts'
+import { objectSchemaIn, type Schema, typeOf } from './document.ts'
 
 type Named = Record<string, Schema>
 
@@ -31,7 +31,7 @@ export function Member({ name, mark, ...props }: Props & { name: string; mark?: 
 }
 
 export function Members({ schema, ...props }: Props) {
-  const { properties = {}, required = [] } = mapIn(schema, props.named) ?? {}
+  const { properties = {}, required = [] } = objectSchemaIn(schema, props.named) ?? {}
   const [ifRequired, otherwise] = props.isResponse ? ['', 'optional'] : ['required', '']
   const members = Object.entries(properties)
   if (members.length === 0) return null

@@ -9,7 +9,7 @@ function sampleOf(schema: Schema, name: string): Json {
   return Object.fromEntries(required.map((key) => [key, sampleOf(schema.properties?.[key] ?? {}, key)]))
 }
 
-/** A command with the least that the endpoint needs. */
+/** A curl command with only what the endpoint requires. */
 export function curlFor({ method, path, security, requestBody }: Endpoint, origin: string): string {
   const { 'application/yaml': yaml, 'application/json': json } = requestBody?.content ?? {}
   const body = yaml ? '--data-binary @definition.yaml' : json && `-d '${JSON.stringify(sampleOf(json.schema, 'body'))}'`

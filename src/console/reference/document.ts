@@ -62,9 +62,9 @@ export function typeOf(schema: Schema): string {
   return nameOf(schema) ?? schema.format ?? [schema.type ?? 'any'].flat().join(' | ')
 }
 
-/** The map that a value is, may be, or is a list of. */
-export function mapIn(schema: Schema, named: Record<string, Schema>): Schema | undefined {
+/** The object schema whose members are to be listed: the schema itself, or one in its `$ref`, `items` or `anyOf`. */
+export function objectSchemaIn(schema: Schema, named: Record<string, Schema>): Schema | undefined {
   if (schema.properties) return schema
   const inner = [named[nameOf(schema) ?? ''], schema.items, ...(schema.anyOf ?? [])]
-  return inner.map((part) => part && mapIn(part, named)).find(Boolean)
+  return inner.map((part) => part && objectSchemaIn(part, named)).find(Boolean)
 }

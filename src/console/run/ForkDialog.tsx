@@ -7,7 +7,7 @@ import { api } from '../api.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
 
-/** Only what the user changed: a channel that is sent is replaced, which drops its branches' own updates. */
+/** The channels that the user changed. Others are not sent, since replacing a channel drops its branches' updates. */
 function editsIn(text: string, state: JsonObject): JsonObject {
   const edited: Json = JSON.parse(text)
   if (!isObject(edited)) throw new Error('The state must be a JSON object of channels.')

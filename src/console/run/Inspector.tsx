@@ -7,10 +7,10 @@ import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { JsonView } from '../ui/JsonView.tsx'
 import type { Attempt, RunLog } from './log.ts'
-import type { Moment } from './moment.ts'
 import { Part, StreamedText } from './Part.tsx'
 import { Rows } from './Rows.tsx'
 import { StepDetail } from './StepDetail.tsx'
+import type { Snapshot } from './snapshot.ts'
 import { runKey } from './useRunLog.ts'
 
 const TABS = ['Run', 'Step', 'Events'] as const
@@ -23,7 +23,7 @@ export type Selection = { nodeId: string; attempt?: Attempt }
 interface Props {
   run: Run
   log: RunLog
-  moment: Moment
+  snapshot: Snapshot
   /** The event being replayed. */
   at?: number
   nodeId?: string
@@ -36,7 +36,7 @@ interface Props {
 }
 
 export function Inspector(props: Props) {
-  const { run, moment, nodeId, attempt, tab, onTab, onFork, ref } = props
+  const { run, snapshot, nodeId, attempt, tab, onTab, onFork, ref } = props
   return (
     <section className="card flush inspector" aria-label="Details" ref={ref}>
       <div className="inspector-tabs">
@@ -51,14 +51,14 @@ export function Inspector(props: Props) {
           </button>
         ))}
       </div>
-      {/* Hidden, not removed, so that a half-written answer outlives a look at a step. */}
+      {/* Hidden, not unmounted, so that a half-written answer survives a switch of tabs. */}
       <div className="inspector-body" hidden={tab !== 'Run'}>
         <Overview {...props} />
       </div>
       {tab === 'Step' && (
         <div className="inspector-body">
           {attempt ? (
-            <StepDetail key={attempt.seq} attempt={attempt} seq={moment.seq} onFork={onFork} />
+            <StepDetail key={attempt.seq} attempt={attempt} seq={snapshot.seq} onFork={onFork} />
           ) : nodeId ? (
             <Empty title={`${nodeId} has not run`} />
           ) : (
@@ -71,7 +71,7 @@ export function Inspector(props: Props) {
   )
 }
 
-function Overview({ run, moment, at }: Props) {
+function Overview({ run, snapshot, at }: Props) {
   const queries = useQueryClient()
   const past = useQuery({
     queryKey: ['run-state', run.id, at],
@@ -82,7 +82,7 @@ function Overview({ run, moment, at }: Props) {
     gcTime: 10_000,
   })
   const isLatest = at === undefined
-  const streaming = isLatest ? moment.open.filter(({ texts }) => texts.size > 0) : []
+  const streaming = isLatest ? snapshot.open.filter(({ texts }) => texts.size > 0) : []
   return (
     <>
       {run.waiting.slice(0, SHOWN_AT_ONCE).map((request) => (
@@ -116,17 +116,17 @@ function Overview({ run, moment, at }: Props) {
   )
 }
 
-function Events({ log, moment, onMove }: Props) {
+function Events({ log, snapshot, onMove }: Props) {
   return (
     <div className="events">
-      <Rows items={log.events} current={moment.seq < log.seq ? moment.seq - 1 : undefined}>
+      <Rows items={log.events} current={snapshot.seq < log.seq ? snapshot.seq - 1 : undefined}>
         {({ seq, type, path }) => (
-          <button type="button" aria-pressed={seq === moment.seq} onClick={() => onMove(seq)}>
+          <button type="button" aria-pressed={seq === snapshot.seq} onClick={() => onMove(seq)}>
             <span className="muted">{seq}</span> {type} <span className="muted clip">{path}</span>
           </button>
         )}
       </Rows>
-      <div className="inspector-body">{moment.event && <JsonView key={moment.seq} value={moment.event} />}</div>
+      <div className="inspector-body">{snapshot.event && <JsonView key={snapshot.seq} value={snapshot.event} />}</div>
     </div>
   )
 }

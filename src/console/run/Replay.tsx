@@ -1,11 +1,11 @@
 import { useEffect, useEffectEvent, useState } from 'react'
-import type { Moment } from './moment.ts'
+import type { Snapshot } from './snapshot.ts'
 
 const TICK_MS = 350
 
-type Props = { moment: Moment; last: number; isReplaying: boolean; onMove: (at: number | undefined) => void }
+type Props = { snapshot: Snapshot; last: number; isReplaying: boolean; onMove: (at: number | undefined) => void }
 
-export function Replay({ moment: { seq, event }, last, isReplaying, onMove }: Props) {
+export function Replay({ snapshot: { seq, event }, last, isReplaying, onMove }: Props) {
   const [isPlaying, setPlaying] = useState(false)
   const moveTo = (at: number) => onMove(at < last ? at : undefined)
   const tick = useEffectEvent(() => {

@@ -32,7 +32,7 @@ export function Rows<T>({ items, current, children }: Props<T>) {
   }, [current])
   const lastTop = useRef(0)
   function onScroll({ scrollHeight, scrollTop, clientHeight }: HTMLElement) {
-    // Rows may have been added since a scroll to the end, so only a move upwards leaves it.
+    // Rows may have been added since the list scrolled to its end, so only scrolling up stops it from following.
     if (scrollHeight - scrollTop - clientHeight < ROW_HEIGHT) isAtEnd.current = true
     else if (scrollTop < lastTop.current) isAtEnd.current = false
     lastTop.current = scrollTop

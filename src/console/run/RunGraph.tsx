@@ -7,7 +7,7 @@ import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
 
-/** The shape of every chat turn, which the catalog does not hold. */
+/** The workflow that every chat turn runs. It is not in the catalog. */
 const CHAT_TURN = {
   name: 'chat',
   nodes: { turn: { type: 'agent', role: 'chat', goal: 'reply' } },

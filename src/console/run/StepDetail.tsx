@@ -2,14 +2,14 @@ import type { TypedEvent } from '../../client/index.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'
-import { type Attempt, isOpen, markAt } from './log.ts'
-import { dataOf, tokensOf } from './moment.ts'
+import { type Attempt, isOpen, statusAt } from './log.ts'
 import { Part, StreamedText } from './Part.tsx'
+import { dataOf, tokensOf } from './snapshot.ts'
 
 type Props = { attempt: Attempt; seq: number; onFork: (at: number) => void }
 
 export function StepDetail({ attempt, seq, onFork }: Props) {
-  const { status, atMs } = markAt(attempt, seq)
+  const { status, atMs } = statusAt(attempt, seq)
   const started = dataOf(attempt, 'node.started', seq)
   const completed = dataOf(attempt, 'node.completed', seq)
   const failed = dataOf(attempt, 'node.failed', seq)
@@ -26,7 +26,7 @@ export function StepDetail({ attempt, seq, onFork }: Props) {
           <h2 className="text">{attempt.path}</h2>
           <StatusBadge status={status} />
         </div>
-        {/* A node that has started keeps its input, so only a fork from just before it shows it edited state. */}
+        {/* A node that has started keeps its input, so fork just before it to let it see edited state. */}
         <button type="button" onClick={() => onFork(Math.max(1, attempt.seq - 1))}>
           Fork from this step
         </button>

@@ -1,11 +1,17 @@
 import { useEffect, useState } from 'react'
 import { Empty } from '../ui/Empty.tsx'
 import { formatDuration } from '../ui/Time.tsx'
-import { type Attempt, isOpen, markAt, type RunLog } from './log.ts'
-import { type Moment, tokensOf } from './moment.ts'
+import { type Attempt, isOpen, type RunLog, statusAt } from './log.ts'
 import { Rows } from './Rows.tsx'
+import { type Snapshot, tokensOf } from './snapshot.ts'
 
-type Props = { log: RunLog; moment: Moment; isLive: boolean; selected?: Attempt; onSelect: (attempt: Attempt) => void }
+type Props = {
+  log: RunLog
+  snapshot: Snapshot
+  isLive: boolean
+  selected?: Attempt
+  onSelect: (attempt: Attempt) => void
+}
 
 /** The time, ticking while `isLive`, and otherwise 0. */
 function useClock(isLive: boolean): number {
@@ -18,20 +24,20 @@ function useClock(isLive: boolean): number {
   return isLive ? nowMs : 0
 }
 
-export function Timeline({ log, moment, isLive, selected, onSelect }: Props) {
+export function Timeline({ log, snapshot, isLive, selected, onSelect }: Props) {
   const msOf = (event?: { at: string }) => (event ? Date.parse(event.at) : 0)
-  const nowMs = Math.max(useClock(isLive), msOf(moment.event))
+  const nowMs = Math.max(useClock(isLive), msOf(snapshot.event))
   const firstMs = msOf(log.events[0])
   const loggedMs = msOf(log.events.at(-1)) - firstMs
-  // A wait can last days, so the scale stops growing for it and its bar runs off the end.
-  const isWorking = moment.open.some((attempt) => markAt(attempt, moment.seq).status !== 'waiting')
+  // A wait can last days, so the time scale stops growing while the run only waits, and the wait's bar is cut off.
+  const isWorking = snapshot.open.some((attempt) => statusAt(attempt, snapshot.seq).status !== 'waiting')
   const spanMs = Math.max(1, loggedMs, Math.min(nowMs - firstMs, isWorking ? Infinity : loggedMs * 1.25))
   const share = (ms: number) => `${Math.min(100, (100 * ms) / spanMs)}%`
 
   function row(attempt: Attempt) {
-    const { status, atMs } = markAt(attempt, moment.seq)
+    const { status, atMs } = statusAt(attempt, snapshot.seq)
     const durationMs = (isOpen(status) ? nowMs : atMs) - attempt.startMs
-    const tokens = tokensOf(attempt, moment.seq)
+    const tokens = tokensOf(attempt, snapshot.seq)
     return (
       <button
         type="button"
@@ -60,12 +66,12 @@ export function Timeline({ log, moment, isLive, selected, onSelect }: Props) {
     <section className="card flush timeline" aria-label="Timeline">
       <div className="timeline-row timeline-head">
         <h2>Timeline</h2>
-        <span>{moment.attempts.length > 0 && formatDuration(spanMs)}</span>
+        <span>{snapshot.attempts.length > 0 && formatDuration(spanMs)}</span>
         <span>Took</span>
         <span className="wide-only">Tokens</span>
       </div>
-      {moment.attempts.length > 0 ? (
-        <Rows items={moment.attempts} current={selected && moment.attempts.indexOf(selected)}>
+      {snapshot.attempts.length > 0 ? (
+        <Rows items={snapshot.attempts} current={selected && snapshot.attempts.indexOf(selected)}>
           {row}
         </Rows>
       ) : (

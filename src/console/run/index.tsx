@@ -10,11 +10,11 @@ import { Loading } from '../ui/Loading.tsx'
 import { ForkDialog } from './ForkDialog.tsx'
 import { Heading } from './Heading.tsx'
 import { Inspector, type Selection, type Tab } from './Inspector.tsx'
-import { momentOf } from './moment.ts'
 import { Replay } from './Replay.tsx'
 import { RunGraph } from './RunGraph.tsx'
+import { snapshotAt } from './snapshot.ts'
 import { Timeline } from './Timeline.tsx'
-import { usePlace } from './usePlace.ts'
+import { useReplayPosition } from './useReplayPosition.ts'
 import { runKey, useRunLog } from './useRunLog.ts'
 
 const REFRESH_MS = 1500
@@ -39,50 +39,50 @@ export default function RunScreen() {
 
 function RunView({ run }: { run: Run }) {
   const { view, error, reconnect } = useRunLog(run)
-  const { at, settledAt, moveTo } = usePlace()
+  const { at, settledAt, moveTo } = useReplayPosition()
   const [selection, setSelection] = useState<Selection>()
   const [tab, setTab] = useState<Tab>('Run')
   const [forkAt, setForkAt] = useState<number>()
   const inspector = useRef<HTMLElement>(null)
-  const moment = useMemo(() => momentOf(view.log, at), [view, at])
+  const snapshot = useMemo(() => snapshotAt(view.log, at), [view, at])
   const { log } = view
   // A node picked in the graph shows its latest attempt, also as the replay moves.
   const attempt =
-    selection?.attempt && selection.attempt.seq <= moment.seq
+    selection?.attempt && selection.attempt.seq <= snapshot.seq
       ? selection.attempt
-      : moment.attempts.findLast(({ nodeId }) => nodeId === selection?.nodeId)
+      : snapshot.attempts.findLast(({ nodeId }) => nodeId === selection?.nodeId)
 
   function select(next: Selection) {
     setSelection(next)
     setTab('Step')
-    // On a phone it is above the graph and the timeline.
+    // On a phone the inspector is above the graph and the timeline, and may be out of view.
     inspector.current?.scrollIntoView({ block: 'nearest' })
   }
 
   return (
     <div className="run">
-      <Heading run={run} onFork={moment.seq > 0 ? () => setForkAt(moment.seq) : undefined} />
+      <Heading run={run} onFork={snapshot.seq > 0 ? () => setForkAt(snapshot.seq) : undefined} />
       <ErrorBox error={error} onRetry={reconnect} />
-      <Replay moment={moment} last={log.seq} isReplaying={at !== undefined} onMove={moveTo} />
+      <Replay snapshot={snapshot} last={log.seq} isReplaying={at !== undefined} onMove={moveTo} />
       <div className="run-panes">
         <div className="card flush run-graph">
           <RunGraph
             run={run}
-            statuses={moment.statuses}
+            statuses={snapshot.statuses}
             selected={tab === 'Step' ? selection?.nodeId : undefined}
-            active={(moment.open.at(-1) ?? moment.attempts.at(-1))?.nodeId}
+            active={(snapshot.open.at(-1) ?? snapshot.attempts.at(-1))?.nodeId}
             onSelect={(nodeId) => select({ nodeId })}
           />
         </div>
         <Timeline
           log={log}
-          moment={moment}
+          snapshot={snapshot}
           isLive={at === undefined && run.ended_at === null}
           selected={tab === 'Step' ? attempt : undefined}
           onSelect={(attempt) => select({ nodeId: attempt.nodeId, attempt })}
         />
         <Inspector
-          {...{ run, log, moment, attempt, tab }}
+          {...{ run, log, snapshot, attempt, tab }}
           nodeId={selection?.nodeId}
           at={settledAt && Math.min(settledAt, log.seq || settledAt)}
           ref={inspector}

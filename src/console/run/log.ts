@@ -2,7 +2,7 @@ import type { EventType, TypedEvent, TypedStoredEvent } from '../../client/index
 
 type Status = 'running' | 'waiting' | 'retrying' | 'completed' | 'failed' | 'cancelled'
 
-/** One try of one visit to a node. */
+/** One attempt at a node. A retry, or another round of a loop, is a new one. */
 export interface Attempt {
   /** The `seq` of its first event. */
   seq: number
@@ -11,7 +11,7 @@ export interface Attempt {
   nodeId: string
   number: number
   startMs: number
-  marks: { seq: number; atMs: number; status: Status }[]
+  statusChanges: { seq: number; atMs: number; status: Status }[]
   events: TypedStoredEvent[]
   /** Partial output by path, since a team's members each have their own. */
   texts: Map<string, string>
@@ -28,8 +28,11 @@ const STATUS_AFTER: Partial<Record<EventType, Status>> = {
 
 export const isOpen = (status: string) => status === 'running' || status === 'waiting' || status === 'retrying'
 
-export const markAt = ({ marks, seq: first, startMs }: Attempt, seq: number): Attempt['marks'][number] =>
-  marks.findLast((mark) => mark.seq <= seq) ?? { seq: first, atMs: startMs, status: 'running' }
+export const statusAt = (
+  { statusChanges, seq: first, startMs }: Attempt,
+  seq: number,
+): Attempt['statusChanges'][number] =>
+  statusChanges.findLast((change) => change.seq <= seq) ?? { seq: first, atMs: startMs, status: 'running' }
 
 /** A run's events, sorted into attempts as they arrive. It grows in place, so an event costs the same however many there are. */
 export class RunLog {
@@ -54,19 +57,19 @@ export class RunLog {
     attempt.events.push(event)
     const status = STATUS_AFTER[event.type]
     if (!status) return
-    attempt.marks.push({ seq: event.seq, atMs: Date.parse(event.at), status })
+    attempt.statusChanges.push({ seq: event.seq, atMs: Date.parse(event.at), status })
     if (event.type.startsWith('node.')) attempt.texts.clear()
   }
 
   #attemptOf(event: TypedEvent): Attempt | undefined {
     if (event.path === undefined) return undefined
     if (event.type === 'node.started') return this.#begin(event.path, event)
-    // The path of a tool or a team's member goes on below its node's.
-    const isNodes = event.seq !== undefined && event.type.startsWith('node.')
+    // The path of a tool or a team's member extends its node's path, so look upwards for the node's attempt.
+    const isNodeEvent = event.seq !== undefined && event.type.startsWith('node.')
     let { path } = event
-    while (!isNodes && !this.#latest.has(path) && path.includes('/')) path = path.slice(0, path.lastIndexOf('/'))
+    while (!isNodeEvent && !this.#latest.has(path) && path.includes('/')) path = path.slice(0, path.lastIndexOf('/'))
     const known = this.#latest.get(path)
-    // An attempt that a fallback stands in for, or that follows a crash, has no `node.started`.
+    // An attempt made by a fallback, or after a crash, has no `node.started`.
     if (!known) return this.#begin(event.path, event)
     return known.number < (event.attempt ?? 1) ? this.#begin(path, event) : known
   }
@@ -74,10 +77,19 @@ export class RunLog {
   #begin(path: string, event: TypedEvent): Attempt {
     const [seq, startMs] = [event.seq ?? this.seq, Date.parse(event.at)]
     const previous = this.#latest.get(path)
-    if (previous && isOpen(markAt(previous, seq).status))
-      previous.marks.push({ seq, atMs: previous.marks.at(-1)?.atMs ?? startMs, status: 'failed' })
+    if (previous && isOpen(statusAt(previous, seq).status))
+      previous.statusChanges.push({ seq, atMs: previous.statusChanges.at(-1)?.atMs ?? startMs, status: 'failed' })
     const nodeId = path.replace(/\[\d+\]/g, '[]')
-    const attempt = { seq, path, nodeId, number: event.attempt ?? 1, startMs, marks: [], events: [], texts: new Map() }
+    const attempt = {
+      seq,
+      path,
+      nodeId,
+      number: event.attempt ?? 1,
+      startMs,
+      statusChanges: [],
+      events: [],
+      texts: new Map(),
+    }
     this.#latest.set(path, attempt)
     this.attempts.push(attempt)
     return attempt

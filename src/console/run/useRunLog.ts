@@ -15,7 +15,7 @@ export function useRunLog({ id, ended_at }: Run) {
   const [error, setError] = useState<unknown>()
   const { log } = view
 
-  // It depends on `ended_at` because a stream closes when the run ends, and a retry needs a new one.
+  // The effect depends on `ended_at` because the stream closes when the run ends, and a retried run needs a new one.
   useEffect(() => {
     if (error) return
     const leaving = new AbortController()

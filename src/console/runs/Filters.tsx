@@ -21,7 +21,7 @@ function TextFilter({ name, label }: { name: string; label: string }) {
   const [typed, setTyped] = useState<string>()
   const apply = useEffectEvent((text: string) => {
     setValue(text)
-    // A later keystroke may be waiting to render.
+    // Keep newer text, which may not have rendered yet.
     setTyped((latest) => (latest === text ? undefined : latest))
   })
   useEffect(() => {

@@ -1,7 +1,10 @@
 import { Component, type ReactNode } from 'react'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 
-/** Keeps the navigation when a screen breaks. The usual cause is a deploy that replaced its script, so it offers a reload. */
+/**
+ * An error boundary that keeps the navigation working when a screen throws. It offers a reload, since the usual cause
+ * is a deploy that replaced the screen's script.
+ */
 export class Boundary extends Component<{ children: ReactNode }, { error?: unknown }> {
   override state: { error?: unknown } = {}
 

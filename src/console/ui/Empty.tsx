@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 
-/** Says that nothing is here, and in `children` what to do about it. */
+/** The placeholder for an empty list or screen. `children` tell the user what to do next. */
 export function Empty({ title, children }: { title: string; children?: ReactNode }) {
   return (
     <div className="empty">

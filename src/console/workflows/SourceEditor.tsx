@@ -1,8 +1,8 @@
 import { setDiagnostics } from '@codemirror/lint'
 import { EditorView } from '@codemirror/view'
 import { useEffect, useEffectEvent, useRef, useState } from 'react'
-import type { Finding } from './checking.ts'
 import { diagnosticsOf, rangeOf, setup } from './editor-setup.ts'
+import type { Finding } from './validation.ts'
 
 interface Props {
   source: string
@@ -27,7 +27,7 @@ export function SourceEditor({ source, findings, isChecking, onChange }: Props) 
     return () => editor.destroy()
   }, [doc])
 
-  // Text that came from outside: changes were discarded, or someone else published.
+  // Replaces the editor's text when it changes from outside: edits were discarded, or someone else published.
   useEffect(() => {
     if (!view || view.hasFocus || view.state.doc.eq(view.state.toText(source))) return
     view.dispatch({ changes: { from: 0, to: view.state.doc.length, insert: source } })

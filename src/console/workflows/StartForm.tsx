@@ -10,7 +10,7 @@ export function StartForm({ published, isEdited }: { published?: Definition; isE
 
   async function start(input: Json) {
     if (!published) return
-    // By version, since a bare name can mean the previous one for a few seconds.
+    // The version is given because, for a few seconds after publishing, the name alone can mean the previous one.
     const run = await api.runs.start({ workflow: published.name, version: published.version, input })
     navigate(`/runs/${run.id}`)
   }

@@ -5,14 +5,14 @@ import { api } from '../api.ts'
 import { GraphView } from '../graph/GraphView.tsx'
 import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
-import { compileAs, useChecking } from './checking.ts'
 import { SourceEditor } from './SourceEditor.tsx'
 import { StartForm } from './StartForm.tsx'
 import { NEW, STARTER } from './starter.ts'
 import { useUnsaved } from './unsaved.ts'
+import { compileAs, useValidation } from './validation.ts'
 import { listWorkflows } from './WorkflowList.tsx'
 
-/** A program publishes JSON on one line, which nobody can edit. Any other source is left as it was typed. */
+/** Indents JSON that is all on one line, as programs publish it. Any other source is left as it was typed. */
 function readable(source: string): string {
   try {
     return source.trim().includes('\n') ? source : JSON.stringify(JSON.parse(source), null, 2)
@@ -28,7 +28,7 @@ export function Workbench({ published }: { published?: Definition }) {
   const [unsaved, keep] = useUnsaved(published?.name ?? NEW, original)
   const source = unsaved ?? original
   const isEdited = source !== original
-  const { findings, drawn, isDrawnStale, isChecking } = useChecking(published?.name, source)
+  const { findings, drawn, isDrawnStale, isChecking } = useValidation(published?.name, source)
   const hasErrors = findings.some(({ severity }) => severity === 'error')
 
   const publishing = useMutation({

@@ -6,7 +6,7 @@ import type { Text } from '@codemirror/state'
 import { EditorView, keymap, lineNumbers } from '@codemirror/view'
 import { tags } from '@lezer/highlight'
 import type { Issue } from '../../base/issue.ts'
-import type { Finding } from './checking.ts'
+import type { Finding } from './validation.ts'
 
 const colours = HighlightStyle.define([
   { tag: tags.definition(tags.propertyName), color: 'var(--info)' },
@@ -19,7 +19,7 @@ const theme = EditorView.theme({
   '&': { height: '100%', fontSize: '12.5px' },
   '&.cm-focused': { outline: 'none' },
   '.cm-scroller': { fontFamily: 'var(--mono)', lineHeight: '1.6' },
-  // A wrapped line must not look like a key at the top level.
+  // Wrapped lines are indented, so that they do not look like top-level YAML keys.
   '.cm-line': { paddingLeft: 'calc(10ch + 6px)', textIndent: '-10ch' },
   '.cm-content': { caretColor: 'var(--text)' },
   '.cm-gutters': { background: 'var(--surface-2)', color: 'var(--muted)', border: 'none' },
@@ -32,7 +32,7 @@ const theme = EditorView.theme({
 })
 
 // Typing over coloured text makes Chromium write a style attribute, which the content security policy refuses.
-const overtype = EditorView.domEventHandlers({
+const replaceSelectionOnInput = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
     if (inputType !== 'insertText' || data === null || view.state.selection.main.empty) return false
     view.dispatch(view.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true })
@@ -51,13 +51,13 @@ export const setup = [
   keymap.of([...defaultKeymap, ...historyKeymap]),
   EditorView.lineWrapping,
   EditorView.contentAttributes.of({ 'aria-label': 'Workflow source', tabindex: '0' }),
-  overtype,
+  replaceSelectionOnInput,
   theme,
 ]
 
 const SUBJECT = /^([\w-]+: +)?("[^"]*"|'[^']*'|[^\s,:[\]{}]+)|^./
 
-/** What an issue points at: a word, or a key with its value if that is simple. */
+/** The text to underline for an issue: a word, or a key and its value if the value is simple. */
 export function rangeOf(doc: Text, { line = 1, column = 1 }: Issue) {
   const row = doc.line(Math.min(Math.max(line, 1), doc.lines))
   const from = Math.min(row.from + Math.max(column - 1, 0), row.to)

@@ -3,7 +3,7 @@ import { useRoute } from 'wouter'
 import { WorkflowList } from './WorkflowList.tsx'
 import './workflows.css'
 
-// The list needs neither the editor nor the compiler.
+// Loaded lazily, since the list of workflows needs neither the editor nor the compiler.
 const WorkflowPage = lazy(() => import('./WorkflowPage.tsx'))
 
 export default function Workflows() {

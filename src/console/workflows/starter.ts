@@ -1,4 +1,4 @@
-/** Stands in the address of a workflow that has not been published. No real name can begin so. */
+/** The name in the URL of a workflow that has not been published yet. No real name can begin with `_`. */
 export const NEW = '_new'
 
 export const STARTER = `name: greet

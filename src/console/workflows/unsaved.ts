@@ -5,11 +5,11 @@ function store(key: string, source: string | undefined) {
     sessionStorage.removeItem(key)
     if (source !== undefined) sessionStorage.setItem(key, source)
   } catch {
-    // Too large to store. The editor still has it.
+    // The text is too large for the browser's storage. The editor still has it.
   }
 }
 
-/** Edits that differ from the `original`. They last as long as the tab, so that leaving the page loses nothing. */
+/** Keeps unpublished edits until the tab is closed, so that leaving the page loses nothing. */
 export function useUnsaved(name: string, original: string) {
   const key = `rondo.unsaved.${name}`
   const [unsaved, setUnsaved] = useState(() => sessionStorage.getItem(key) ?? undefined)

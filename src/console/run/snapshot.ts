@@ -1,9 +1,9 @@
 import type { EventType, TypedEvent, TypedStoredEvent } from '../../client/index.ts'
 import type { NodeStatus } from '../graph/GraphView.tsx'
-import { type Attempt, isOpen, markAt, type RunLog } from './log.ts'
+import { type Attempt, isOpen, type RunLog, statusAt } from './log.ts'
 
 /** A run as of one event. */
-export interface Moment {
+export interface Snapshot {
   seq: number
   event?: TypedStoredEvent
   attempts: Attempt[]
@@ -12,13 +12,13 @@ export interface Moment {
   statuses: Map<string, NodeStatus>
 }
 
-export function momentOf(log: RunLog, at = Infinity): Moment {
+export function snapshotAt(log: RunLog, at = Infinity): Snapshot {
   const seq = Math.min(at, log.seq)
   const attempts = log.attempts.filter((attempt) => attempt.seq <= seq)
   const open: Attempt[] = []
   const statuses = new Map<string, NodeStatus>()
   for (const attempt of attempts) {
-    const { status } = markAt(attempt, seq)
+    const { status } = statusAt(attempt, seq)
     if (isOpen(status)) open.push(attempt)
     const before = statuses.get(attempt.nodeId)
     statuses.set(attempt.nodeId, {

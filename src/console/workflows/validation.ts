@@ -12,7 +12,7 @@ export type Finding = Issue & { severity: 'error' | 'warning' }
 
 const PAUSE_MS = 250
 
-/** A source may leave its name to the address that it is published at. */
+/** Compiles a workflow's source. `name` is used if the source has no name of its own. */
 export function compileAs(name: string | undefined, source: string): Result<Workflow> {
   const read = readSource(source)
   if (!read.ok) return read
@@ -20,20 +20,20 @@ export function compileAs(name: string | undefined, source: string): Result<Work
   return compileSource({ value: name && isObject(value) ? { name, ...value } : value, locate })
 }
 
-type Verdict = { errors?: Issue[]; warnings?: Issue[] }
+type Validation = { errors?: Issue[]; warnings?: Issue[] }
 
-async function askServer(source: string, signal: AbortSignal): Promise<Verdict> {
+async function askServer(source: string, signal: AbortSignal): Promise<Validation> {
   try {
     return await api.catalog.validate(source, { signal })
   } catch (thrown) {
     if (!(thrown instanceof RondoError) || !thrown.problem.errors) throw thrown
-    // The name has been checked here, where the address is known.
+    // The server is not told the name in the URL, so its errors about `name` are dropped. `compileAs` checks it.
     return { errors: thrown.problem.errors.filter(({ path }) => path !== 'name') }
   }
 }
 
-/** Compiles at each pause in typing. Only the server knows the catalog, so it is asked about whatever passes here. */
-export function useChecking(name: string | undefined, typed: string) {
+/** Compiles the source whenever typing pauses. If it compiles, the server checks its references to the catalog. */
+export function useValidation(name: string | undefined, typed: string) {
   const [source, setSource] = useState(typed)
   useEffect(() => {
     const timer = setTimeout(() => setSource(typed), PAUSE_MS)
@@ -51,7 +51,7 @@ export function useChecking(name: string | undefined, typed: string) {
     gcTime: 0,
   })
   const findings = useMemo(() => {
-    const { errors = [], warnings = [] }: Verdict = { ...compiled, ...server.data }
+    const { errors = [], warnings = [] }: Validation = { ...compiled, ...server.data }
     const as = (severity: Finding['severity']) => (issue: Issue) => ({ ...issue, severity })
     return [...errors.map(as('error')), ...warnings.map(as('warning'))]
   }, [compiled, server.data])

@@ -6,17 +6,17 @@ const SETTLE_MS = 120
 type Move = { at: number | undefined }
 
 /**
- * The event that is being replayed, kept in `?at=`; undefined follows the run. `at` moves at once, and `settledAt` when
- * the slider rests, since browsers ration changes of address and the server replays the run for each state.
+ * The number of the event being replayed, kept in `?at=`; undefined follows the run. `at` changes at once, and
+ * `settledAt` only when the slider rests, since browsers limit URL changes and each state costs the server a replay.
  */
-export function usePlace() {
+export function useReplayPosition() {
   const [params, setParams] = useSearchParams()
   const [moving, setMoving] = useState<Move>()
   const given = Number(params.get('at'))
   const settledAt = Number.isSafeInteger(given) && given > 0 ? given : undefined
   const settle = useEffectEvent((move: Move) => {
     setParams(move.at === undefined ? {} : { at: String(move.at) }, { replace: true })
-    // A later move may be waiting to render.
+    // Keep a newer move, which may not have rendered yet.
     setMoving((latest) => (latest === move ? undefined : latest))
   })
   useEffect(() => {
