@@ -15,9 +15,9 @@ export type EventPiece = { head?: EventHead; json: string; isLast: boolean }
 export const END_OF_LINE = '\n'
 export const startOfLine = ({ seq, type }: EventHead): string => `${seq ?? ''} ${type} `
 
-// Reads are small while events trickle in, since each waiting listener holds a buffer, and large while they pour in.
+// Reads are small between events, since each idle listener holds a buffer, and large inside one, where more is coming.
 const SMALL_READ_BYTES = 4_096
-const LARGE_READ_BYTES = 131_072
+const LARGE_READ_BYTES = 65_536
 
 const HEAD = /^(\d*) (\S+) /
 
@@ -28,7 +28,6 @@ export class EventReader {
   /** The start of a line whose head has not all arrived. */
   #partialHead = ''
   #isInEvent = false
-  #readBytes = SMALL_READ_BYTES
   #partialJson = ''
 
   constructor({ stream }: EventStream) {
@@ -38,9 +37,9 @@ export class EventReader {
   /** The text that arrives next. The list is empty if no event is ready yet, and undefined once the run has ended. */
   async pieces(): Promise<EventPiece[] | undefined> {
     for (;;) {
-      const { done, value } = await this.#reader.read(new Uint8Array(this.#readBytes))
+      const buffer = new Uint8Array(this.#isInEvent ? LARGE_READ_BYTES : SMALL_READ_BYTES)
+      const { done, value } = await this.#reader.read(buffer)
       if (done) return undefined
-      this.#readBytes = value.length < this.#readBytes ? SMALL_READ_BYTES : LARGE_READ_BYTES
       const text = this.#decoder.decode(value, { stream: true })
       const pieces = this.#split(text)
       if (pieces.length > 0 || text === END_OF_LINE) return pieces
