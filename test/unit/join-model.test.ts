@@ -5,6 +5,8 @@ import { interpret, rank } from './join-model.ts'
 import { Simulation, seeded } from './simulation.ts'
 
 const GRAPHS = Number(process.env.PROPERTY_GRAPHS ?? 100)
+// Rare graphs whose result depends on how ties in rank are broken.
+const RARE_SEEDS = [179, 295, 401, 806]
 
 const fewerThan = (count) => ({ text: `size(state.writes) < ${count}`, holds: (writes) => writes < count })
 const multipleOf = (count) => ({ text: `size(state.writes) % ${count} == 0`, holds: (writes) => writes % count === 0 })
@@ -102,7 +104,7 @@ const SHAPES = {
 
 describe('the engine agrees with the model on what every visit sees, whichever call finishes first,', () => {
   it.each(Object.keys(SHAPES))('in random graphs with %s', (shape) => {
-    for (let seed = 0; seed < GRAPHS; seed++) {
+    for (const seed of [...Array(GRAPHS).keys(), ...RARE_SEEDS]) {
       const random = seeded(seed)
       let graph = randomGraph(random)
       while (!SHAPES[shape](graph, interpret(graph)) || !compile(workflowOf(graph)).ok) graph = randomGraph(random)
