@@ -1,30 +1,27 @@
 import { DurableObject } from 'cloudflare:workers'
-import { Failure } from '../base/failure.ts'
 import type { Memory } from '../engine/dialogue.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
+import { currentVersion, openStorage, type StoredFormat } from '../platform/stored-format.ts'
 import { type Entry, Memories, type Search } from './memories.ts'
 
-/** The version of everything that a user's object stores. */
-const FORMAT = 1
+const FORMAT: StoredFormat = {
+  subject: "this user's memory",
+  version: { read: (kv) => kv.get<number>('format'), write: (kv, version) => kv.put('format', version) },
+  migrations: [],
+}
 
 export class UserMemories {
   readonly #storage: DurableObjectStorage
 
   constructor(storage: DurableObjectStorage) {
     this.#storage = storage
-    const format = storage.kv.get<number>('format') ?? FORMAT
-    if (format > FORMAT) {
-      throw new Failure(
-        'format_too_new',
-        `this user's memory is stored in format ${format}, and this release reads up to ${FORMAT}. Deploy the newer release again`,
-      )
-    }
+    openStorage(storage, FORMAT)
   }
 
   write(entry: Entry): void {
     const memories = new Memories(this.#storage.sql)
-    if (!memories.exists) this.#storage.kv.put('format', FORMAT)
+    if (!memories.exists) FORMAT.version.write(this.#storage.kv, currentVersion(FORMAT))
     memories.write(entry)
   }
 

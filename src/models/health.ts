@@ -1,5 +1,6 @@
 import { createDurable, proxyDurable } from 'itty-durable'
 import type { Env } from '../platform/env.ts'
+import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 
 /** `failures` counts those in a row. */
 export type Health = { failures: number; reason: string | null; at: number }
@@ -19,14 +20,18 @@ function withOutcome(table: Table, model: string, reason: string | null): Table 
   return Object.fromEntries([...Object.entries(others).slice(1 - MAX_MODELS), [model, health]])
 }
 
+// The base class keeps the object's fields in the entry `data`.
+const FORMAT: StoredFormat = { subject: 'the health of models', version: versionIn('data'), migrations: [] }
+
 /** One object for the whole Worker: what each model's last calls came to. Losing it loses nothing but advice. */
 export class ProviderHealth extends createDurable() {
-  format = 1
+  format = currentVersion(FORMAT)
   models: Table = {}
 
   // The base class would copy every binding and secret into its state.
   constructor(state: DurableObjectState) {
     super(state, {})
+    openStorage(state.storage, FORMAT)
   }
 
   async report(model: string, reason: string | null): Promise<Table> {

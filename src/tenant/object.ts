@@ -1,16 +1,16 @@
 import { DurableObject } from 'cloudflare:workers'
-import { Failure, messageOf } from '../base/failure.ts'
+import { messageOf } from '../base/failure.ts'
 import type { ObjectClass } from '../conversation/object.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
+import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 import { Keyring } from './keyring.ts'
 import { Registry } from './registry.ts'
 import { RunList } from './run-list.ts'
 import { Scheduler } from './scheduler.ts'
 import type { TenancyOf } from './tenancy.ts'
 
-/** The version of everything that a tenant's object stores. */
-const FORMAT = 1
+const FORMAT: StoredFormat = { subject: 'this tenant', version: versionIn('meta'), migrations: [] }
 const RETRY_MS = 5_000
 
 type Meta = { format: number; tenant: string }
@@ -42,14 +42,8 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
     #open(tenant: string) {
       if (this.#parts) return this.#parts
       const { storage } = this.ctx
-      const meta = storage.kv.get<Meta>('meta')
-      if (!meta) storage.kv.put('meta', { format: FORMAT, tenant })
-      else if (meta.format > FORMAT) {
-        throw new Failure(
-          'format_too_new',
-          `this tenant is stored in format ${meta.format}, and this release reads up to ${FORMAT}. Deploy the newer release again`,
-        )
-      }
+      openStorage(storage, FORMAT)
+      if (!storage.kv.get('meta')) storage.kv.put<Meta>('meta', { format: currentVersion(FORMAT), tenant })
       const registry: Registry = new Registry(
         storage,
         (kind) => kind === 'triggers' && this.#scheduler.follow(registry.names().triggers),

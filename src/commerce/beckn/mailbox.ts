@@ -1,10 +1,19 @@
 import { DurableObject } from 'cloudflare:workers'
-import { type Address, type Env, Failure, type Host, serve } from '../../seam.ts'
+import {
+  type Address,
+  currentVersion,
+  type Env,
+  Failure,
+  type Host,
+  openStorage,
+  type StoredFormat,
+  serve,
+  versionIn,
+} from '../../seam.ts'
 import type { Action, Callback, Order } from './model.ts'
 import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
 
-/** The version of everything that a transaction's object stores. */
-const FORMAT = 1
+const FORMAT: StoredFormat = { subject: 'this transaction', version: versionIn('meta'), migrations: [] }
 const KEPT_MS = 30 * 86_400_000
 const MAX_CALLBACKS = 2_000
 const NEWS: Action[] = ['init', 'confirm', 'status', 'update', 'cancel']
@@ -64,13 +73,7 @@ export class Mailbox {
 
   constructor(storage: DurableObjectStorage) {
     this.#storage = storage
-    const format = this.#meta?.format ?? FORMAT
-    if (format > FORMAT) {
-      throw new Failure(
-        'format_too_new',
-        `this transaction is stored in format ${format}, and this release reads up to ${FORMAT}. Deploy the newer release again`,
-      )
-    }
+    openStorage(storage, FORMAT)
   }
 
   /**
@@ -82,7 +85,7 @@ export class Mailbox {
     { message, action, seller, order, waitMs }: Request,
   ): { mayHaveGone: boolean; isAnswered: boolean } {
     const { kv } = this.#storage
-    const meta = this.#meta ?? { ...owner, format: FORMAT, callbacks: 0 }
+    const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
     if (meta.tenant !== owner.tenant)
       throw new Failure('transaction_taken', 'this transaction_id is in use on the network. Use a new one')
     const before = kv.get<Sent>(`request/${message}`)
