@@ -67,7 +67,7 @@ export function takeReply(
     tools,
     others,
     earlier: agent.messages,
-    deeds: earlierToolEffects(m, agent),
+    toolEffects: earlierToolEffects(m, agent),
     budgetLeft: budget - agent.spent,
   })
   m.update(agent, {

@@ -16,7 +16,7 @@ export interface ToolCallContext {
   /** The agent's own messages so far. */
   earlier: Message[]
   /** What earlier attempts at its node changed. */
-  deeds: ToolEffect[]
+  toolEffects: ToolEffect[]
   budgetLeft: number
   /** The members that it may hand off to. */
   others: string[]
@@ -73,10 +73,10 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
 /** Rules on the calls of one reply, in order: allowed, well-formed, not a repeat, within budget. */
 export function decideCalls(
   calls: ToolCall[],
-  { tools, earlier, deeds, budgetLeft, others }: ToolCallContext,
+  { tools, earlier, toolEffects, budgetLeft, others }: ToolCallContext,
 ): ToolDecision[] {
   const { declined, acted, tries } = pastCalls(earlier, tools)
-  const done = new Map(deeds.map((effect) => [signatureOf(effect, tools), effect.result]))
+  const done = new Map(toolEffects.map((effect) => [signatureOf(effect, tools), effect.result]))
   let left = budgetLeft
   let isHandedOff = false
   const refuse = (code: Refusal['code'], message: string) => ({ refusal: { code, message } })

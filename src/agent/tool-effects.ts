@@ -28,15 +28,15 @@ export function recordToolEffect(m: Machine, agent: Agent, { name, input }: Tool
   if (message.ran !== 'write' || hadNoEffect(message)) return
   const visit = recordingVisitOf(m, agent)
   const effect: ToolEffect = { by: actorOf(agent), name, input, result: clip(toText(message.result), RESULT_BYTES) }
-  m.update(visit, { deeds: concat(visit.deeds ?? [], [effect]) as ToolEffect[] })
+  m.update(visit, { toolEffects: concat(visit.toolEffects ?? [], [effect]) as ToolEffect[] })
 }
 
 export const earlierToolEffects = (m: Machine, agent: Agent): ToolEffect[] =>
-  recordingVisitOf(m, agent).deeds?.filter(({ by }) => by !== actorOf(agent)) ?? []
+  recordingVisitOf(m, agent).toolEffects?.filter(({ by }) => by !== actorOf(agent)) ?? []
 
 /** Once a tool has changed something, only the node itself may retry: a node around it would start with no record. */
 export function giveUp(m: Machine, task: Agent | Team, error: RunError): void {
   const visit = visitOf(m, task)
-  const isSafe = !recordingVisitOf(m, task).deeds || nextLink(m, visit, error) >= 0
+  const isSafe = !recordingVisitOf(m, task).toolEffects || nextLink(m, visit, error) >= 0
   raise(m, task, { ...error, node: visit.name, attempt: visit.attempt, retryable: error.retryable && isSafe })
 }

@@ -14,7 +14,7 @@ import { derivedUuid } from '../platform/hash.ts'
 import { conversationPart, type Remote } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
-import type { IdempotencyKey } from './idempotency.ts'
+import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
 
@@ -126,7 +126,8 @@ export class Conversations {
     )
     const prepared = await this.prepare(request).catch(async (thrown) => {
       // A repeat gets its first answer, even if the workflow has since changed or gone.
-      const receipt = idempotencyKey && thrown instanceof Failure && (await conversation.recall(idempotencyKey))
+      const receipt =
+        idempotencyKey && thrown instanceof Failure && ((await conversation.findKey(idempotencyKey)) as Receipt | null)
       if (receipt) return receipt
       throw thrown
     })

@@ -1,18 +1,74 @@
+import { own } from '../base/json.ts'
 import { EMPTY_ENVIRONMENT, type RunEnvironment } from '../engine/dialogue.ts'
 import { parseModels } from '../graph/fields.ts'
 import { healthiestFirst } from '../models/health.ts'
 import type { Settings } from '../platform/settings.ts'
-import type { Store } from './storage/store.ts'
+import type { Reads } from './storage/schema.ts'
+import type { Store, Summary } from './storage/store.ts'
 
-/** What every run of a conversation may read. A run adds what is its own. */
-export type SharedEnvironment = Omit<RunEnvironment, 'conversationChannels' | 'streamed' | 'openQuestions'>
+/**
+ * What the engine reads from outside a run: settings, the health of models and the rest of the conversation. Each
+ * value is read once for a commit and kept in `reads`, which is stored with it. Given those, a replay sees the same.
+ */
+export class RecordingEnvironment implements RunEnvironment {
+  reads: Reads = {}
+  readonly #store: Store
+  readonly #settings: Settings
+  readonly #run: Pick<Summary, 'number' | 'workflow'>
+  readonly #streamed: (call: number) => string
 
-export function sharedEnvironment(store: Store, settings: Settings): SharedEnvironment {
-  return {
-    models: (choice) => healthiestFirst(parseModels(choice) ?? settings.models),
-    contextTokens: settings.contextTokens,
-    hasEmbeddings: settings.embeddingModels.length > 0,
-    chatWindow: () => store.chat?.window ?? { ...EMPTY_ENVIRONMENT.chatWindow(), since: Date.now() },
-    chatMessages: (from, to) => store.chat?.between(from, to) ?? [],
+  constructor(store: Store, settings: Settings, run: Summary, streamed: (call: number) => string) {
+    this.#store = store
+    this.#settings = settings
+    this.#run = { number: run.number, workflow: run.workflow }
+    this.#streamed = streamed
+  }
+
+  conversationChannels() {
+    const channels = this.#store.channels(this.#run.workflow)
+    this.reads.channels ??= channels?.version ?? 0
+    return channels?.at(this.reads.channels) ?? {}
+  }
+
+  models(choice = '') {
+    const models = own(this.reads.models, choice) ?? healthiestFirst(parseModels(choice) ?? this.#settings.models)
+    this.reads.models = { ...this.reads.models, [choice]: models }
+    return models
+  }
+
+  get contextTokens() {
+    this.reads.contextTokens ??= this.#settings.contextTokens
+    return this.reads.contextTokens
+  }
+
+  get hasEmbeddings() {
+    this.reads.hasEmbeddings ??= this.#settings.embeddingModels.length > 0
+    return this.reads.hasEmbeddings
+  }
+
+  chatWindow() {
+    this.reads.chatWindow ??= this.#store.chat?.window ?? { ...EMPTY_ENVIRONMENT.chatWindow(), since: Date.now() }
+    return this.reads.chatWindow
+  }
+
+  /** Not recorded: a stored message never changes, so its numbers say all. */
+  chatMessages(from: number, to: number) {
+    return this.#store.chat?.between(from, to) ?? []
+  }
+
+  openQuestions() {
+    this.reads.openQuestions ??= [...this.#store.open.values()]
+      .flatMap(({ number, questions = [] }) => (number === this.#run.number ? [] : questions))
+      .slice(0, MAX_QUESTIONS)
+      .map(({ prompt }) => prompt)
+    return this.reads.openQuestions
+  }
+
+  streamed(call: number) {
+    this.reads.streamed ??= {}
+    this.reads.streamed[call] ??= this.#streamed(call)
+    return this.reads.streamed[call]
   }
 }
+
+const MAX_QUESTIONS = 5

@@ -1,35 +1,81 @@
 import { Failure } from '../base/failure.ts'
-import { type Store, sortable } from './storage/store.ts'
+import type { Json } from '../base/json.ts'
+import { sortable } from './storage/keys.ts'
 
 /** An `Idempotency-Key` and the request that it came with, both hashed. */
 export type IdempotencyKey = { key: string; fingerprint: string }
 
+/**
+ * Whose key it is: a run's, by its number; the mapper's, for how a sentence was read; or a custom orchestrator's.
+ * Without a scope it is the conversation's. One request may use its key in several.
+ */
+export type KeyScope = number | 'sentence' | 'orchestrator' | undefined
+
 /** What a request did: the run that it started or changed, and for an intent, where to look for its reply. */
 export type Receipt = {
-  run: string /** The run's last event before the request. */
+  run: string
+  /** The run's last event before the request. */
   after?: number
   intent?: { number: number; after: number }
 }
 
-/** A key belongs to the run that the request is addressed to, or else to the conversation. */
-export const keyName = ({ key }: IdempotencyKey, run?: number): string =>
-  run === undefined ? `key/${key}` : `key/${sortable(run)}/${key}`
+/** A long receipt is stored as its JSON, in `parts` under the keys that follow. */
+type Stored = { fingerprint: string; receipt?: unknown; parts?: number }
 
-export function recall(store: Store, idempotencyKey: IdempotencyKey | undefined, run?: number): Receipt | undefined {
-  const seen = idempotencyKey && store.kv.get<{ fingerprint: string; receipt: Receipt }>(keyName(idempotencyKey, run))
-  if (!seen || seen.fingerprint === idempotencyKey?.fingerprint) return seen?.receipt
-  throw new Failure(
-    'idempotency_key_reused',
-    'this Idempotency-Key was already used with another request. Use a new key',
-  )
-}
+// Well within Cloudflare's 2 MB for an entry.
+const PART_LENGTH = 150_000
 
-export function remember(
-  store: Store,
-  idempotencyKey: IdempotencyKey | undefined,
-  receipt: Receipt,
-  run?: number,
-): Receipt {
-  if (idempotencyKey) store.kv.put(keyName(idempotencyKey, run), { fingerprint: idempotencyKey.fingerprint, receipt })
-  return receipt
+const prefixOf = (scope: KeyScope) =>
+  scope === undefined ? 'key/' : `key/${typeof scope === 'number' ? sortable(scope) : scope}/`
+
+/** The name under which a key is stored. */
+export const keyName = ({ key }: IdempotencyKey, scope?: KeyScope): string => prefixOf(scope) + key
+
+/** What each request with an `Idempotency-Key` did in one conversation, so that a repeat gets the same answer. */
+export class IdempotencyKeys {
+  readonly #kv: SyncKvStorage
+
+  constructor(kv: SyncKvStorage) {
+    this.#kv = kv
+  }
+
+  /** The receipt of an earlier request with this key. Throws a `Failure` if that was a different request. */
+  find<T extends Json = Receipt>(key: IdempotencyKey | undefined, scope?: KeyScope): T | undefined {
+    if (!key) return undefined
+    const name = keyName(key, scope)
+    const stored = this.#kv.get<Stored>(name)
+    if (!stored) return undefined
+    if (stored.fingerprint !== key.fingerprint) {
+      throw new Failure(
+        'idempotency_key_reused',
+        'this Idempotency-Key was already used with another request. Use a new key',
+      )
+    }
+    if (stored.parts === undefined) return stored.receipt as T
+    return JSON.parse(Array.from({ length: stored.parts }, (_, part) => this.#kv.get(`${name}/${part}`)).join(''))
+  }
+
+  /** Stores a receipt, if the request has a key, and returns it. */
+  save<T>(key: IdempotencyKey | undefined, receipt: T, scope?: KeyScope): T {
+    if (!key) return receipt
+    const [name, { fingerprint }, text] = [keyName(key, scope), key, JSON.stringify(receipt)]
+    const parts = text.length > PART_LENGTH ? Math.ceil(text.length / PART_LENGTH) : 0
+    for (let part = 0; part < parts; part++)
+      this.#kv.put(`${name}/${part}`, text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH))
+    this.#kv.put<Stored>(name, parts > 0 ? { fingerprint, parts } : { fingerprint, receipt })
+    return receipt
+  }
+
+  /** Makes a key free for another request. */
+  release(key: IdempotencyKey, scope: KeyScope): void {
+    this.#deleteUnder(keyName(key, scope))
+  }
+
+  releaseAll(scope: NonNullable<KeyScope>): void {
+    this.#deleteUnder(prefixOf(scope))
+  }
+
+  #deleteUnder(prefix: string) {
+    for (const [name] of [...this.#kv.list({ prefix })]) this.#kv.delete(name)
+  }
 }

@@ -1,4 +1,6 @@
+import { isoTime } from '../base/duration.ts'
 import type { Status } from '../engine/records.ts'
+import type { Summary } from './storage/store.ts'
 
 /** A run as a list shows it. */
 export type RunListing = {
@@ -20,3 +22,24 @@ export interface RunListWriter {
   forget(updates: ListUpdate[]): void
   forgetConversation(id: string): void
 }
+
+export function listingOf(
+  conversation: string,
+  { id, workflow, version, status, createdAt, endedAt }: Summary,
+): RunListing {
+  return {
+    id,
+    conversation_id: conversation,
+    workflow,
+    version,
+    status,
+    created_at: isoTime(createdAt),
+    ended_at: endedAt === undefined ? null : isoTime(endedAt),
+  }
+}
+
+export const listUpdateOf = (conversation: string, summary: Summary): ListUpdate => ({
+  listing: listingOf(conversation, summary),
+  number: summary.number,
+  revision: summary.revision,
+})

@@ -4,12 +4,12 @@ import { copyRecords } from '../engine/history.ts'
 import type { Changes } from '../engine/machine.ts'
 import type { Command, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
+import type { Settings } from '../platform/settings.ts'
 import type { CallDependencies } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
-import type { SharedEnvironment } from './environment.ts'
 import { Feed } from './feed.ts'
 import { type Run, Runs } from './runs.ts'
-import { toCommit } from './storage/commit.ts'
+import { storeAll, toCommit } from './storage/commit.ts'
 import type { Store } from './storage/store.ts'
 
 // A few seconds of CPU, of the 30 that an invocation may use.
@@ -20,9 +20,9 @@ export type UntimedStimulus = WithoutTime<Stimulus>
 
 export interface RunnerHooks {
   dependencies(): CallDependencies
-  environment: SharedEnvironment
+  settings: Settings
   /** Called inside each commit, to store whatever must not be lost if the commit is not. */
-  onCommit(run: Run, changes: Changes): void
+  onCommit(run: Run, changes: Changes, isNewStatus: boolean): void
   /** Called after a change that no request is waiting on. */
   onProgress(): void
 }
@@ -42,7 +42,7 @@ export class Runner {
     this.#ctx = ctx
     this.#store = store
     this.#hooks = hooks
-    this.runs = new Runs(store, hooks.environment)
+    this.runs = new Runs(store, hooks.settings)
     this.#dispatcher = new Dispatcher(ctx, this.feed, hooks.dependencies, (run, call, result) => {
       this.drive(run, { type: 'result', call, result })
       hooks.onProgress()
@@ -54,16 +54,19 @@ export class Runner {
     const { machine, summary } = run
     const stimulus = { ...prompt, at: Math.max(Date.now(), machine.now) }
     try {
-      const initial = summary.revision === 0 ? [...copyRecords(machine.records).values()] : undefined
-      const carried = prompt.type === 'start' ? this.#store.channels(summary.workflow) : undefined
-      const baseline = carried && { version: carried.version, values: carried.values }
+      run.journal.upgrade(machine.records)
+      const initial = summary.revision === 0 ? storeAll(copyRecords(machine.records)) : undefined
+      const channels = prompt.type === 'start' ? this.#store.channels(summary.workflow) : undefined
+      const baseline = channels && { version: channels.version, values: channels.values }
+      run.environment.reads = {}
       const changes = advance(machine, stimulus, budget)
+      const reads = Object.keys(run.environment.reads).length > 0 ? run.environment.reads : undefined
       this.#ctx.storage.transactionSync(() => {
-        const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline) }
+        const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline), reads }
         run.journal.append(commit, hasEnded(machine.header.status) ? undefined : machine.records)
         for (const command of changes.commands) this.#keep(run, command)
         this.#summarise(run)
-        this.#hooks.onCommit(run, changes)
+        this.#hooks.onCommit(run, changes, run.summary.revision !== summary.revision)
         this.#store.flush()
       })
       this.#act(run, changes)

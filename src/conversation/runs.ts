@@ -7,10 +7,12 @@ import { Machine } from '../engine/machine.ts'
 import type { OpenRequest } from '../engine/messages.ts'
 import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
-import type { SharedEnvironment } from './environment.ts'
+import type { Settings } from '../platform/settings.ts'
+import { RecordingEnvironment } from './environment.ts'
 import type { Partial } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
+import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 export type InFlightCall = { controller: AbortController; partial: Partial }
@@ -21,42 +23,42 @@ const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 export class Run {
   summary: Summary
   readonly journal: Journal
+  readonly environment: RecordingEnvironment
   readonly flights = new Map<number, InFlightCall>()
   readonly #store: Store
-  readonly #environment: SharedEnvironment
+  readonly #settings: Settings
   #machine: Machine | undefined
 
-  constructor(store: Store, environment: SharedEnvironment, summary: Summary, records?: Records) {
-    this.#environment = environment
+  constructor(store: Store, settings: Settings, summary: Summary, records?: Records) {
+    this.#settings = settings
     this.#store = store
     this.summary = summary
     this.journal = store.journal(summary, records !== undefined)
-    this.#machine = records && this.machineFor(records)
+    this.environment = this.#newEnvironment()
+    this.#machine = records && this.#machineFor(records)
   }
 
   get machine(): Machine {
-    this.#machine ??= this.machineFor(this.journal.load())
+    this.#machine ??= this.#machineFor(this.journal.load())
     return this.#machine
   }
 
-  /** `carriedVersion` is for looking back; without it, the machine sees the conversation's channels as they are. */
-  machineFor(records: Records, channelsVersion?: number): Machine {
-    const { bundle, workflow, number } = this.summary
-    const store = this.#store
-    const machine = new Machine(store.plan(bundle), records, BEHAVIOURS)
-    machine.environment = {
-      ...this.#environment,
-      conversationChannels() {
-        const carried = store.channels(workflow)
-        return carried?.at(channelsVersion ?? carried.version) ?? {}
-      },
-      streamed: (call) => this.flights.get(call)?.partial.text ?? '',
-      openQuestions: () =>
-        [...store.open.values()]
-          .flatMap((other) => (other.number === number ? [] : (other.questions ?? [])))
-          .map(({ prompt }) => prompt),
-    }
+  /** A machine for replaying a commit, which is given what that commit read from outside the run. */
+  replayOn(records: Records, reads: Reads = {}): Machine {
+    const environment = this.#newEnvironment()
+    environment.reads = structuredClone(reads)
+    return this.#machineFor(records, environment)
+  }
+
+  #machineFor(records: Records, environment = this.environment): Machine {
+    const machine = new Machine(this.#store.plan(this.summary.bundle), records, BEHAVIOURS)
+    machine.environment = environment
     return machine
+  }
+
+  #newEnvironment() {
+    const streamed = (call: number) => this.flights.get(call)?.partial.text ?? ''
+    return new RecordingEnvironment(this.#store, this.#settings, this.summary, streamed)
   }
 
   /** Its first two open requests to people. */
@@ -89,17 +91,17 @@ const IDLE_KEPT = 2
 /** The runs in memory: those that are working, and the last few that were asked about. */
 export class Runs {
   readonly #store: Store
-  readonly #environment: SharedEnvironment
+  readonly #settings: Settings
   readonly #loaded = new Map<number, Run>()
 
-  constructor(store: Store, environment: SharedEnvironment) {
+  constructor(store: Store, settings: Settings) {
     this.#store = store
-    this.#environment = environment
+    this.#settings = settings
   }
 
   /** A run that has no commit yet. */
   create(summary: Summary, records: Records): Run {
-    return new Run(this.#store, this.#environment, summary, records)
+    return new Run(this.#store, this.#settings, summary, records)
   }
 
   byId(id: string): Run {
@@ -114,7 +116,7 @@ export class Runs {
     const loaded = this.#loaded.get(number)
     const summary = loaded?.summary ?? this.#store.summary(number)
     if (!summary) throw runNotFound()
-    return loaded ?? this.keep(new Run(this.#store, this.#environment, summary))
+    return loaded ?? this.keep(new Run(this.#store, this.#settings, summary))
   }
 
   keep(run: Run): Run {

@@ -1,21 +1,23 @@
 import type { Env } from '../platform/env.ts'
+import { Outbox } from '../platform/outbox.ts'
 import { conversationPart, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
-import { Callbacks } from './callbacks.ts'
-import { sharedEnvironment } from './environment.ts'
+import { callbackDestination, callbackEvents } from './callbacks.ts'
 import type { ConversationHooks } from './hooks.ts'
-import { type Elsewhere, Lister } from './lister.ts'
+import { listDestination, type RelatedObjects, withdraw } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
+import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
-import { Store, transactionKey } from './storage/store.ts'
+import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
+import { Store } from './storage/store.ts'
 
 type Pointers = { unpoint(transaction: string, conversation: string): void }
 
 // How soon work that a crash or a deploy cut off is picked up.
 const WATCHDOG_MS = 3_000
-const LIST_GRACE_MS = 500
+const DELIVERY_GRACE_MS = 500
 
 /** A conversation's parts, and the one alarm that they share. */
 export class Runtime {
@@ -25,8 +27,9 @@ export class Runtime {
   readonly queue: Queue
   /** Signals that only the Worker's own code may send to a run that refuses early intents. */
   readonly reservedSignals: string[]
-  readonly #lister: Lister
-  readonly #callbacks: Callbacks
+  readonly #outbox: ConversationOutbox
+  readonly #retention: Retention
+  readonly #related: RelatedObjects
   readonly #onErased: () => void
   #armedAt = Number.POSITIVE_INFINITY
   #isErased = false
@@ -46,25 +49,33 @@ export class Runtime {
         memories: store.memories,
         waitUntil: (work) => ctx.waitUntil(work),
       }),
-      environment: sharedEnvironment(store, settings),
-      onCommit: (run, changes) => this.#callbacks.note(run, changes),
+      settings,
+      onCommit: (run, changes, isNewStatus) => {
+        const { number } = run.summary
+        if (isNewStatus) this.#outbox.add('list', LIST_QUEUE, number)
+        for (const seq of callbackEvents(run, changes)) this.#outbox.add('callback', String(number), seq)
+      },
       onProgress: () => this.settle(),
     })
     this.queue = new Queue(store, this.runner)
-    const elsewhere: Elsewhere = {
+    this.#related = {
       list: () => tenantPart<RunListWriter>(env, store.meta.tenant, 'runs'),
-      forget(transaction) {
+      forgetTransaction(transaction) {
         const { tenant, id } = store.meta
         const pointer =
           transaction !== id && conversationPart<Pointers>(env, tenant, transaction).unpoint(transaction, id)
         return Promise.all([pointer, hooks.eraseTransaction({ env, tenant, transaction })])
       },
     }
-    this.#lister = new Lister(store, this.runner.runs, elsewhere, settings.retentionMs)
-    this.#callbacks = new Callbacks(store, this.runner.runs, {
-      allowedHosts: settings.allowedHosts,
-      secret: () => callbackSecretOf(env, store.meta.tenant),
+    this.#outbox = new Outbox(store.outboxStorage, {
+      list: listDestination(store, this.#related),
+      callback: callbackDestination(store, this.runner.runs, {
+        allowedHosts: settings.allowedHosts,
+        secret: () => callbackSecretOf(env, store.meta.tenant),
+        isErased: () => this.#isErased,
+      }),
     })
+    this.#retention = new Retention(store, this.runner.runs, this.#outbox, settings.retentionMs)
     this.runner.recover()
     this.settle()
   }
@@ -79,7 +90,7 @@ export class Runtime {
     // An alarm set for the current millisecond from inside alarm() can be lost (cloudflare/workerd#6866).
     const at = Math.max(
       now + 1,
-      Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#lister.dueAt, this.#callbacks.dueAt),
+      Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#outbox.dueAt, this.#retention.dueAt),
     )
     // An earlier alarm is left alone: it costs less than moving it, and sets the next one.
     if (at >= this.#armedAt) return
@@ -92,32 +103,34 @@ export class Runtime {
     this.#armedAt = Number.POSITIVE_INFINITY
     if (!this.store.exists || this.#isErased) return
     this.runner.onAlarm()
-    const listed = this.#lister.run().then(() => this.#eraseIfSpent())
-    const deliveries = this.#callbacks.run()
-    for (const exchange of [listed, ...deliveries]) this.ctx.waitUntil(exchange.then(() => this.settle()))
-    // With nothing else to time, this alarm is the list's watchdog: the platform repeats one that a crash cuts off.
-    if (this.store.open.size === 0 && deliveries.length === 0)
-      await Promise.race([listed, scheduler.wait(LIST_GRACE_MS)])
-    this.settle()
+    this.#retention.removeExpired()
+    const deliveries = this.#outbox.send().map((delivery) => delivery.then(() => this.#settleOrErase()))
+    for (const delivery of deliveries) this.ctx.waitUntil(delivery)
+    // With nothing else to time, this alarm is the outbox's watchdog: the platform repeats one that a crash cuts off.
+    if (this.store.open.size === 0) await Promise.race([Promise.all(deliveries), scheduler.wait(DELIVERY_GRACE_MS)])
+    await this.#settleOrErase()
   }
 
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
-    await this.#lister.idle()
+    // An update that is under way must not put a run back in the list afterwards.
+    await this.#outbox.idle('list')
     if (this.store.open.size > 0) return false
-    await this.#wipe(() => this.#lister.withdraw())
+    const unsent = this.#outbox.pending('list', LIST_QUEUE)
+    await this.#wipe(() => withdraw(this.store, this.#related, unsent))
     return true
   }
 
-  /** A conversation whose last run has passed `RETENTION`, and that carries nothing over, leaves nothing behind. */
-  async #eraseIfSpent() {
-    if (!this.#isErased && this.store.isSpent) await this.#wipe()
+  /** A conversation whose last run has passed `RETENTION`, and that holds nothing else, erases itself. */
+  async #settleOrErase() {
+    if (!this.#isErased && this.#outbox.isEmpty && this.store.isSpent) await this.#wipe()
+    else this.settle()
   }
 
   async #wipe(first?: () => Promise<void>) {
     if (this.#isErased) return
     this.#isErased = true
-    this.#callbacks.abandon()
+    this.#outbox.abandon()
     await this.ctx.blockConcurrencyWhile(async () => {
       await first?.()
       // A transaction of another conversation may have this one's id, and is then found through this object.

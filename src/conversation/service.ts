@@ -10,12 +10,13 @@ import { hasEnded } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
-import { type IdempotencyKey, type Receipt, recall, remember } from './idempotency.ts'
-import { listingOf } from './lister.ts'
+import type { IdempotencyKey, KeyScope } from './idempotency.ts'
 import type { Page, RunListing } from './listing.ts'
+import { listingOf } from './listing.ts'
 import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
-import { FORMAT, MAPPER_NOTES, transactionKey, valueKey } from './storage/store.ts'
+import { MAPPER_NOTES, transactionKey, valueKey } from './storage/keys.ts'
+import { VERSION } from './storage/migrations.ts'
 import { streamEvents } from './stream.ts'
 import {
   awaitAnswer,
@@ -63,7 +64,7 @@ export class ConversationService {
 
   start(request: StartRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
     const { run } =
-      recall(this.#runtime.store, idempotencyKey) ?? startRun(this.#runtime, this.#address, request, idempotencyKey)
+      this.#runtime.store.keys.find(idempotencyKey) ?? startRun(this.#runtime, this.#address, request, idempotencyKey)
     return this.read(run, delivery)
   }
 
@@ -74,10 +75,10 @@ export class ConversationService {
     delivery: Delivery,
   ): Promise<Delivered> {
     const runtime = this.#runtime
-    let receipt = recall(runtime.store, idempotencyKey)
+    let receipt = runtime.store.keys.find(idempotencyKey)
     if (!receipt) {
       const answered = answerByMessage(runtime, text, user)
-      if (answered) receipt = remember(runtime.store, idempotencyKey, answered)
+      if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
       else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
       else receipt = startRun(runtime, this.#address, turn, idempotencyKey)
     }
@@ -91,23 +92,43 @@ export class ConversationService {
     return pageOfMessages(this.#runtime, after, limit)
   }
 
-  /** What a request with this key did before, for a repeat that could no longer be made afresh. */
-  recall(idempotencyKey: IdempotencyKey): Receipt | null {
-    return recall(this.#runtime.store, idempotencyKey) ?? null
+  /** The receipt of an earlier request with this key, if there was one. */
+  findKey(key: IdempotencyKey, scope?: KeyScope): Json {
+    return this.#runtime.store.keys.find<Json>(key, scope) ?? null
+  }
+
+  /** Stores a receipt and returns null, unless a request with this key came first. Then it returns that one's. */
+  claimKey(key: IdempotencyKey, scope: KeyScope, receipt: Json): Json {
+    const { store } = this.#runtime
+    const earlier = this.findKey(key, scope)
+    if (earlier !== null) return earlier
+    store.create(this.#address.tenant, this.#address.conversation)
+    store.keys.save(key, receipt, scope)
+    if (scope === 'sentence') store.touchNotes()
+    this.#runtime.settle()
+    return null
+  }
+
+  /** Replaces the receipt of a claimed key, or with null frees it. A conversation deleted meanwhile stores nothing. */
+  settleKey(key: IdempotencyKey, scope: KeyScope, receipt: Json): void {
+    const { keys } = this.#runtime.store
+    if (this.findKey(key, scope) === null) return
+    if (receipt === null) keys.release(key, scope)
+    else keys.save(key, receipt, scope)
   }
 
   act(id: string, action: Action, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
     const { store, runner, queue } = this.#runtime
     const run = runner.runs.byId(id)
     const { number, workflow, status } = run.summary
-    if (!recall(store, idempotencyKey, number)) {
+    if (!store.keys.find(idempotencyKey, number)) {
       if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
       if (action.type === 'signal' && !action.isCallback) checkSignal(this.#runtime, run, action.name)
       if (action.type === 'answer' || action.type === 'signal') runner.drive(run, action)
       else if (action.type === 'retry') runner.drive(run, { type: 'retry' })
       else if (!hasEnded(status))
         runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
-      remember(store, idempotencyKey, { run: id }, number)
+      store.keys.save(idempotencyKey, { run: id }, number)
     }
     return this.read(id, delivery)
   }
@@ -121,7 +142,7 @@ export class ConversationService {
   ): Promise<Delivered> {
     const source = this.#runtime.runner.runs.byId(id)
     const { run } =
-      recall(this.#runtime.store, idempotencyKey, source.summary.number) ??
+      this.#runtime.store.keys.find(idempotencyKey, source.summary.number) ??
       forkRun(this.#runtime, source, at, state, idempotencyKey)
     return this.read(run, delivery)
   }
@@ -164,7 +185,7 @@ export class ConversationService {
     waitMs: number,
   ): Promise<IntentAnswer | null> {
     const runtime = this.#runtime
-    let receipt = recall(runtime.store, idempotencyKey)
+    let receipt = runtime.store.keys.find(idempotencyKey)
     if (!receipt) {
       const listener = findListener(runtime, intent)
       if (listener && 'status' in listener) {
@@ -172,7 +193,7 @@ export class ConversationService {
         return listener
       }
       if (listener)
-        receipt = remember(runtime.store, idempotencyKey, signalIntent(runtime, listener, intent, idempotencyKey))
+        receipt = runtime.store.keys.save(idempotencyKey, signalIntent(runtime, listener, intent, idempotencyKey))
       else if (fresh) receipt = startRun(runtime, this.#address, fresh, idempotencyKey)
       else return null
     }
@@ -201,8 +222,7 @@ export class ConversationService {
     else {
       store.create(this.#address.tenant, this.#address.conversation)
       store.kv.put(valueKey(key), value)
-      if (key.startsWith(MAPPER_NOTES))
-        store.setMeta({ notedAt: Date.now(), oldestEnd: store.meta.oldestEnd ?? Date.now() })
+      if (key.startsWith(MAPPER_NOTES)) store.touchNotes()
       this.#runtime.settle()
     }
     return true
@@ -214,7 +234,7 @@ export class ConversationService {
 
   /** Called on the conversation that is named after a transaction, so that the transaction's id alone finds its run. */
   point(transaction: string, conversation: string): void {
-    this.#runtime.store.kv.put(transactionKey(transaction), { format: FORMAT, conversation })
+    this.#runtime.store.kv.put(transactionKey(transaction), { format: VERSION, conversation })
   }
 
   async unpoint(transaction: string, conversation: string): Promise<void> {

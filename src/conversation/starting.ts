@@ -4,14 +4,14 @@ import type { Pinned } from '../catalog/resolve.ts'
 import { newRun } from '../engine/advance.ts'
 import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
-import { HEADER, type Header, type Identity, type Records } from '../engine/records.ts'
+import { HEADER, type Header, type Identity } from '../engine/records.ts'
 import type { Address } from '../platform/env.ts'
-import { type IdempotencyKey, keyName, type Receipt, remember } from './idempotency.ts'
+import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
 import { newRunId } from './ids.ts'
 import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
-import { transactionKey } from './storage/store.ts'
+import { transactionKey } from './storage/keys.ts'
 
 export type StartRequest = Policy & {
   pinned: Pinned
@@ -56,7 +56,7 @@ export function startRun(
     records,
     request,
   )
-  return remember(store, idempotencyKey, { run: id, intent: intent && { number: 0, after: 0 } })
+  return store.keys.save(idempotencyKey, { run: id, intent: intent && { number: 0, after: 0 } })
 }
 
 /** The run as it stood once event `seq` had happened. */
@@ -66,9 +66,7 @@ export function machineAt(run: Run, seq: number): Machine {
     const message = `the run has ${run.journal.seq} events, so there is no event ${seq}`
     throw new Failure('invalid_request', message, { details: { errors: [{ path: 'at', message }] } })
   }
-  // A run that read no conversation channels must not see those that came later.
-  const carried = commit.carried ?? (commit.stimulus.type === 'start' ? 0 : undefined)
-  return rewind((copy: Records) => run.machineFor(copy, carried), records, commit.stimulus, seq)
+  return rewind((copy) => run.replayOn(copy, commit.reads), records, commit.stimulus, seq)
 }
 
 export function forkRun(
@@ -87,5 +85,5 @@ export function forkRun(
   const identity: Identity = { ...machine.header.identity, id, transaction_id: null }
   const records = forkRecords(machine, identity, edits, createdAt)
   queue.add({ number: store.newLog(), id, workflow, version, bundle, createdAt, callbackUrl }, records, {})
-  return remember(store, idempotencyKey, { run: id }, source.summary.number)
+  return store.keys.save(idempotencyKey, { run: id }, source.summary.number)
 }

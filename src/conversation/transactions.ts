@@ -7,7 +7,7 @@ import { hasEnded } from '../engine/records.ts'
 import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
-import { transactionKey } from './storage/store.ts'
+import { transactionKey } from './storage/keys.ts'
 
 /** Where a transaction is: a run of this conversation, or another conversation. */
 export type Pointer = { run: string } | { conversation: string }

@@ -37,7 +37,7 @@ const REQUESTS_PER_EVENT = 20
 /** The records of a run that is queued. */
 export function newRun(identity: Identity, version: string, input: Json, at: number): Records {
   const usage = { steps: 0, calls: 0, input_tokens: 0, output_tokens: 0, total_tokens: 0 }
-  const counters = { strikes: 0, seq: 0, nextId: ROOT + 1, requests: 0 }
+  const counters = { restarts: 0, seq: 0, nextId: ROOT + 1, requests: 0 }
   const header: Header = {
     id: HEADER,
     kind: 'run',

@@ -1,7 +1,7 @@
 import type { Json } from '../base/json.ts'
 import type { AssistantMessage, ChatWindow, Memory, Message, ToolCall, ToolMessage, ToolOffer } from './dialogue.ts'
 
-// The records of the tasks in `agent/`. They are part of the stored format, under the rules in `records.ts`.
+// The records of the tasks in `agent/`. The rules in `records.ts` hold for them too.
 
 /** The first `cut` messages are no longer shown to the model; `summary` stands for them. */
 export type Compaction = { cut: number; summary?: string }

@@ -4,7 +4,7 @@ import { formatPath, quote } from '../base/issue.ts'
 import { isObject, type Json, type JsonObject, toText } from '../base/json.ts'
 import { loadWorkflow } from '../graph/compile.ts'
 import { type Manifest, serviceManifest } from '../graph/manifest.ts'
-import type { Body, BodyOf, Step, Workflow } from '../graph/plan.ts'
+import type { Body, BodyOf, Graph, Step, Workflow } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import type { Scope, Template } from '../graph/template.ts'
 import { SERVICES } from './dialogue.ts'
@@ -62,6 +62,10 @@ export function bodyOf<Type extends Body['type']>(m: Machine, task: Task, ...typ
   if (!types.includes(body.type as Type)) throw new Error(`task ${task.id} is not part of a ${types.join(' or ')}`)
   return body as BodyOf<Type>
 }
+
+/** The graph that a task walks: its workflow's, or that of an inline subgraph. */
+export const graphOf = (m: Machine, task: GraphTask): Graph =>
+  task.own ? workflowOf(m, task).graph : bodyOf(m, task, 'inline').graph
 
 export const sourceOf = ({ name, path, attempt }: Visit): Source => ({ node: name, path, attempt })
 

@@ -71,7 +71,7 @@ export const SERVICES = {
   rank: 'rondo.rank',
 } as const
 
-/** What the engine may read of its surroundings. Whatever it makes of that is stored, so none of it need stay the same. */
+/** What the engine may read from outside a run. The journal records each reading, so none of it need stay the same. */
 export interface RunEnvironment {
   /** The current values of the workflow's conversation-scoped channels. */
   conversationChannels(): JsonObject
@@ -81,7 +81,7 @@ export interface RunEnvironment {
   hasEmbeddings: boolean
   chatWindow(): ChatWindow
   chatMessages(from: number, to: number): Message[]
-  /** The prompts of the conversation's other runs that wait for a person. */
+  /** The first few prompts with which the conversation's other runs wait for a person. */
   openQuestions(): string[]
   /** The text that a call in flight has streamed. */
   streamed(call: number): string

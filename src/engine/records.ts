@@ -4,9 +4,9 @@ import type { JsonSchema } from '../graph/schema.ts'
 import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
 import type { Memory, Tokens } from './dialogue.ts'
 
-// A run is a table of these records, and the journal stores how they change. They are the stored format: a field may
-// be added if its absence has a meaning, and anything more needs a migration. A record's fields are replaced through
-// `Machine.update`, never mutated, so the journal can tell what changed by identity.
+// A run is a table of these records, and the journal stores how they change. Their stored form is declared in
+// `conversation/storage/schema.ts`. A record's fields are replaced through `Machine.update` and never mutated, so the
+// journal can tell what changed by comparing references.
 
 export const STATUSES = ['queued', 'running', 'waiting', 'compensating', 'completed', 'failed', 'cancelled'] as const
 export type Status = (typeof STATUSES)[number]
@@ -59,9 +59,9 @@ export interface Header {
   /** The concurrency of each protocol that has pushed back. */
   windows: Record<string, Window>
   /** Restarts since a node or a call last finished. */
-  strikes: number
+  restarts: number
   /** When the first of them was. */
-  firstStruckAt?: number
+  firstRestartAt?: number
   usage: Usage
   seq: number
   nextId: number
@@ -108,8 +108,8 @@ export interface GraphTask extends TaskBase {
   view?: View
   /** The writes that all of its branches have, as far as someone needs them when it ends. */
   log: Write[]
-  /** Starts of each node, by its place in `nodes`. */
-  visits: number[]
+  /** How often each node has started, by its name. */
+  visits: Record<string, number>
   entered?: boolean
   /** In a called workflow: what its model calls have cost. */
   tokens?: Tokens
@@ -120,8 +120,8 @@ export interface Branch extends TaskBase {
   /** A node's name, or `end`. */
   node: string
   phase: 'arrived' | 'running' | 'leaving'
-  /** The place and visit of the node that it came from, which order a merge. */
-  from: [index: number, visit: number]
+  /** The node that it came from, or `start`, and which visit of that node it was. These order a merge. */
+  from: [node: string, visit: number]
   /** Its writes beyond the graph's own. */
   log: Write[]
   error?: RunError
@@ -150,7 +150,7 @@ export interface Visit extends TaskBase {
   /** How often each step of `on_failure` has been taken. */
   used?: number[]
   /** The step of `on_failure` whose fallback now stands in for the node. */
-  standIn?: number
+  activeFallback?: number
   /** The output that governance is judging, and the scores so far. */
   pending?: Success
   scores?: (Score | null)[]
@@ -164,7 +164,7 @@ export interface Visit extends TaskBase {
   /** The attempt in which its agent last streamed a reply. */
   spokeIn?: number
   /** What the tools of its agents have changed, over all its attempts. */
-  deeds?: ToolEffect[]
+  toolEffects?: ToolEffect[]
   /** Set once an attempt has, or may have, changed the world. */
   effect?: { output: Json }
   /** In a fork: the attempt under way did its work in the run that it came from. */
@@ -197,7 +197,7 @@ export interface Call extends TaskBase {
   retries?: number
   retried?: number
   /** Why it is about to be sent again. */
-  setback?: RunError
+  retryCause?: RunError
   /** For a manifest with `memory`: what was recalled, and the output while it is being stored. */
   recalled?: Memory[]
   answered?: Success

@@ -94,7 +94,7 @@ function start(m: Machine) {
         own: { origin: { workflow: plan.name }, input: header.input },
         view,
         log: [],
-        visits: [],
+        visits: {},
       },
       ROOT,
     )
@@ -110,11 +110,11 @@ function start(m: Machine) {
 /** The object was restarted: whatever was in flight is lost. */
 function recover(m: Machine) {
   const { header } = m
-  if (++header.strikes === 1) header.firstStruckAt = m.now
-  const isHopeless = header.strikes > MAX_RESTARTS && m.now - (header.firstStruckAt ?? 0) >= MIN_STUCK_MS
+  if (++header.restarts === 1) header.firstRestartAt = m.now
+  const isHopeless = header.restarts > MAX_RESTARTS && m.now - (header.firstRestartAt ?? 0) >= MIN_STUCK_MS
   const error = runError(
     'crash_loop',
-    `the run was cut off ${header.strikes} times without finishing a step. One of its steps may need too much memory or CPU`,
+    `the run was cut off ${header.restarts} times without finishing a step. One of its steps may need too much memory or CPU`,
   )
   for (const call of [...m.inFlight]) {
     cutOff(m, call)
@@ -123,7 +123,7 @@ function recover(m: Machine) {
     else m.wake(call)
   }
   if (!isHopeless) return
-  header.strikes = 0
+  header.restarts = 0
   stopRun(m, 'failed', error)
 }
 

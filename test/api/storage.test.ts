@@ -143,14 +143,14 @@ describe('a newer format', () => {
   it('is refused in a conversation, which goes on once it can be read again', async () => {
     await rondo.publish('workflows', inSequence('asks', { question }))
     const { id, conversation_id } = await rondo.run('asks')
-    await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 2))
+    await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 3))
     for (const answer of [
       await rondo.get(`/v1/runs/${id}`),
       await rondo.delete(`/v1/conversations/${conversation_id}`),
     ])
       expect(answer).toMatchObject({ status: 503, body: { code: 'format_too_new' } })
 
-    await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 1))
+    await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 2))
     const { body } = await rondo.post(`/v1/runs/${id}/answers?wait=30`, { request_id: 'req_1', value: 1 })
     expect(body.status).toBe('completed')
   })

@@ -2,6 +2,7 @@ import { agentBehaviours } from '../../src/agent/index.ts'
 import { decode, encode } from '../../src/conversation/storage/codec.ts'
 import { applyCommit, toCommit } from '../../src/conversation/storage/commit.ts'
 import { Patcher } from '../../src/conversation/storage/patch.ts'
+import { fromStored, toStored } from '../../src/conversation/storage/stored-names.ts'
 import { advance, behaviours as engineBehaviours, hasWork, newRun } from '../../src/engine/advance.ts'
 import { copyRecords } from '../../src/engine/history.ts'
 import { viewRun } from '../../src/engine/inspect.ts'
@@ -63,10 +64,10 @@ export class Simulation {
 
   /** The records as the journal's first `count` commits give them. */
   restored(count = this.journal.length) {
-    const records = copyRecords(this.initial)
+    const records = new Map([...copyRecords(this.initial)].map(([id, record]) => [id, toStored(record)]))
     const patcher = new Patcher()
     for (const bytes of this.journal.slice(0, count)) applyCommit(records, decode(bytes).entry, patcher, () => ({}))
-    return records
+    return new Map([...records].map(([id, record]) => [id, fromStored(record)]))
   }
 
   /** Throws the machine away and reads it back. In a crash, the calls in flight are lost too. */

@@ -1,12 +1,18 @@
 import { stageAfter } from '../../agent/history.ts'
+import type { Same } from '../../base/same-type.ts'
 import type { ChatWindow, Message, Stage } from '../../engine/dialogue.ts'
 import type { Log } from './log.ts'
+import type * as schema from './schema.ts'
 
 type ChatEntry = { run: string; at: number; messages: Message[] }
 export type StoredMessage = { seq: number; run: string; at: number; message: Message }
 
 /** `upTo` is the last message that `summary` stands for. */
 export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
+
+// These fail to compile when a type here no longer says what `schema.ts` does.
+true satisfies Same<ChatEntry, schema.ChatEntry>
+true satisfies Same<ChatHead, schema.ChatHead>
 
 /** A conversation's messages, all of them, numbered from 1. Compaction only moves where a model's view begins. */
 export class Chat {

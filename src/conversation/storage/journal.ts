@@ -1,23 +1,34 @@
 import type { JsonObject } from '../../base/json.ts'
-import type { Records, RunRecord } from '../../engine/records.ts'
-import { applyCommit, type Commit, type JournalEvent } from './commit.ts'
+import { HEADER, type Records } from '../../engine/records.ts'
+import type { Plan } from '../../graph/plan.ts'
+import { applyCommit, type Commit, type JournalEvent, storeAll } from './commit.ts'
 import type { Log } from './log.ts'
+import { MIGRATIONS } from './migrations.ts'
 import { Patcher } from './patch.ts'
+import { fromStored, type StoredRecord } from './stored-names.ts'
 
 export type Numbered = { seq: number; event: JournalEvent }
 
-const byId = (records: RunRecord[]): Records => new Map(records.map((record) => [record.id, record]))
+/** What a journal needs of its conversation. */
+export interface JournalContext {
+  channelsAt(version: number): JsonObject
+  plan(): Plan
+}
+
+const byId = (records: StoredRecord[]) => new Map(records.map((record) => [record.id, record]))
 
 /** One run's commits. */
 export class Journal {
-  readonly #log: Log<Commit, RunRecord[]>
-  readonly #channelsAt: (version: number) => JsonObject
+  readonly #log: Log<Commit, StoredRecord[]>
+  readonly #context: JournalContext
+  /** Whether the latest records are stored in an older format. */
+  #isOutdated = false
   /** The last commit's events, which are all that a listener that keeps up ever asks for. */
   #recent: JournalEvent[] = []
 
-  constructor(log: Log<Commit, RunRecord[]>, channelsAt: (version: number) => JsonObject) {
+  constructor(log: Log<Commit, StoredRecord[]>, context: JournalContext) {
     this.#log = log
-    this.#channelsAt = channelsAt
+    this.#context = context
   }
 
   get seq(): number {
@@ -28,28 +39,49 @@ export class Journal {
   append(commit: Commit, records?: Records): void {
     this.#log.append(commit, this.seq + commit.events.length)
     this.#recent = commit.events
-    if (records && this.#log.needsSnapshot) this.#log.snapshot([...records.values()])
+    if (records && this.#log.needsSnapshot) this.#log.snapshot(storeAll(records))
+  }
+
+  /** Must come before the loaded `records` change: a patch only fits stored records of today's format. */
+  upgrade(records: Records): void {
+    if (this.#isOutdated) this.#log.snapshot(storeAll(records))
+    this.#isOutdated = false
   }
 
   load(): Records {
-    return this.before().records
+    const { records, isOutdated } = this.before()
+    this.#isOutdated = isOutdated
+    return records
   }
 
-  /** The commit that holds event `seq`, and the records as they stood before it. */
-  before(seq?: number): { records: Records; commit?: Commit } {
+  /** The commit that holds event `seq`, and the records as they stood before it, both in today's format. */
+  before(seq?: number): { records: Records; commit?: Commit; isOutdated: boolean } {
+    let { stored, commit } = this.#read(seq)
+    const { format = 1, ...header } = stored.get(HEADER) as StoredRecord
+    stored.set(HEADER, header)
+    const missing = MIGRATIONS.slice(Number(format) - 1)
+    for (const migration of missing) {
+      migration.records?.(stored, this.#context.plan)
+      if (commit && migration.commit) commit = migration.commit(commit) as Commit
+    }
+    const records = new Map(Array.from(stored, ([id, record]) => [id, fromStored(record)]))
+    return { records, commit, isOutdated: missing.length > 0 }
+  }
+
+  #read(seq?: number): { stored: Map<number, StoredRecord>; commit?: Commit } {
     const patcher = new Patcher()
-    let records: Records = new Map()
+    let stored = byId([])
     for (const entry of this.#log.restore(seq)) {
       if ('snapshot' in entry) {
-        records = byId(entry.snapshot)
+        stored = byId(entry.snapshot)
         continue
       }
       const commit = entry.update
-      if (commit.initial) records = byId(commit.initial)
-      if (seq !== undefined && entry.seq >= seq) return { records, commit }
-      applyCommit(records, commit, patcher, this.#channelsAt)
+      if (commit.initial) stored = byId(commit.initial)
+      if (seq !== undefined && entry.seq >= seq) return { stored, commit }
+      applyCommit(stored, commit, patcher, this.#context.channelsAt)
     }
-    return { records }
+    return { stored }
   }
 
   *events(after: number): Generator<Numbered> {

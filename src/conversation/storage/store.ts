@@ -1,19 +1,22 @@
 import { LRUCache } from 'lru-cache'
-import { Failure } from '../../base/failure.ts'
+import type { Same } from '../../base/same-type.ts'
 import { sizeOf } from '../../base/size.ts'
 import type { Pinned } from '../../catalog/resolve.ts'
 import { hasEnded, type Status } from '../../engine/records.ts'
 import { type Bundle, loadPlan } from '../../graph/compile.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { Memories } from '../../memory/memories.ts'
+import { type OutboxQueue, type OutboxStorage, outboxKey } from '../../platform/outbox.ts'
+import { openStorage } from '../../platform/stored-format.ts'
+import { IdempotencyKeys, type Receipt } from '../idempotency.ts'
 import { conversationNotFound } from '../ids.ts'
 import { ConversationChannels } from './channels.ts'
 import { Chat, type ChatHead } from './chat.ts'
 import { Journal } from './journal.ts'
+import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, transactionKey, valueKey } from './keys.ts'
 import { LOG_TABLE, Log } from './log.ts'
-
-/** The version of everything that a conversation stores. */
-export const FORMAT = 1
+import { FORMAT, VERSION } from './migrations.ts'
+import type * as schema from './schema.ts'
 
 export type Meta = {
   format: number
@@ -24,14 +27,14 @@ export type Meta = {
   logs: number
   /** The runs that have not ended, oldest first. */
   open: number[]
-  /** The runs whose row in the tenant's list is out of date. */
-  unlisted: number[]
+  /** The outbox's queue for the tenant's list. Every run needs it, and keeping it here saves writing a row. */
+  listQueue?: OutboxQueue
+  /** Whether the outbox has ever had a queue under a key of its own, so that most conversations need not look. */
+  hasOutboxKeys?: boolean
   /** No run that is still kept ended before this, unless it owes a callback. */
   oldestEnd?: number
   /** When the mapper last kept a note here. Its notes expire together, like a run that ended then. */
   notedAt?: number
-  /** Whether any callback has been owed, so that most conversations need not look. */
-  hasCallbacks?: boolean
 }
 
 /** What is known of a run without reading its journal. */
@@ -60,21 +63,21 @@ export type Summary = {
   keys?: string[]
 }
 
+// These fail to compile when a type here no longer says what `schema.ts` does.
+true satisfies Same<Meta, schema.Meta>
+true satisfies Same<Summary, schema.Summary>
+true satisfies Same<Bundle, schema.Bundle>
+true satisfies Same<Receipt, schema.Receipt>
+
 // Shared by the conversations of one isolate. The hash covers names and versions, and so the whole content.
 const plans = new LRUCache<string, Plan>({ maxSize: 8_000_000 })
 
-export const sortable = (number: number): string => String(number).padStart(10, '0')
-export const callbackKey = (number: number): string => `callback/${sortable(number)}`
-export const transactionKey = (id: string): string => `transaction/${id}`
-export const valueKey = (key: string): string => `value/${key}`
-/** The values under this prefix name the transactions that a custom orchestrator has in the conversation. */
-export const CUSTOM_TRANSACTIONS = 'custom/transaction/'
-export const MAPPER_NOTES = 'mapper/'
-const runKey = (number: number) => `run/${sortable(number)}`
+const LIST_KEY = outboxKey('list', LIST_QUEUE)
 
 /** A conversation's storage. Nothing is written, not even a table, until `create`. */
 export class Store {
   readonly kv: SyncKvStorage
+  readonly keys: IdempotencyKeys
   readonly memories: Memories
   /** The summaries of `meta.open`. */
   readonly open = new Map<number, Summary>()
@@ -84,17 +87,14 @@ export class Store {
   #chat: Chat | undefined
   #isMetaStale = false
 
-  constructor({ kv, sql }: DurableObjectStorage) {
+  constructor(storage: DurableObjectStorage) {
+    openStorage(storage, FORMAT)
+    const { kv, sql } = storage
     this.kv = kv
     this.#sql = sql
+    this.keys = new IdempotencyKeys(kv)
     this.memories = new Memories(sql)
     this.#meta = kv.get<Meta>('meta')
-    if (this.#meta && this.#meta.format > FORMAT) {
-      throw new Failure(
-        'format_too_new',
-        `this conversation is stored in format ${this.#meta.format}, and this release reads up to ${FORMAT}. Deploy the newer release again`,
-      )
-    }
     for (const number of this.#meta?.open ?? []) this.open.set(number, kv.get(runKey(number)) as Summary)
   }
 
@@ -122,7 +122,7 @@ export class Store {
   create(tenant: string, id: string): void {
     if (this.#meta) return
     this.#sql.exec(LOG_TABLE)
-    this.#meta = { format: FORMAT, tenant, id, createdAt: Date.now(), logs: 0, open: [], unlisted: [] }
+    this.#meta = { format: VERSION, tenant, id, createdAt: Date.now(), logs: 0, open: [] }
     this.#isMetaStale = true
   }
 
@@ -165,12 +165,11 @@ export class Store {
     if (hasEnded(status)) this.open.delete(number)
     else this.open.set(number, summary)
     if (!isNewStatus) return
-    const { unlisted, oldestEnd = endedAt } = this.meta
-    this.setMeta({
-      open: [...this.open.keys()],
-      unlisted: unlisted.includes(number) ? unlisted : [...unlisted, number],
-      oldestEnd,
-    })
+    this.setMeta({ open: [...this.open.keys()], oldestEnd: this.meta.oldestEnd ?? endedAt })
+  }
+
+  hasTransaction(id: string): boolean {
+    return this.kv.get(transactionKey(id)) !== undefined
   }
 
   /** The run's transaction, unless a later run has taken it over. */
@@ -185,30 +184,45 @@ export class Store {
     const transaction = this.transactionOf(summary)
     if (transaction) this.kv.delete(transactionKey(transaction))
     this.log(number).erase()
-    const owned = [...this.kv.list({ prefix: `key/${sortable(number)}/` })].map(([key]) => key)
-    for (const key of [runKey(number), ...keys, ...owned]) this.kv.delete(key)
+    this.keys.releaseAll(number)
+    for (const key of [runKey(number), ...keys]) this.kv.delete(key)
   }
 
-  owesCallback(number: number): boolean {
-    return this.meta.hasCallbacks === true && this.kv.get(callbackKey(number)) !== undefined
+  /** Where the outbox keeps its queues. */
+  get outboxStorage(): OutboxStorage {
+    return {
+      list: (options) => {
+        const { listQueue, hasOutboxKeys } = this.#meta ?? {}
+        const queues: [string, unknown][] = hasOutboxKeys ? [...this.kv.list(options)] : []
+        return listQueue ? [...queues, [LIST_KEY, listQueue]] : queues
+      },
+      put: (key, queue) => {
+        if (key === LIST_KEY) return this.setMeta({ listQueue: queue })
+        this.kv.put(key, queue)
+        if (!this.meta.hasOutboxKeys) this.setMeta({ hasOutboxKeys: true })
+      },
+      delete: (key) => (key === LIST_KEY ? this.setMeta({ listQueue: undefined }) : this.kv.delete(key)),
+    }
   }
 
-  /** `RETENTION` passes over a run that owes a callback, so it must look again. */
-  clearCallback(number: number): void {
-    this.kv.delete(callbackKey(number))
+  /** `RETENTION` passes over a run that owes a callback. Once that is delivered, this has it look at the run again. */
+  reconsiderExpiry(number: number): void {
     const endedAt = this.summary(number)?.endedAt
     if (endedAt === undefined || endedAt >= (this.meta.oldestEnd ?? Number.POSITIVE_INFINITY)) return
     this.setMeta({ oldestEnd: endedAt })
     this.flush()
   }
 
-  journal({ number, workflow }: Summary, isNew = false): Journal {
-    return new Journal(this.log(number, isNew), (version) => this.channels(workflow)?.at(version) ?? {})
+  journal({ number, workflow, bundle }: Summary, isNew = false): Journal {
+    return new Journal(this.log(number, isNew), {
+      channelsAt: (version) => this.channels(workflow)?.at(version) ?? {},
+      plan: () => this.plan(bundle),
+    })
   }
 
   /** Keeps a run's definitions in the conversation itself, once for all runs that share them. */
   keepBundle({ hash, bundle }: Pinned): void {
-    if (!plans.has(hash)) remember(hash, bundle)
+    if (!plans.has(hash)) cachePlan(hash, bundle)
     if (this.kv.get(`bundle/${hash}`) !== undefined) return
     const number = this.newLog()
     this.log<Bundle, never>(number, true).append(bundle, 1)
@@ -220,7 +234,7 @@ export class Store {
     if (cached) return cached
     const [stored] = this.log<Bundle, never>(this.kv.get(`bundle/${hash}`) as number).updates(0)
     if (!stored) throw new Error(`the bundle ${hash} is missing`)
-    return remember(hash, stored.update)
+    return cachePlan(hash, stored.update)
   }
 
   channels(workflow: string): ConversationChannels | undefined {
@@ -245,8 +259,14 @@ export class Store {
     return this.chat as Chat
   }
 
+  /** Has `RETENTION` count from now for all of the mapper's notes. */
+  touchNotes(): void {
+    this.setMeta({ notedAt: Date.now(), oldestEnd: this.meta.oldestEnd ?? Date.now() })
+  }
+
   eraseNotes(): void {
     for (const [key] of [...this.kv.list({ prefix: valueKey(MAPPER_NOTES) })]) this.kv.delete(key)
+    this.keys.releaseAll('sentence')
     this.setMeta({ notedAt: undefined })
   }
 
@@ -260,7 +280,7 @@ export class Store {
   }
 }
 
-function remember(hash: string, bundle: Bundle): Plan {
+function cachePlan(hash: string, bundle: Bundle): Plan {
   const plan = loadPlan(bundle)
   plans.set(hash, plan, { size: sizeOf([bundle.workflows, bundle.protocols, bundle.roles ?? {}]) })
   return plan

@@ -60,7 +60,7 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
       break
     }
     case 'inline':
-      m.spawn({ kind: 'graph', parent, log: [], visits: [] })
+      m.spawn({ kind: 'graph', parent, log: [], visits: {} })
       break
     case 'workflow':
       startWorkflow(m, visit, { workflow: body.workflow }, visit.input ?? null)
@@ -158,7 +158,7 @@ export function startWorkflow(m: Machine, holder: Visit | ToolUse, origin: Origi
     own: { origin, input },
     view: initialView(workflow.channels),
     log: [],
-    visits: [],
+    visits: {},
   })
 }
 

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../base/limits.ts'
 import { tooLarge } from '../../base/size.ts'
-import { viewOf, workflowOf } from '../context.ts'
+import { graphOf, viewOf, workflowOf } from '../context.ts'
 import type { Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT, type Write } from '../records.ts'
 import { applyWrites, bytesOf, compactLog, mergeLogs, STATE_AND_OUTPUTS } from '../view.ts'
@@ -56,11 +56,18 @@ export function settle(m: Machine, graph: GraphTask, branch: Branch): void {
   m.update(branch, { log: [] })
 }
 
-export const byArrival = (a: Branch, b: Branch): number => a.from[0] - b.from[0] || a.from[1] - b.from[1]
+/** Sorts the branches of a graph by the node that they came from, in the order of `nodes`, and then by its visit. */
+export function sortByArrival(m: Machine, branches: Branch[]): Branch[] {
+  const [first, second] = branches
+  if (!first || !second) return branches
+  const { nodes } = graphOf(m, m.get(first.parent, 'graph'))
+  const placeOf = ({ from: [node] }: Branch) => nodes.get(node)?.index ?? -1
+  return branches.sort((a, b) => placeOf(a) - placeOf(b) || a.from[1] - b.from[1])
+}
 
 /** Merges branches that have arrived at one node into the first of them. Changes nothing if it throws. */
 export function join(m: Machine, arrivals: Branch[]): Branch {
-  const [first, ...others] = arrivals.sort(byArrival) as [Branch, ...Branch[]]
+  const [first, ...others] = sortByArrival(m, arrivals) as [Branch, ...Branch[]]
   if (others.length === 0) return first
   const { channels } = workflowOf(m, first)
   const log = mergeLogs(

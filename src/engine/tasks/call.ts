@@ -35,7 +35,7 @@ function manifestScope(m: Machine, call: Call) {
 function nextAttempt(m: Machine, call: Call) {
   const visit = visitOf(m, call)
   const isReply = call.purpose === 'reply'
-  const error = call.setback ?? (call.cut ? INTERRUPTED : undefined)
+  const error = call.retryCause ?? (call.cut ? INTERRUPTED : undefined)
   if (!isReply && (call.purpose || call.parent !== visit.id || visit.phase !== 'running')) return
   if (error) m.emit('node.retrying', { error, delay: 0 }, sourceOf(visit))
   if (isReply ? visit.spokeIn === visit.attempt : error) m.update(visit, { attempt: visit.attempt + 1 })
@@ -59,7 +59,7 @@ function dispatch(m: Machine, call: Call) {
     : undefined
 
   nextAttempt(m, call)
-  m.update(call, { sent: m.newId(), sentAt: m.now, dueAt: m.now + call.timeoutMs, models, setback: undefined })
+  m.update(call, { sent: m.newId(), sentAt: m.now, dueAt: m.now + call.timeoutMs, models, retryCause: undefined })
   m.header.usage.calls++
   const [source, model] = [sourceAt(m, call), models?.[0]]
   if (model) m.emit('model.called', { model, purpose: purpose ?? protocol }, source)
@@ -99,16 +99,22 @@ function unanswered(m: Machine, call: Call, cause: RunError): TaskFailure {
 }
 
 /** Goes on to the next model, or tries again if the call has retries of its own, or else ends it. */
-function fail(m: Machine, call: Call, setback: TaskFailure) {
-  const { error, retryAfterMs = 0 } = setback
+function fail(m: Machine, call: Call, failure: TaskFailure) {
+  const { error, retryAfterMs = 0 } = failure
   const { retries = 0, retried = 0, models = [] } = call
   const delay = Math.max(retryAfterMs, RETRY_DELAY_MS * 2 ** retried)
   if (models.length > 1 && FAILS_OVER.includes(error.code)) {
-    m.update(call, { sent: undefined, dueAt: undefined, models: models.slice(1), setback: error })
+    m.update(call, { sent: undefined, dueAt: undefined, models: models.slice(1), retryCause: error })
     m.wake(call)
   } else if (retried < retries && error.retryable && error.code !== 'timeout' && delay <= MAX_RETRY_DELAY_MS) {
-    m.update(call, { sent: undefined, dueAt: m.now + delay, models: undefined, retried: retried + 1, setback: error })
-  } else m.finish(call, setback)
+    m.update(call, {
+      sent: undefined,
+      dueAt: m.now + delay,
+      models: undefined,
+      retried: retried + 1,
+      retryCause: error,
+    })
+  } else m.finish(call, failure)
 }
 
 function succeed(m: Machine, call: Call, { output }: Success) {
@@ -120,7 +126,7 @@ function succeed(m: Machine, call: Call, { output }: Success) {
 
 export function receive(m: Machine, call: Call, result: CallResult): void {
   report(m, call, result)
-  m.header.strikes = 0
+  m.header.restarts = 0
   const overspent = result.spend && tokenShortage(m, call, 0)
   if (overspent) return m.finish(call, { error: overspent })
   if ('output' in result) {
@@ -152,13 +158,13 @@ export const call: Behaviour<Call> = {
     const spend = spendSoFar(m, call, () => inputOf(m, call))
     cutOff(m, call, true)
     const name = call.models?.[0] ?? `"${call.protocol}"`
-    const setback = unanswered(
+    const failure = unanswered(
       m,
       call,
       runError('timeout', `${name} did not answer within ${call.timeoutMs} ms`, { retryable: true }),
     )
-    report(m, call, { ...setback, spend })
-    fail(m, call, setback)
+    report(m, call, { ...failure, spend })
+    fail(m, call, failure)
   },
 
   onError: endWith,

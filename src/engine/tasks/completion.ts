@@ -67,7 +67,7 @@ export function complete(
   }
 
   if (step.compensate && !visit.inherited) registerCompensation(m, visit, scopeIn(after))
-  m.header.strikes = 0
+  m.header.restarts = 0
   const { tokens, firstTokenMs, startedAt = m.now } = visit
   const data: EventData['node.completed'] = { output, update, duration: m.now - startedAt, bytes }
   if (tokens) {

@@ -1,19 +1,16 @@
 import { Failure, type RunError } from '../../base/failure.ts'
 import { formatPath, quote } from '../../base/issue.ts'
-import { toText } from '../../base/json.ts'
+import { own, toText } from '../../base/json.ts'
 import { exceeded, LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
 import { awaits } from '../../graph/order.ts'
 import type { Graph, GraphNode, Route } from '../../graph/plan.ts'
 import type { Scope } from '../../graph/template.ts'
-import { bodyOf, scopeOf, sourceAt, viewOf, workflowOf } from '../context.ts'
+import { graphOf, scopeOf, sourceAt, viewOf, workflowOf } from '../context.ts'
 import { completeRun, raise } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT } from '../records.ts'
 import { extendLog, join, settle } from './branches.ts'
-
-const graphOf = (m: Machine, task: GraphTask): Graph =>
-  task.own ? workflowOf(m, task).graph : bodyOf(m, task, 'inline').graph
 
 function follow(m: Machine, route: Route, scope: Scope): string[] {
   if (route.type === 'always') return route.to
@@ -47,7 +44,7 @@ function enter(m: Machine, task: GraphTask, graph: Graph) {
   const scope = scopeOf(m, task)
   const error = task.own ? undefined : ((scope.error ?? undefined) as RunError | undefined)
   for (const node of destinations(m, graph.entry, scope)) {
-    m.add({ kind: 'branch', parent: task.id, node, phase: 'arrived', from: [-1, 0], log: [], error })
+    m.add({ kind: 'branch', parent: task.id, node, phase: 'arrived', from: ['start', 0], log: [], error })
   }
   m.update(task, { entered: true })
 }
@@ -57,7 +54,7 @@ function leave(m: Machine, task: GraphTask, branch: Branch, node: GraphNode) {
   const { jump } = branch
   const scope = () => ({ ...scopeOf(m, branch, view), output: view.outputs[node.name] })
   const [first, ...others] = jump ? [jump] : at(node.name, () => destinations(m, node.routes, scope()))
-  const from: Branch['from'] = [node.index, task.visits[node.index] ?? 0]
+  const from: Branch['from'] = [node.name, own(task.visits, node.name) ?? 0]
   m.update(branch, { node: first, phase: 'arrived', from, jump: undefined })
   for (const other of others) {
     const { log, error } = branch
@@ -70,7 +67,7 @@ function leave(m: Machine, task: GraphTask, branch: Branch, node: GraphNode) {
 
 function start(m: Machine, task: GraphTask, node: GraphNode, arrivals: Branch[]) {
   const { limits } = workflowOf(m, task)
-  const count = (task.visits[node.index] ?? 0) + 1
+  const count = (own(task.visits, node.name) ?? 0) + 1
   const branch = at(node.name, () => {
     if (count <= limits.visits) return join(m, arrivals)
     throw exceeded(
@@ -79,7 +76,7 @@ function start(m: Machine, task: GraphTask, node: GraphNode, arrivals: Branch[])
       `"${node.name}" would start more than the limit of ${limits.visits} visits. End the loop sooner, or raise limits.visits`,
     )
   })
-  m.update(task, { visits: task.visits.with(node.index, count) })
+  m.update(task, { visits: { ...task.visits, [node.name]: count } })
   m.update(branch, { phase: 'running' })
   const holder = m.task(task.parent)
   const path = holder ? `${sourceAt(m, holder).path}/${node.name}` : node.name
@@ -112,10 +109,7 @@ export const graph: Behaviour<GraphTask> = {
   // Each part changes nothing until it can no longer fail, so a retried run meets the same failure and redoes no work.
   step(m, task) {
     const graph = graphOf(m, task)
-    if (!task.entered) {
-      m.update(task, { visits: Array(graph.nodes.size).fill(0) })
-      enter(m, task, graph)
-    }
+    if (!task.entered) enter(m, task, graph)
     const children = m.children<Branch>(task)
     for (const branch of children) {
       const node = branch.phase === 'leaving' && graph.nodes.get(branch.node)

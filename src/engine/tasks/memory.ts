@@ -23,7 +23,7 @@ export function takeRecall(m: Machine, visit: Visit, { output }: Success): void 
 /** Completes a visit whose output has been accepted, once its memory is stored. */
 export function accept(m: Machine, visit: Visit, result: Success, verdict?: Verdict): void {
   const write = visit.phase === 'storing' ? undefined : stepOf(m, visit).memory?.write
-  if (!write) return complete(m, visit, result, verdict, visit.standIn === undefined ? undefined : visit.error)
+  if (!write) return complete(m, visit, result, verdict, visit.activeFallback === undefined ? undefined : visit.error)
   m.update(visit, { phase: 'storing', pending: result, verdict })
   startStore(m, visit, write, { ...scopeOf(m, visit), output: result.output }, DEFAULTS.callTimeoutMs)
 }

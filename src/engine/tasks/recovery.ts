@@ -28,7 +28,7 @@ function applies(link: Recovery, used: number, error: RunError): boolean {
 /** The place in `on_failure` of the step that takes this error, or -1. The chain never goes back past a fallback. */
 export function nextLink(m: Machine, visit: Visit, error: RunError): number {
   return stepOf(m, visit).recovery.findIndex(
-    (link, index) => index > (visit.standIn ?? -1) && applies(link, visit.used?.[index] ?? 0, error),
+    (link, index) => index > (visit.activeFallback ?? -1) && applies(link, visit.used?.[index] ?? 0, error),
   )
 }
 
@@ -66,7 +66,7 @@ export function followChain(m: Machine, visit: Visit, error: RunError, retryAfte
       return delay > 0 ? m.update(visit, { phase: 'backoff', dueAt: m.now + delay }) : tryAgain(m, visit)
     }
     case 'fallback':
-      return tryAgain(m, visit, { standIn: index })
+      return tryAgain(m, visit, { activeFallback: index })
     case 'use':
       return complete(m, visit, { output: m.evaluate(link.value, scopeOf(m, visit)) }, undefined, error)
     case 'goto':
@@ -94,7 +94,7 @@ export function tryAgain(m: Machine, visit: Visit, fields: Partial<Visit> = {}):
 
 /** Tries the node itself again, with the whole of `on_failure` ahead of it. */
 export function startOver(m: Machine, visit: Visit): void {
-  tryAgain(m, visit, { used: undefined, standIn: undefined })
+  tryAgain(m, visit, { used: undefined, activeFallback: undefined })
 }
 
 export function takeDecision(m: Machine, visit: Visit, error: RunError, decision: Json): void {

@@ -39,18 +39,18 @@ function countStep(m: Machine, visit: Visit): boolean {
 function attempt(m: Machine, visit: Visit) {
   const step = stepOf(m, visit)
   const { body } = step
-  const standIn = step.recovery[visit.standIn ?? -1]
-  if (standIn?.type === 'fallback') {
+  const activeFallback = step.recovery[visit.activeFallback ?? -1]
+  if (activeFallback?.type === 'fallback') {
     const [name, path, key] = [
       `${visit.name}.fallback`,
       `${visit.path}.fallback`,
-      `${keyOf(visit)}/fallback${visit.standIn}`,
+      `${keyOf(visit)}/fallback${visit.activeFallback}`,
     ]
     m.update(visit, { phase: 'running' })
     m.spawn({
       kind: 'visit',
       parent: visit.id,
-      step: standIn.step.key,
+      step: activeFallback.step.key,
       name,
       path,
       key,
@@ -148,7 +148,7 @@ export const visit: Behaviour<Visit> = {
     if (
       visit.phase === 'failed' &&
       visit.answered &&
-      visit.standIn === undefined &&
+      visit.activeFallback === undefined &&
       visit.error?.code !== 'governance_rejected'
     ) {
       // The call went through, and what failed came after it.

@@ -6,7 +6,7 @@ import { conversationOf, elsewhere } from '../home.ts'
 import type { Intent, IntentCall } from '../orchestrator.ts'
 import type { SettledIntent } from './interface.ts'
 import { type Custom, invoke } from './invoke.ts'
-import { Receipts } from './receipts.ts'
+import { type CallReceipt, KeyedCall } from './receipts.ts'
 import { type Answer, failedWith } from './result.ts'
 import { Transactions } from './transactions.ts'
 
@@ -39,22 +39,24 @@ async function serve(custom: Custom, intent: Intent, call: IntentCall): Promise<
     context: { ...context, conversation_id: conversation, transaction_id: transaction },
   })
 
-  const receipts = idempotencyKey && new Receipts(conversations.at(conversation), idempotencyKey)
-  const repeat = async (transaction: string) => (await receipts?.answer()) ?? failedWith(CUT_OFF, settle(transaction))
-  const earlier = await receipts?.read()
-  if (earlier) return repeat(earlier.transaction)
+  const keyed = idempotencyKey && new KeyedCall(conversations.at(conversation), idempotencyKey)
+  const repeat = async (first: CallReceipt) =>
+    (await keyed?.answer(first)) ?? failedWith(CUT_OFF, settle(first.transaction))
+  const earlier = await keyed?.find()
+  if (earlier) return repeat(earlier)
 
   const namesConversation = context.conversation_id !== undefined
   if (named !== undefined && namesConversation && (await transactions.isElsewhere(named))) throw elsewhere(named)
   const transaction = named ?? (namesConversation ? await transactions.latest(domain, fresh) : fresh)
   await transactions.adopt(transaction, domain)
 
-  const remember = await receipts?.claim(transaction, Date.now() + timeoutMs + GRACE_MS)
-  if (receipts && !remember) return repeat(transaction)
+  const receipt = { transaction, deadline: Date.now() + timeoutMs + GRACE_MS }
+  const rival = await keyed?.claim(receipt)
+  if (rival) return repeat(rival)
 
   const answer = await invoke(custom, settle(transaction), call)
   const begun = answer.transaction_id
   if (begun !== transaction && !(await transactions.isElsewhere(begun))) await transactions.adopt(begun, domain)
-  await remember?.(answer)
+  await keyed?.settle({ ...receipt, answer })
   return answer
 }

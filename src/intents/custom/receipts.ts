@@ -1,67 +1,45 @@
-import { Failure } from '../../base/failure.ts'
 import type { IdempotencyKey } from '../../conversation/idempotency.ts'
+import type { ConversationService } from '../../conversation/service.ts'
+import type { Remote } from '../../platform/rpc.ts'
 import type { Answer } from './result.ts'
-import type { Values } from './storage.ts'
 
-/** `parts` is set once the answer is stored. Without it by `deadline`, the first request is taken to have died. */
-type Receipt = { fingerprint: string; transaction: string; deadline: number; parts?: number }
+/** If it still has no `answer` at its `deadline`, the first request is taken to have died. */
+export type CallReceipt = { transaction: string; deadline: number; answer?: Answer }
 
-// Within the limit of a stored value even at three bytes a character.
-const PART_LENGTH = 150_000
+const SCOPE = 'orchestrator'
 const FIRST_POLL_MS = 25
 const MAX_POLL_MS = 2_000
 
-/** What became of one `Idempotency-Key` in a conversation. */
-export class Receipts {
-  readonly #values: Values
-  readonly #fingerprint: string
-  readonly #key: string
+/** The one call of a custom orchestrator that is made for an `Idempotency-Key`. */
+export class KeyedCall {
+  readonly #conversation: Remote<ConversationService>
+  readonly #key: IdempotencyKey
 
-  constructor(values: Values, { key, fingerprint }: IdempotencyKey) {
-    this.#values = values
-    this.#fingerprint = fingerprint
-    this.#key = `custom/key/${key}`
+  constructor(conversation: Remote<ConversationService>, key: IdempotencyKey) {
+    this.#conversation = conversation
+    this.#key = key
   }
 
-  /** Throws if the key was used with another body. */
-  async read(): Promise<Receipt | null> {
-    const receipt = (await this.#values.getValue(this.#key)) as Receipt | null
-    if (!receipt || receipt.fingerprint === this.#fingerprint) return receipt
-    throw new Failure(
-      'idempotency_key_reused',
-      'this Idempotency-Key was already used with another request. Use a new key',
-    )
+  async find(): Promise<CallReceipt | null> {
+    return (await this.#conversation.findKey(this.#key, SCOPE)) as CallReceipt | null
   }
 
-  /** Of all the requests with this key, one gets a function with which to store its answer. */
-  async claim(transaction: string, deadline: number): Promise<((answer: Answer) => Promise<void>) | undefined> {
-    const receipt: Receipt = { fingerprint: this.#fingerprint, transaction, deadline }
-    if (!(await this.#values.putValue(this.#key, receipt, null))) return undefined
-    return async (answer) => {
-      const text = JSON.stringify(answer)
-      const parts = Math.ceil(text.length / PART_LENGTH)
-      // A conversation that was deleted meanwhile must not get the answer back.
-      if (!(await this.#values.getValue(this.#key))) return
-      for (let part = 0; part < parts; part++)
-        await this.#values.putValue(`${this.#key}/${part}`, text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH))
-      await this.#values.putValue(this.#key, { ...receipt, parts }, receipt)
-    }
+  /** Null for the one request that may make the call. The others get its receipt. */
+  async claim(receipt: CallReceipt): Promise<CallReceipt | null> {
+    return (await this.#conversation.claimKey(this.#key, SCOPE, receipt)) as CallReceipt | null
+  }
+
+  settle(receipt: CallReceipt): Promise<void> {
+    return this.#conversation.settleKey(this.#key, SCOPE, receipt)
   }
 
   /** Waits for the first request's answer. Undefined if that request was cut off. */
-  async answer(): Promise<Answer | undefined> {
-    for (let delayMs = FIRST_POLL_MS; ; delayMs = Math.min(delayMs * 2, MAX_POLL_MS)) {
-      const receipt = await this.read()
-      if (receipt?.parts !== undefined) return this.#join(receipt.parts)
-      if (!receipt || Date.now() >= receipt.deadline) return undefined
-      await scheduler.wait(delayMs)
+  async answer(earlier: CallReceipt): Promise<Answer | undefined> {
+    let receipt: CallReceipt | null = earlier
+    for (let delayMs = FIRST_POLL_MS; receipt && !receipt.answer && Date.now() < receipt.deadline; delayMs *= 2) {
+      await scheduler.wait(Math.min(delayMs, MAX_POLL_MS))
+      receipt = await this.find()
     }
-  }
-
-  async #join(parts: number): Promise<Answer | undefined> {
-    const texts = await Promise.all(
-      Array.from({ length: parts }, (_, part) => this.#values.getValue(`${this.#key}/${part}`)),
-    )
-    return texts.includes(null) ? undefined : JSON.parse(texts.join(''))
+    return receipt?.answer
   }
 }

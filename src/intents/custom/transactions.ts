@@ -1,5 +1,5 @@
 import type { Conversations } from '../../conversation/client.ts'
-import { CUSTOM_TRANSACTIONS } from '../../conversation/storage/store.ts'
+import { CUSTOM_TRANSACTIONS } from '../../conversation/storage/keys.ts'
 import { conversationOf } from '../home.ts'
 import { storageOf } from './storage.ts'
 

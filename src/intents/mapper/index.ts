@@ -13,7 +13,7 @@ import { readBinding, readByRules } from './rules.ts'
 import { situationIn } from './situation.ts'
 
 /** How a sentence with an `Idempotency-Key` was read. The same words can mean something else a moment later. */
-type Decision = { fingerprint: string; reading: Reading; refusal?: IntentResponse }
+type Decision = { reading: Reading; refusal?: IntentResponse }
 
 async function read(query: string, situation: Situation, env: Env): Promise<Reading> {
   const { models } = settingsOf(env)
@@ -54,30 +54,25 @@ export async function sendQuery(
   call: IntentCall,
   execute: (intent: Intent) => Promise<IntentResult>,
 ): Promise<IntentResponse> {
-  const { idempotencyKey, conversations, catalog, env } = call
+  const { idempotencyKey: key, conversations, catalog, env } = call
   const { query, context } = request
   const conversation_id = await homeOf(context, call)
   const conversation = conversations.at(conversation_id)
-  const key = idempotencyKey && `mapper/key/${idempotencyKey.key}`
-  const recall = async () => (key ? ((await conversation.getValue(key)) as Decision | null) : null)
+  const recall = async () => (key ? ((await conversation.findKey(key, 'sentence')) as Decision | null) : null)
 
   async function decide(): Promise<Decision> {
     const readers = await loadReaders(call.intentHooks.sentenceReaders)
     const { situation, note } = await situationIn(conversation, catalog, readers, context.transaction_id)
-    const made = { fingerprint: idempotencyKey?.fingerprint ?? '', reading: await read(query, situation, env) }
+    const made = { reading: await read(query, situation, env) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
-    if (key && !(await conversation.putValue(key, made, null))) return (await recall()) ?? made
+    const rival = key && (await conversation.claimKey(key, 'sentence', made))
+    if (rival) return rival as Decision
     await note(made.reading)
     return made
   }
 
   const decision = (await recall()) ?? (await decide())
-  if (idempotencyKey && decision.fingerprint !== idempotencyKey.fingerprint)
-    throw new Failure(
-      'idempotency_key_reused',
-      'this Idempotency-Key was already used with another request. Use a new key',
-    )
   const { reading, refusal } = decision
   if (refusal) return refusal
   if (reading.type !== 'intent') return { ...answerOf(reading, request), conversation_id }
@@ -87,13 +82,13 @@ export async function sendQuery(
   const ids = { ...context, conversation_id, ...(transaction_id !== undefined && { transaction_id }) }
   const result = await execute({ ...intent, context: ids }).catch(async (thrown) => {
     // A refused request does not use up its key.
-    if (key && thrown instanceof Failure && !(await conversation.recall(idempotencyKey).catch(() => null)))
-      await conversation.putValue(key, null)
+    if (key && thrown instanceof Failure && !(await conversation.findKey(key).catch(() => null)))
+      await conversation.settleKey(key, 'sentence', null)
     throw thrown
   })
   const response = { conversation_id, ...result, intent }
   // The conversation keeps no record of an intent that came too early, and would take a repeat once its time had come.
   if (key && isObject(result.error) && result.error.code === 'out_of_order')
-    await conversation.putValue(key, { ...decision, refusal: response })
+    await conversation.settleKey(key, 'sentence', { ...decision, refusal: response })
   return response
 }

@@ -1,0 +1,63 @@
+import type { Outbox } from '../platform/outbox.ts'
+import { isRemoval, type ListMessage } from './list-updates.ts'
+import { listUpdateOf } from './listing.ts'
+import type { Runs } from './runs.ts'
+import { LIST_QUEUE } from './storage/keys.ts'
+import type { Store, Summary } from './storage/store.ts'
+
+/** What a conversation sends after a commit, by destination. */
+export type ConversationOutbox = Outbox<{ list: ListMessage; callback: number }>
+
+const BATCH = 200
+const NEVER = Number.POSITIVE_INFINITY
+
+/** Removes the runs, and the mapper's notes, that have passed `RETENTION`. */
+export class Retention {
+  readonly #store: Store
+  readonly #runs: Runs
+  readonly #outbox: ConversationOutbox
+  readonly #keptMs: number
+
+  constructor(store: Store, runs: Runs, outbox: ConversationOutbox, keptMs = NEVER) {
+    this.#store = store
+    this.#runs = runs
+    this.#outbox = outbox
+    this.#keptMs = keptMs
+  }
+
+  /** One batch is removed at a time, so that the outbox stays small while the tenant's object cannot be reached. */
+  get dueAt(): number {
+    const at = (this.#store.meta.oldestEnd ?? NEVER) + this.#keptMs
+    return at === NEVER || this.#outbox.pending('list', LIST_QUEUE).some(isRemoval) ? NEVER : at
+  }
+
+  removeExpired(): void {
+    if (this.dueAt > Date.now()) return
+    const store = this.#store
+    const cutoff = Date.now() - this.#keptMs
+    const expired = this.#removable().filter(({ endedAt = NEVER }) => endedAt <= cutoff)
+    if (expired.length > 0) {
+      this.#outbox.add('list', LIST_QUEUE, {
+        runs: expired.map((summary) => listUpdateOf(store.meta.id, summary)),
+        transactions: expired.flatMap((summary) => store.transactionOf(summary) ?? []),
+      })
+    }
+    for (const summary of expired) {
+      store.eraseRun(summary)
+      this.#runs.drop(summary.number)
+    }
+
+    const ends = this.#removable().flatMap(({ endedAt }) => endedAt ?? [])
+    const { notedAt } = store.meta
+    if (notedAt !== undefined && notedAt <= cutoff) store.eraseNotes()
+    else if (notedAt !== undefined) ends.push(notedAt)
+    store.setMeta({ oldestEnd: ends.length > 0 ? Math.min(...ends) : undefined })
+    store.flush()
+  }
+
+  /** The oldest runs, apart from those that still owe a callback. */
+  #removable(): Summary[] {
+    const oldest = this.#store.summaries({ limit: this.#store.open.size + BATCH })
+    return [...oldest].filter(({ number }) => this.#outbox.pending('callback', String(number)).length === 0)
+  }
+}

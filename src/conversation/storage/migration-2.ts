@@ -1,0 +1,105 @@
+import type { Json } from '../../base/json.ts'
+import { loadWorkflow } from '../../graph/compile.ts'
+import type { Graph, Plan, Workflow } from '../../graph/plan.ts'
+import type { Reads } from './schema.ts'
+import type { StoredRecord } from './stored-names.ts'
+
+// From format 1 to 2. This spells out its own keys and shapes, so that later changes elsewhere cannot alter it.
+
+type Records = Map<number, StoredRecord>
+type Origin = { workflow: string } | { definition: Json }
+
+const entries = <T>(kv: SyncKvStorage, prefix: string) =>
+  [...kv.list<T>({ prefix })].map(([key, value]) => ({ key, name: key.slice(prefix.length), value }))
+
+/** Updates of the tenant's list and callbacks had queues of their own, and now share the outbox. */
+function moveToOutbox(kv: SyncKvStorage) {
+  const { unlisted = [], hasCallbacks, ...meta } = kv.get<{ unlisted: number[]; hasCallbacks?: boolean }>('meta') ?? {}
+  kv.put('meta', {
+    ...meta,
+    ...(unlisted.length > 0 && { listQueue: { messages: unlisted, failures: 0, dueAt: 0 } }),
+    ...(hasCallbacks && { hasOutboxKeys: true }),
+  })
+  for (const { key, value } of entries<{ run: number; seqs: number[]; failures: number; dueAt: number }>(
+    kv,
+    'callback/',
+  )) {
+    const { run, seqs, failures, dueAt } = value
+    kv.put(`outbox/callback/${run}`, { messages: seqs, failures, dueAt })
+    kv.delete(key)
+  }
+}
+
+/** The mapper and custom orchestrators kept their idempotency keys as plain values, each in a shape of its own. */
+function moveIdempotencyKeys(kv: SyncKvStorage) {
+  for (const { key, name, value } of entries<{ fingerprint: string }>(kv, 'value/mapper/key/')) {
+    const { fingerprint, ...receipt } = value
+    kv.put(`key/sentence/${name}`, { fingerprint, receipt })
+    kv.delete(key)
+  }
+  // An answer may be megabytes, so these are read one at a time.
+  for (;;) {
+    const [first] = kv.list<string | { fingerprint: string; parts?: number }>({ prefix: 'value/custom/key/', limit: 1 })
+    if (!first) return
+    const [key, value] = first
+    kv.delete(key)
+    // A part of an answer that was never stored whole.
+    if (typeof value === 'string') continue
+    const { fingerprint, parts, ...receipt } = value
+    const name = key.replace('value/custom/key/', 'key/orchestrator/')
+    if (parts === undefined) {
+      kv.put(name, { fingerprint, receipt })
+      continue
+    }
+    const opening = `${JSON.stringify(receipt).slice(0, -1)},"answer":`
+    for (let part = 0; part < parts; part++) {
+      const text = kv.get<string>(`${key}/${part}`)
+      kv.put(`${name}/${part}`, `${part === 0 ? opening : ''}${text}${part === parts - 1 ? '}' : ''}`)
+      kv.delete(`${key}/${part}`)
+    }
+    kv.put(name, { fingerprint, parts })
+  }
+}
+
+function workflowOf(records: Records, task: StoredRecord | undefined, plan: Plan): Workflow | undefined {
+  if (!task) return undefined
+  const origin = (task.kind === 'undo' ? task.origin : (task.own as { origin: Origin } | undefined)?.origin) as
+    | Origin
+    | undefined
+  if (!origin) return workflowOf(records, records.get(task.parent as number), plan)
+  return 'workflow' in origin ? plan.workflows.get(origin.workflow) : loadWorkflow(origin.definition)
+}
+
+function graphOf(records: Records, task: StoredRecord, plan: Plan): Graph {
+  const workflow = workflowOf(records, task, plan)
+  const body = task.own ? undefined : workflow?.steps.get(records.get(task.parent as number)?.step as string)?.body
+  const graph = task.own ? workflow?.graph : body?.type === 'inline' && body.graph
+  if (!graph) throw new Error(`the graph of record ${task.id} is not in its run's definitions`)
+  return graph
+}
+
+/** Graphs and branches referred to a node by its place in `nodes`, with -1 for `start`. They now use its name. */
+function nameNodes(records: Records, plan: () => Plan) {
+  const names = new Map<unknown, string[]>()
+  for (const task of [...records.values()].filter(({ kind }) => kind === 'graph')) {
+    const nodes = [...graphOf(records, task, plan()).nodes.keys()]
+    names.set(task.id, nodes)
+    const counts = (task.visits as number[]).flatMap((count, index) => (count > 0 ? [[nodes[index], count]] : []))
+    records.set(task.id, { ...task, visits: Object.fromEntries(counts) })
+  }
+  for (const task of [...records.values()].filter(({ kind }) => kind === 'branch')) {
+    const [index, visit] = task.from as [number, number]
+    records.set(task.id, { ...task, from: [names.get(task.parent)?.[index] ?? 'start', visit] })
+  }
+}
+
+export const toVersion2 = {
+  storage({ kv }: DurableObjectStorage): void {
+    moveToOutbox(kv)
+    moveIdempotencyKeys(kv)
+  },
+  records: nameNodes,
+  /** Of what a commit read, format 1 knows only the version of the channels at the run's start. */
+  commit: <Commit extends { stimulus: { type: string }; carried?: number; reads?: Reads }>(commit: Commit): Commit =>
+    commit.stimulus.type === 'start' ? { ...commit, reads: { channels: commit.carried ?? 0 } } : commit,
+}

@@ -1,0 +1,23 @@
+import type { Plan } from '../../graph/plan.ts'
+import { currentVersion, type Migration, type StoredFormat, versionIn } from '../../platform/stored-format.ts'
+import { toVersion2 } from './migration-2.ts'
+import type { Reads } from './schema.ts'
+import type { StoredRecord } from './stored-names.ts'
+
+/**
+ * Journals are never rewritten, since a long one could not be within the time that an object has. A migration's
+ * `records` and `commit` are applied instead whenever a run that an older release wrote is read.
+ */
+export interface ConversationMigration extends Migration {
+  /** Replaces records in the map, and changes none in place. */
+  records?(records: Map<number, StoredRecord>, plan: () => Plan): void
+  /** What must be known to replay a commit. */
+  commit?(commit: Replayable): Replayable
+}
+
+export type Replayable = { stimulus: { type: string }; carried?: number; reads?: Reads }
+
+export const MIGRATIONS: readonly ConversationMigration[] = [toVersion2]
+
+export const FORMAT: StoredFormat = { subject: 'this conversation', version: versionIn('meta'), migrations: MIGRATIONS }
+export const VERSION = currentVersion(FORMAT)

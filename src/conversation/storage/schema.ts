@@ -1,0 +1,284 @@
+import type { Json, JsonObject } from '../../base/json.ts'
+
+// What a conversation stores, declared apart from the types that the code works with. `stored-names.ts` has the type
+// checker hold the two against each other, so a change to a working type cannot change the format unnoticed.
+//
+// An optional member may be added here if its absence has a meaning. Any other change needs a migration.
+
+type Status = 'queued' | 'running' | 'waiting' | 'compensating' | 'completed' | 'failed' | 'cancelled'
+type Stage = 'exploring' | 'acting' | 'verifying'
+type Schema = JsonObject | boolean
+type Fault = {
+  code: string
+  message: string
+  node: string | null
+  attempt: number | null
+  retryable: boolean
+  details: Json
+}
+type Tokens = { input_tokens: number; output_tokens: number; total_tokens: number }
+type Intent = { number: number; operation: string }
+type Memory = { text: string; created_at: string }
+type Origin = { workflow: string } | { definition: Json }
+
+type Write = {
+  id: number
+  slice: 'state' | 'outputs' | 'governance' | 'memory'
+  key: string
+  value?: Json
+  bytes: number
+}
+type Success = { output: Json; writes?: Write[] }
+type Failed = { error: Fault; uncertain?: boolean; retryAfterMs?: number }
+
+type ToolCall = { id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
+type Reply = { role: 'assistant'; text: string; tool_calls?: ToolCall[]; model?: string; incomplete?: boolean }
+type ToolResult = {
+  role: 'tool'
+  tool_call_id: string
+  name: string
+  result: Json
+  is_error?: boolean
+  ran?: 'read' | 'write'
+}
+type Message = { role: 'user'; text: string } | Reply | ToolResult
+type ChatWindow = { from: number; to: number; summary?: string; stage: Stage; since: number }
+type Compaction = { cut: number; summary?: string }
+
+type Task = { id: number; parent: number; dueAt?: number; blocked?: { protocol: string; queue: string } }
+
+/** The records of a run, by `kind`. */
+export type Records = {
+  run: {
+    id: 0
+    identity: {
+      id: string
+      conversation_id: string
+      transaction_id: string | null
+      user_id: string | null
+      workflow: string
+    }
+    version: string
+    input: Json
+    status: Status
+    createdAt: number
+    startedAt?: number
+    endedAt?: number
+    dueAt?: number
+    output?: Json
+    error?: Fault
+    ending?: 'failed' | 'cancelled'
+    compensated?: boolean
+    notUndone?: Json[]
+    lateWrites?: Write[]
+    firstOwnId?: number
+    intent?: Intent
+    agenda: number[]
+    windows: Record<string, { size: number; since: number }>
+    strikes: number
+    firstStruckAt?: number
+    usage: Tokens & { steps: number; calls: number }
+    seq: number
+    nextId: number
+    requests: number
+  }
+  graph: Task & {
+    own?: { origin: Origin; input: Json }
+    view?: { state: JsonObject; outputs: JsonObject; governance: JsonObject; memory: JsonObject; bytes: number }
+    log: Write[]
+    visits: Record<string, number>
+    entered?: boolean
+    tokens?: Tokens
+  }
+  branch: Task & {
+    node: string
+    phase: 'arrived' | 'running' | 'leaving'
+    from: [string, number]
+    log: Write[]
+    error?: Fault
+    jump?: string
+  }
+  visit: Task & {
+    step: string
+    name: string
+    path: string
+    index?: number
+    key?: string
+    phase: 'ready' | 'recalling' | 'running' | 'answered' | 'checking' | 'storing' | 'backoff' | 'escalated' | 'failed'
+    attempt: number
+    startedAt?: number
+    timeoutMs?: number
+    input?: Json
+    error?: Fault
+    used?: number[]
+    standIn?: number
+    pending?: Success
+    scores?: ({ name: string; weight: number; score: number; reason?: string; error?: Fault } | null)[]
+    answered?: Success
+    verdict?: { score: number | null; passed: boolean; checks: Json[] }
+    recalled?: Memory[]
+    tokens?: Tokens
+    firstTokenMs?: number
+    spokeIn?: number
+    deeds?: { by: number; name: string; input: Json; result: string }[]
+    effect?: { output: Json }
+    inherited?: boolean
+  }
+  call: Task & {
+    protocol: string
+    input: Json
+    key: string
+    timeoutMs: number
+    index?: number
+    sent?: number
+    sentAt?: number
+    cut?: boolean
+    purpose?: 'reply' | 'summary' | 'selector' | 'recall' | 'store' | 'rank' | 'list'
+    mcpTool?: string
+    model?: string
+    models?: string[]
+    retries?: number
+    retried?: number
+    setback?: Fault
+    recalled?: Memory[]
+    answered?: Success
+  }
+  group: Task & { items?: Json[]; started: number; succeeded: number; failed: number; bytes: [number, number] }
+  result: Task & { index: number; outcome: Success | Failed }
+  question: Task & {
+    request?: number
+    prompt: string
+    schema?: Schema
+    tool?: { id: string; name: string; input: Json }
+  }
+  sleep: Task & { request?: number; until: number }
+  listen: Task & { request?: number; until?: number }
+  signal: Task & { name: string; data: Json; bytes: number; intent?: Intent; heldBy?: number }
+  undo: Task & {
+    origin: Origin
+    step: string
+    name: string
+    path: string
+    scope: JsonObject
+    within: string[]
+    writesRunState: boolean
+    due?: boolean
+  }
+  unwind: Task & { undos: number[]; next: number }
+  agent: Task & {
+    member?: string
+    timeoutMs: number
+    model?: string
+    chat?: ChatWindow
+    messages: Message[]
+    compaction: Compaction
+    exchange?: { reply: Reply; results: (ToolResult | null)[] }
+    memories?: Memory[]
+    discovered?: Record<string, { name: string; description?: string; input: Schema }[]>
+    closeness?: number[]
+    spent: number
+    misses: number
+    result?: { text: string; data: Json; stop_reason: string; handoff?: string }
+    isRemembered?: boolean
+  }
+  tool: Task & {
+    index: number
+    call: ToolCall
+    target: { protocol: string; mcpTool?: string } | { workflow: string }
+    input: Json
+    ran: 'read' | 'write'
+    needsApproval?: boolean
+    timeoutMs?: number
+    failure?: ToolResult
+  }
+  team: Task & {
+    goal: string
+    timeoutMs: number
+    model?: string
+    turns: { member: string; text: string; messages: Message[]; handoff?: string }[]
+    compactions: Record<string, Compaction>
+    chosen?: string
+    misses: string[]
+  }
+}
+
+type CallResult = ({ output: Json } | (Failed & { lost?: boolean })) & {
+  spend?: { tokens: Tokens; estimated?: boolean; firstTokenMs?: number }
+  warning?: string
+}
+
+export type Stimulus = { at: number } & (
+  | { type: 'start' }
+  | { type: 'wake' }
+  | { type: 'recover' }
+  | { type: 'result'; call: number; result: CallResult }
+  | { type: 'answer'; request: string; value: Json }
+  | { type: 'signal'; name: string; data: Json; intent?: Intent }
+  | { type: 'cancel'; error: Fault }
+  | { type: 'retry' }
+)
+
+/** What one commit read from outside its run. */
+export type Reads = {
+  /** The version of the workflow's conversation channels. */
+  channels?: number
+  /** By `model` setting; the empty name stands for none. */
+  models?: Record<string, string[]>
+  contextTokens?: number
+  hasEmbeddings?: boolean
+  chatWindow?: ChatWindow
+  openQuestions?: string[]
+  /** By the id of the call. */
+  streamed?: Record<number, string>
+}
+
+/** An entry of the chat's log. */
+export type ChatEntry = { run: string; at: number; messages: Message[] }
+
+/** The key `chat`. */
+export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
+
+/** The key `meta`. */
+export type Meta = {
+  format: number
+  tenant: string
+  id: string
+  createdAt: number
+  logs: number
+  open: number[]
+  listQueue?: { messages: unknown[]; failures: number; dueAt: number }
+  hasOutboxKeys?: boolean
+  oldestEnd?: number
+  notedAt?: number
+}
+
+/** The key `run/<number>`. */
+export type Summary = {
+  number: number
+  id: string
+  workflow: string
+  version: string
+  bundle: string
+  status: Status
+  createdAt: number
+  endedAt?: number
+  revision: number
+  working?: boolean
+  dueAt?: number
+  questions?: { id: string; prompt: string }[]
+  debounce?: { key: string; until: number; interrupts: boolean }
+  callbackUrl?: string
+  transaction?: { id: string; domain: string }
+  keys?: string[]
+}
+
+/** The `receipt` of a key under `key/`, for a request that started or changed a run. */
+export type Receipt = { run: string; after?: number; intent?: { number: number; after: number } }
+
+/** The entry of a log of pinned definitions. */
+export type Bundle = {
+  main: string
+  workflows: Record<string, Json>
+  protocols: Record<string, Json>
+  roles?: Record<string, Json>
+}
