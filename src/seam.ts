@@ -55,9 +55,11 @@ export {
   wordsOf,
 } from './intents/mapper/sentence.ts'
 export type { Intent, IntentResult } from './intents/orchestrator.ts'
+export { handleAlarm } from './platform/alarm.ts'
 export { readBytes } from './platform/body.ts'
 export type { Address, Env, Host } from './platform/env.ts'
 export { derivedUuid, sha256 } from './platform/hash.ts'
+export { type Destination, Outbox } from './platform/outbox.ts'
 export { objectAt, type Remote, serve } from './platform/rpc.ts'
 export { currentVersion, type Migration, openStorage, type StoredFormat, versionIn } from './platform/stored-format.ts'
 export type { CallContext, Handler, HandlerLoader } from './protocols/handler.ts'

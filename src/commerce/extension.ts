@@ -2,7 +2,8 @@ import { commerceDefinitions } from '../../workflows/commerce.ts'
 import type { Extension, OrchestratorContext } from '../seam.ts'
 import { mailboxOf, wireId } from './beckn/address.ts'
 import { BecknClient } from './beckn/client.ts'
-import { ORDER_SIGNAL, receiveBeckn } from './callback-route.ts'
+import { ORDER_SIGNAL } from './beckn/order-signal.ts'
+import { receiveBeckn } from './callback-route.ts'
 
 /** What this extension adds to the context of a custom orchestrator. */
 export interface CommerceContext {

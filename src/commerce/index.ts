@@ -1,4 +1,4 @@
-import { BecknMailbox } from './beckn/mailbox.ts'
+import { BecknMailbox } from './beckn/mailbox-object.ts'
 import { withoutObjects } from './extension.ts'
 
 export type { BecknClient } from './beckn/client.ts'

@@ -1,5 +1,5 @@
 import { DurableObject } from 'cloudflare:workers'
-import { Failure } from '../base/failure.ts'
+import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import type { ConversationHooks } from './hooks.ts'
@@ -18,17 +18,9 @@ export function conversationClass(hooks: ConversationHooks): ObjectClass {
       return serve(() => new ConversationService(this.#open(), { tenant, conversation }), method, args)
     }
 
-    override async alarm() {
-      try {
-        await this.#open().onAlarm()
-      } catch (thrown) {
-        // The platform gives up on an alarm after six failures. A bad setting or release may take longer to mend.
-        console.error({
-          message: 'a conversation cannot go on for now',
-          error: thrown instanceof Failure ? thrown.message : String(thrown),
-        })
-        this.ctx.storage.setAlarm(Date.now() + RETRY_MS)
-      }
+    override alarm() {
+      const retry = { subject: 'a conversation', retryMs: RETRY_MS }
+      return handleAlarm(this.ctx.storage, retry, () => this.#open().onAlarm())
     }
 
     #open(): Runtime {

@@ -1,6 +1,6 @@
 import { DurableObject } from 'cloudflare:workers'
-import { messageOf } from '../base/failure.ts'
 import type { ObjectClass } from '../conversation/object.ts'
+import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { serve } from '../platform/rpc.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
@@ -26,17 +26,13 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
       return serve(() => this.#open(tenant)[part] ?? {}, name, args)
     }
 
-    override async alarm() {
-      const meta = this.ctx.storage.kv.get<Meta>('meta')
-      if (!meta) return
-      try {
+    override alarm() {
+      return handleAlarm(this.ctx.storage, { subject: "a tenant's schedules", retryMs: RETRY_MS }, async () => {
+        const meta = this.ctx.storage.kv.get<Meta>('meta')
+        if (!meta) return
         this.#open(meta.tenant)
         await this.#scheduler.onAlarm(tenancyOf(this.env, meta.tenant))
-      } catch (thrown) {
-        // The platform gives up on an alarm after six failures, and nothing else would set it again.
-        console.error({ message: "a tenant's schedules cannot go on for now", error: messageOf(thrown) })
-        await this.ctx.storage.setAlarm(Date.now() + RETRY_MS)
-      }
+      })
     }
 
     #open(tenant: string) {

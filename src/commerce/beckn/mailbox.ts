@@ -1,17 +1,7 @@
-import { DurableObject } from 'cloudflare:workers'
-import {
-  type Address,
-  currentVersion,
-  type Env,
-  Failure,
-  type Host,
-  openStorage,
-  type StoredFormat,
-  serve,
-  versionIn,
-} from '../../seam.ts'
+import { currentVersion, type Env, Failure, Outbox, openStorage, type StoredFormat, versionIn } from '../../seam.ts'
 import type { Action, Callback, Order } from './model.ts'
 import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
+import { signalOrder } from './order-signal.ts'
 
 const FORMAT: StoredFormat = { subject: 'this transaction', version: versionIn('meta'), migrations: [] }
 const KEPT_MS = 30 * 86_400_000
@@ -45,8 +35,7 @@ export type Request = { message: string; action: Action; seller?: string; order?
 
 /** Its `order` is the whole order as it stood after it. A higher `number` is a later one. */
 export type Filed = { number: number; callback: Callback; isNews: boolean }
-export type Filing =
-  { refusal: 'unknown_transaction' | 'wrong_seller' | 'too_many' } | { tell?: Required<Owner> & { filed: Filed } }
+export type Refusal = 'unknown_transaction' | 'wrong_seller' | 'too_many'
 
 const callbackKey = (number: number) => `callback/${String(number).padStart(6, '0')}`
 
@@ -71,9 +60,24 @@ export class Mailbox {
   readonly #storage: DurableObjectStorage
   readonly #waiters = new Set<() => void>()
 
-  constructor(storage: DurableObjectStorage) {
+  /** The digests of the callbacks that the run has yet to be told of, in one queue. */
+  readonly #outbox: Outbox<{ run: string }>
+
+  constructor(storage: DurableObjectStorage, env: Env) {
     this.#storage = storage
     openStorage(storage, FORMAT)
+    this.#outbox = new Outbox<{ run: string }>(storage.kv, {
+      run: {
+        maxDelayMs: 60_000,
+        describe: () => ({ what: 'a Beckn callback for a run', run: this.#meta?.run }),
+        send: async ([digest]) => {
+          const [{ tenant = '', run } = {}, filed] = [this.#meta, this.#withDigest(digest)]
+          if (run && filed)
+            await signalOrder(env, { tenant, run, key: digest, revision: filed.number, callback: filed.callback })
+          return 1
+        },
+      },
+    })
   }
 
   /**
@@ -105,7 +109,7 @@ export class Mailbox {
       deadline: Date.now() + waitMs,
       answer: before?.answer,
     } satisfies Sent)
-    this.#storage.setAlarm(Date.now() + KEPT_MS)
+    this.#setAlarm()
     return { mayHaveGone, isAnswered: before?.answer !== undefined }
   }
 
@@ -152,25 +156,64 @@ export class Mailbox {
       : []
   }
 
-  /** Stores a verified callback, once. `digest` covers its sender and its bytes, and so its action and ids. */
-  file(callback: Callback, digest: string): Filing {
+  /**
+   * Stores a verified callback, once, and tells the run if it is news to it. If the run cannot be reached now, the
+   * outbox tries again. `digest` covers the sender and the bytes, and so the action and the ids.
+   */
+  async file(callback: Callback, digest: string): Promise<Refusal | null> {
+    const filed = this.#withDigest(digest) ?? this.#store(callback, digest)
+    if (typeof filed === 'string') return filed
+    if (!filed?.isNews || !this.#meta?.run) return null
+    this.#outbox.add('run', 'news', digest)
+    this.#setAlarm()
+    await this.#outbox.idle('run')
+    await this.#deliver()
+    return null
+  }
+
+  async erase(tenant: string): Promise<void> {
+    if (this.#meta?.tenant !== tenant) return
+    this.#outbox.abandon()
+    await this.#storage.deleteAll()
+  }
+
+  onAlarm(): Promise<void> {
+    const meta = this.#meta
+    return meta && this.#expiresAt <= Date.now() ? this.erase(meta.tenant) : this.#deliver()
+  }
+
+  async #deliver() {
+    for (let sent = this.#outbox.send(); sent.length > 0; sent = this.#outbox.send()) await Promise.all(sent)
+    this.#setAlarm()
+  }
+
+  /** A transaction is kept for thirty days after its last request. */
+  get #expiresAt(): number {
+    return (this.#storage.kv.get<Sent>(`request/${this.#meta?.latest}`)?.deadline ?? 0) + KEPT_MS
+  }
+
+  #setAlarm() {
+    if (this.#meta) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(this.#expiresAt, this.#outbox.dueAt)))
+  }
+
+  #withDigest(digest: string): Filed | undefined {
+    const number = this.#storage.kv.get<number>(`digest/${digest}`)
+    return number === undefined ? undefined : this.#storage.kv.get<Filed>(callbackKey(number))
+  }
+
+  /** Undefined for a catalog that no search waits for, which is dropped. */
+  #store(callback: Callback, digest: string): Filed | Refusal | undefined {
     const { kv } = this.#storage
     const meta = this.#meta
-    if (!meta) return { refusal: 'unknown_transaction' }
-    const tell = (filed?: Filed) =>
-      filed?.isNews && meta.run ? { tell: { tenant: meta.tenant, run: meta.run, filed } } : {}
-    // Telling the run may be what failed the first time.
-    const seen = kv.get<number>(`digest/${digest}`)
-    if (seen !== undefined) return tell(kv.get<Filed>(callbackKey(seen)))
-
+    if (!meta) return 'unknown_transaction'
     const { action, message, seller } = callback
     const sent = kv.get<Sent>(`request/${message}`)
     const request = sent?.action === action ? sent : undefined
-    if (action === 'search' && (!request || request.isClosed)) return {}
-    if (action !== 'search' && seller !== (request?.seller ?? meta.seller)) return { refusal: 'wrong_seller' }
+    if (action === 'search' && (!request || request.isClosed)) return undefined
+    if (action !== 'search' && seller !== (request?.seller ?? meta.seller)) return 'wrong_seller'
     // The cap must never keep out the answer to a request.
     const isAwaited = action !== 'search' && request !== undefined && request.answer === undefined
-    if (meta.callbacks >= MAX_CALLBACKS && !isAwaited) return { refusal: 'too_many' }
+    if (meta.callbacks >= MAX_CALLBACKS && !isAwaited) return 'too_many'
 
     const isQuote = action === 'select' || action === 'init'
     const isEarlier = sent !== undefined && sent.attempt !== meta.attempt
@@ -192,11 +235,7 @@ export class Mailbox {
     const latest = kv.get<Sent>(`request/${meta.latest}`)
     if (isNews && latest && settles(latest, filed.callback.order)) this.#amend(meta.latest ?? '', { answer: number })
     for (const wake of this.#waiters) wake()
-    return tell(filed)
-  }
-
-  async erase(tenant: string): Promise<void> {
-    if (this.#meta?.tenant === tenant) await this.#storage.deleteAll()
+    return filed
   }
 
   get #meta() {
@@ -242,22 +281,5 @@ export class Mailbox {
       this.#waiters.delete(resolve)
       clearTimeout(timer)
     }
-  }
-}
-
-export class BecknMailbox extends DurableObject<Env> implements Host {
-  #mailbox: Mailbox | undefined
-
-  invoke(_: Address, method: string, args: unknown[]) {
-    const open = () => {
-      this.#mailbox ??= new Mailbox(this.ctx.storage)
-      return this.#mailbox
-    }
-    return serve(open, method, args)
-  }
-
-  /** Thirty days after its last request. */
-  override alarm() {
-    return this.ctx.storage.deleteAll()
   }
 }
