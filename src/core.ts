@@ -56,12 +56,13 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
     orchestratorContext: (context) =>
       Object.assign({}, ...extensions.map((each) => each.orchestratorContext?.(context))),
   }
-  const servicesOf: ServicesOf = (env, tenant) => {
-    const catalog = new Catalog(env, tenant, bundled)
+  const servicesOf: ServicesOf = (env, principal) => {
+    const catalog = new Catalog(env, principal, bundled)
     return {
-      tenant,
+      principal,
+      tenant: principal.tenant,
       catalog,
-      conversations: new Conversations(env, catalog),
+      conversations: new Conversations(env, principal, catalog),
       handlers: Object.keys(handlers),
       intentHooks,
     }

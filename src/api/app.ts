@@ -9,6 +9,7 @@ import { readBytes } from '../platform/body.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { jsonResponse } from '../platform/large-json.ts'
+import { authorize, type Permission, type Principal, triggerOf } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { authenticate } from './auth.ts'
 import { drain } from './drain.ts'
@@ -37,33 +38,32 @@ function idempotencyKeyOf(c: Context<App>, body: Json): IdempotencyKey | undefin
   return { key: sha256(`request/${key}`), fingerprint: sha256(`${c.req.path}\n${canonical(body)}`) }
 }
 
-/** The tenant of the caller's key. Throws if the caller has no key, or too little access. */
-function authorize(c: Context<App>, needsAdmin: boolean): string {
-  const { tenant, access } = authenticate(c.req.raw, settingsOf(c.env))
-  if (needsAdmin && access !== 'admin')
-    throw new Failure('forbidden', 'this needs a key with admin access, and this key has run access')
-  return tenant
+/** The caller. Throws a `Failure` if it is not known, or lacks the permission. */
+function admit(c: Context<App>, permission: Permission = 'operate'): Principal {
+  const principal = authenticate(c.req.raw, settingsOf(c.env))
+  authorize(principal, permission)
+  return principal
 }
 
 async function serveExtensionRoute(route: ExtensionRoute, c: Context<App>): Promise<Response> {
   const call = { request: c.req.raw, env: c.env, params: c.req.param() }
   const result = await (route.access === 'public'
     ? route.handle(call)
-    : route.handle({ ...call, tenant: authorize(c, route.access === 'admin') }))
+    : route.handle({ ...call, tenant: admit(c, route.access === 'admin' ? 'administer' : 'operate').tenant }))
   return result instanceof Response ? result : jsonResponse(result)
 }
 
 async function serveRoute(route: Route, c: Context<App>, servicesOf: ServicesOf): Promise<Response> {
   const { env } = c
   const request = c.req.raw
-  const tenant = authorize(c, route.admin ?? false)
+  const principal = admit(c, route.permission)
 
   const query = route.query && validate(route.query, c.req.query())
   const text = route.body ? decodeText(await readBytes(request, 'the request body')) : ''
   const sent = typeof route.body === 'object' ? parseJson(text) : null
   const body = typeof route.body === 'object' ? validate(route.body, sent) : undefined
   const result = await route.handle({
-    ...servicesOf(env, tenant),
+    ...servicesOf(env, principal),
     request,
     env,
     params: c.req.param(),
@@ -96,11 +96,16 @@ export function createApp(servicesOf: ServicesOf, extensionRoutes: ExtensionRout
     return schema ? Response.json(schema()) : c.notFound()
   })
   app.post('/hooks/:tenant/:trigger', (c) =>
-    receiveWebhook(c.req.raw, c.req.param('trigger'), settingsOf(c.env), servicesOf(c.env, c.req.param('tenant'))),
+    receiveWebhook(
+      c.req.raw,
+      c.req.param('trigger'),
+      settingsOf(c.env),
+      servicesOf(c.env, triggerOf(c.req.param('tenant'))),
+    ),
   )
   app.all('/mcp', async (c) => {
-    const { tenant } = authenticate(c.req.raw, settingsOf(c.env))
-    return (await import('./mcp/server.ts')).serveMcp(c.req.raw, servicesOf(c.env, tenant), c.env)
+    const principal = admit(c)
+    return (await import('./mcp/server.ts')).serveMcp(c.req.raw, servicesOf(c.env, principal), c.env)
   })
 
   const pattern = (path: string) => path.replace(/\{(\w+)\}/g, ':$1')

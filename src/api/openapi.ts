@@ -49,7 +49,7 @@ function operationOf(route: Omit<Route, 'handle'>) {
   return {
     operationId: route.id,
     summary: route.summary,
-    description: route.admin ? 'Needs a key with `admin` access.' : undefined,
+    description: route.permission === 'administer' ? 'Needs a key with `admin` access.' : undefined,
     tags: [route.path.startsWith('/v1') ? route.path.split('/')[2] : 'without a key'],
     security: route.path.startsWith('/v1') ? undefined : [],
     parameters: parametersOf(route),

@@ -3,6 +3,7 @@ import type { Noun } from '../catalog/entry.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import type { IntentHooks } from '../intents/orchestrator.ts'
 import type { Env } from '../platform/env.ts'
+import type { Permission, Principal } from '../platform/principal.ts'
 import type { Tenancy } from '../tenant/tenancy.ts'
 
 /** What the API works with on behalf of one tenant. */
@@ -10,7 +11,7 @@ export interface Services extends Tenancy {
   intentHooks: IntentHooks
 }
 
-export type ServicesOf = (env: Env, tenant: string) => Services
+export type ServicesOf = (env: Env, principal: Principal) => Services
 
 export interface Call<Query, Body> extends Services {
   request: Request
@@ -30,7 +31,8 @@ export interface Route<Query = unknown, Body = unknown> {
   path: string
   id: string
   summary: string
-  admin?: boolean
+  /** What the caller must be allowed to do. The default is `operate`. */
+  permission?: Permission
   query?: z.ZodType<Query>
   /** A schema for JSON, or the kind of definition that the body is, in YAML or JSON. */
   body?: z.ZodType<Body> | Noun

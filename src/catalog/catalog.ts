@@ -4,6 +4,7 @@ import { quote, suggest } from '../base/issue.ts'
 import { type Json, own } from '../base/json.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Env } from '../platform/env.ts'
+import type { Principal } from '../platform/principal.ts'
 import { type Remote, tenantPart } from '../platform/rpc.ts'
 import type { Bundled } from './bundled.ts'
 import type { CatalogStore } from './entry.ts'
@@ -30,10 +31,10 @@ export class Catalog {
   readonly #registry: Remote<CatalogStore>
   readonly #bundled: Bundled
 
-  constructor(env: Env, tenant: string, bundled: Bundled) {
-    this.tenant = tenant
+  constructor(env: Env, principal: Principal, bundled: Bundled) {
+    this.tenant = principal.tenant
     this.#kv = env.DEFINITIONS
-    this.#registry = tenantPart<CatalogStore>(env, tenant, 'registry')
+    this.#registry = tenantPart<CatalogStore>(env, principal, 'registry')
     this.#bundled = bundled
   }
 

@@ -1,5 +1,6 @@
 import { own } from '../base/json.ts'
 import type { Env } from '../platform/env.ts'
+import type { Principal } from '../platform/principal.ts'
 import { tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 
@@ -8,7 +9,7 @@ export interface SecretSource {
   callbackSecret(): string
 }
 
-export async function callbackSecretOf(env: Env, tenant: string): Promise<string> {
-  const chosen = own(own(settingsOf(env).secrets, tenant), 'CALLBACK_SECRET')
-  return chosen?.trim() ?? tenantPart<SecretSource>(env, tenant, 'keyring').callbackSecret()
+export async function callbackSecretOf(env: Env, principal: Principal): Promise<string> {
+  const chosen = own(own(settingsOf(env).secrets, principal.tenant), 'CALLBACK_SECRET')
+  return chosen?.trim() ?? tenantPart<SecretSource>(env, principal, 'keyring').callbackSecret()
 }

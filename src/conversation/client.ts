@@ -11,6 +11,7 @@ import { ON_BUSY } from '../graph/trigger.ts'
 import { NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
 import { derivedUuid } from '../platform/hash.ts'
+import type { Principal } from '../platform/principal.ts'
 import { conversationPart, type Remote } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
@@ -56,15 +57,17 @@ export type MessageRequest = z.infer<typeof messageRequest>
 /** One tenant's conversations, as the Worker reaches them. */
 export class Conversations {
   readonly #env: Env
+  readonly #principal: Principal
   readonly #catalog: Catalog
 
-  constructor(env: Env, catalog: Catalog) {
+  constructor(env: Env, principal: Principal, catalog: Catalog) {
+    this.#principal = principal
     this.#env = env
     this.#catalog = catalog
   }
 
   at(id: string): Remote<ConversationService> {
-    return conversationPart<ConversationService>(this.#env, this.#catalog.tenant, id)
+    return conversationPart<ConversationService>(this.#env, this.#principal, id)
   }
 
   /** Pins the definitions and checks the request. `inputPath` is what the caller calls the input. */

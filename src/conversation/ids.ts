@@ -17,3 +17,5 @@ export function parseRunId(id: string): { conversation: string; number: number }
   if (!number || !conversation) throw runNotFound()
   return { conversation: Buffer.from(conversation, 'base64url').toString(), number: Number.parseInt(number, 36) }
 }
+
+export type ConversationAddress = { tenant: string; conversation: string }

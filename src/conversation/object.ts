@@ -1,12 +1,36 @@
 import { DurableObject } from 'cloudflare:workers'
 import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
-import { serve } from '../platform/rpc.ts'
+import type { Permissions } from '../platform/principal.ts'
+import { serveGuarded } from '../platform/rpc.ts'
 import type { ConversationHooks } from './hooks.ts'
 import { Runtime } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
 const RETRY_MS = 30_000
+
+const PERMISSIONS: Permissions<ConversationService> = {
+  start: 'start',
+  read: 'start',
+  findKey: 'start',
+  say: 'operate',
+  messages: 'operate',
+  act: 'operate',
+  fork: 'operate',
+  events: 'operate',
+  state: 'operate',
+  intent: 'operate',
+  transactions: 'operate',
+  claimKey: 'operate',
+  settleKey: 'operate',
+  getValue: 'operate',
+  putValue: 'operate',
+  locate: 'operate',
+  point: 'operate',
+  unpoint: 'operate',
+  describe: 'operate',
+  erase: 'operate',
+}
 
 export type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & Host
 
@@ -14,8 +38,10 @@ export function conversationClass(hooks: ConversationHooks): ObjectClass {
   return class Conversation extends DurableObject<Env> implements Host {
     #runtime: Runtime | undefined
 
-    invoke({ tenant, conversation = '' }: Address, method: string, args: unknown[]) {
-      return serve(() => new ConversationService(this.#open(), { tenant, conversation }), method, args)
+    invoke(address: Address, method: string, args: unknown[]) {
+      const { tenant, conversation = '' } = address
+      const service = () => new ConversationService(this.#open(), { tenant, conversation })
+      return serveGuarded(address, PERMISSIONS, service, method, args)
     }
 
     override alarm() {

@@ -1,5 +1,6 @@
 import type { Env } from '../platform/env.ts'
 import { Outbox } from '../platform/outbox.ts'
+import { systemOf } from '../platform/principal.ts'
 import { conversationPart, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
@@ -59,11 +60,11 @@ export class Runtime {
     })
     this.queue = new Queue(store, this.runner)
     this.#related = {
-      list: () => tenantPart<RunListWriter>(env, store.meta.tenant, 'runs'),
+      list: () => tenantPart<RunListWriter>(env, systemOf(store.meta.tenant), 'runs'),
       forgetTransaction(transaction) {
         const { tenant, id } = store.meta
         const pointer =
-          transaction !== id && conversationPart<Pointers>(env, tenant, transaction).unpoint(transaction, id)
+          transaction !== id && conversationPart<Pointers>(env, systemOf(tenant), transaction).unpoint(transaction, id)
         return Promise.all([pointer, hooks.eraseTransaction({ env, tenant, transaction })])
       },
     }
@@ -71,7 +72,7 @@ export class Runtime {
       list: listDestination(store, this.#related),
       callback: callbackDestination(store, this.runner.runs, {
         allowedHosts: settings.allowedHosts,
-        secret: () => callbackSecretOf(env, store.meta.tenant),
+        secret: () => callbackSecretOf(env, systemOf(store.meta.tenant)),
         isErased: () => this.#isErased,
       }),
     })

@@ -7,10 +7,10 @@ import type { Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { isSettled, type RunView, stateOf, viewRun } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
-import type { Address } from '../platform/env.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
+import type { ConversationAddress } from './ids.ts'
 import type { Page, RunListing } from './listing.ts'
 import { listingOf } from './listing.ts'
 import type { Runtime } from './runtime.ts'
@@ -55,9 +55,9 @@ const COMPENSATION_GRACE_MS = 10_000
 /** What the Worker can ask of a conversation. Each change is made before the first `await`, so none interleave. */
 export class ConversationService {
   readonly #runtime: Runtime
-  readonly #address: Required<Address>
+  readonly #address: ConversationAddress
 
-  constructor(runtime: Runtime, address: Required<Address>) {
+  constructor(runtime: Runtime, address: ConversationAddress) {
     this.#runtime = runtime
     this.#address = address
   }

@@ -1,5 +1,6 @@
 import type { Json } from '../base/json.ts'
 import type { Env } from '../platform/env.ts'
+import { systemOf } from '../platform/principal.ts'
 import { conversationPart } from '../platform/rpc.ts'
 import { parseRunId } from './ids.ts'
 import type { ConversationService } from './service.ts'
@@ -12,6 +13,6 @@ export type RunSignal = { tenant: string; run: string; name: string; data: Json;
  * Throws a `Failure` with `run_ended` or `run_not_found` if the signal comes too late.
  */
 export async function signalRun(env: Env, { tenant, run, name, data, key }: RunSignal): Promise<void> {
-  const conversation = conversationPart<ConversationService>(env, tenant, parseRunId(run).conversation)
+  const conversation = conversationPart<ConversationService>(env, systemOf(tenant), parseRunId(run).conversation)
   await conversation.act(run, { type: 'signal', name, data, isCallback: true }, { key, fingerprint: '' }, { waitMs: 0 })
 }

@@ -5,9 +5,9 @@ import { newRun } from '../engine/advance.ts'
 import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity } from '../engine/records.ts'
-import type { Address } from '../platform/env.ts'
+
 import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
-import { newRunId } from './ids.ts'
+import { type ConversationAddress, newRunId } from './ids.ts'
 import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
@@ -23,7 +23,7 @@ export type StartRequest = Policy & {
 
 export function startRun(
   runtime: Runtime,
-  address: Required<Address>,
+  address: ConversationAddress,
   request: StartRequest,
   idempotencyKey?: IdempotencyKey,
 ): Receipt {

@@ -5,6 +5,7 @@ import type { Memory, RecallRequest, StoreRequest } from '../engine/dialogue.ts'
 import type { MemoryScope } from '../graph/memory-use.ts'
 import { embed } from '../models/embed.ts'
 import type { Env } from '../platform/env.ts'
+import { systemOf } from '../platform/principal.ts'
 import { userPart } from '../platform/rpc.ts'
 import type { Embedding, Memories } from './memories.ts'
 import type { UserMemories } from './user-memory.ts'
@@ -26,7 +27,7 @@ const EMBEDDING_TIMEOUT_MS = 10_000
 function storeFor(scope: MemoryScope, { env, tenant, user, local }: MemoryContext) {
   if (scope === 'conversation') return local
   if (user === null) throw new Failure('user_required', 'memory with `scope: user` needs a run that has a `user_id`')
-  return userPart<UserMemories>(env, tenant, user)
+  return userPart<UserMemories>(env, systemOf(tenant), user)
 }
 
 async function embeddingOf(text: string, { env, signal, onDegraded }: MemoryContext): Promise<Embedding | undefined> {

@@ -1,7 +1,8 @@
 import { DurableObject } from 'cloudflare:workers'
 import type { Memory } from '../engine/dialogue.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
-import { serve } from '../platform/rpc.ts'
+import type { Permissions } from '../platform/principal.ts'
+import { serveGuarded } from '../platform/rpc.ts'
 import { currentVersion, openStorage, type StoredFormat } from '../platform/stored-format.ts'
 import { type Entry, Memories, type Search } from './memories.ts'
 
@@ -34,9 +35,11 @@ export class UserMemories {
   }
 }
 
+const PERMISSIONS: Permissions<UserMemories> = { write: 'internal', search: 'internal', erase: 'operate' }
+
 /** One object for each tenant and `user_id`. */
 export class UserMemory extends DurableObject<Env> implements Host {
-  invoke(_: Address, method: string, args: unknown[]) {
-    return serve(() => new UserMemories(this.ctx.storage), method, args)
+  invoke(address: Address, method: string, args: unknown[]) {
+    return serveGuarded(address, PERMISSIONS, () => new UserMemories(this.ctx.storage), method, args)
   }
 }

@@ -1,7 +1,11 @@
 import type { RunError } from '../base/failure.ts'
+import type { Principal } from './principal.ts'
 
-/** Which object a call is for. An object learns its own name this way. */
-export type Address = { tenant: string; conversation?: string }
+/**
+ * Which object a call is for, and who it acts for. An object learns its own name this way. A call has no `principal`
+ * if it is to an extension's object or, during a deploy, from an older Worker that has already checked its caller.
+ */
+export type Address = { tenant: string; conversation?: string; principal?: Principal }
 
 export type Streamed = { stream: ReadableStream<Uint8Array> }
 

@@ -1,6 +1,8 @@
 import { Failure } from '../base/failure.ts'
+import { own } from '../base/json.ts'
 import type { Address, Env, Envelope, Host, Streamed } from './env.ts'
 import { isLarge, receiveLarge, sendLarge } from './large-json.ts'
+import { authorize, type Permission, type Principal } from './principal.ts'
 
 // Native RPC drops an error's class and limits a message to 32 MiB. These two halves carry a `Failure` across, and
 // send a large answer as a stream.
@@ -27,6 +29,21 @@ export async function serve(service: () => object, method: string, args: unknown
   }
 }
 
+/** Like `serve`, but only if the call's principal has the permission that the method needs. */
+export function serveGuarded(
+  { principal }: Address,
+  permissions: Record<string, Permission>,
+  service: () => object,
+  method: string,
+  args: unknown[],
+): Promise<Envelope> {
+  const guarded = () => {
+    if (principal) authorize(principal, own(permissions, method) ?? 'internal')
+    return service()
+  }
+  return serve(guarded, method, args)
+}
+
 /** `connect` is called for each call, since a stub stays broken once its object has been reset. */
 function remote<T extends object>(connect: () => Host, address: Address, part = ''): Remote<T> {
   const call = async (method: string, args: unknown[]) => {
@@ -41,15 +58,21 @@ function remote<T extends object>(connect: () => Host, address: Address, part = 
   })
 }
 
-export const conversationPart = <T extends object>(env: Env, tenant: string, conversation: string): Remote<T> =>
-  remote<T>(() => env.CONVERSATIONS.getByName(`${tenant}/${conversation}`), { tenant, conversation })
+export function conversationPart<T extends object>(env: Env, principal: Principal, conversation: string): Remote<T> {
+  const { tenant } = principal
+  return remote<T>(() => env.CONVERSATIONS.getByName(`${tenant}/${conversation}`), { tenant, conversation, principal })
+}
 
-export const userPart = <T extends object>(env: Env, tenant: string, user: string): Remote<T> =>
-  remote<T>(() => env.USER_MEMORIES.getByName(`${tenant}/${user}`), { tenant })
+export function userPart<T extends object>(env: Env, principal: Principal, user: string): Remote<T> {
+  const { tenant } = principal
+  return remote<T>(() => env.USER_MEMORIES.getByName(`${tenant}/${user}`), { tenant, principal })
+}
 
 /** A part of a tenant's object, such as its `registry`. */
-export const tenantPart = <T extends object>(env: Env, tenant: string, part: string): Remote<T> =>
-  remote<T>(() => env.TENANTS.getByName(tenant), { tenant }, `${part}.`)
+export function tenantPart<T extends object>(env: Env, principal: Principal, part: string): Remote<T> {
+  const { tenant } = principal
+  return remote<T>(() => env.TENANTS.getByName(tenant), { tenant, principal }, `${part}.`)
+}
 
 /** The object called `name` behind an extension's binding. Its class answers `invoke` with `serve`. */
 export function objectAt<T extends object>(env: Env, binding: string, name: string): Remote<T> {

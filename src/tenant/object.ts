@@ -1,8 +1,10 @@
 import { DurableObject } from 'cloudflare:workers'
+import { own } from '../base/json.ts'
 import type { ObjectClass } from '../conversation/object.ts'
 import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
-import { serve } from '../platform/rpc.ts'
+import { type Permission, type Permissions, triggerOf } from '../platform/principal.ts'
+import { serveGuarded } from '../platform/rpc.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 import { Keyring } from './keyring.ts'
 import { Registry } from './registry.ts'
@@ -13,6 +15,22 @@ import type { TenancyOf } from './tenancy.ts'
 const FORMAT: StoredFormat = { subject: 'this tenant', version: versionIn('meta'), migrations: [] }
 const RETRY_MS = 5_000
 
+const PERMISSIONS: Record<string, Record<string, Permission>> = {
+  registry: {
+    names: 'start',
+    content: 'start',
+    put: 'administer',
+    remove: 'administer',
+  } satisfies Permissions<Registry>,
+  runs: {
+    list: 'operate',
+    record: 'internal',
+    forget: 'internal',
+    forgetConversation: 'internal',
+  } satisfies Permissions<RunList>,
+  keyring: { callbackSecret: 'administer' } satisfies Permissions<Keyring>,
+}
+
 type Meta = { format: number; tenant: string }
 
 /** One object for each tenant: its names, its list of runs and its schedules. No run waits for it. */
@@ -21,9 +39,10 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
     readonly #scheduler = new Scheduler(this.ctx.storage)
     #parts: Record<string, object> | undefined
 
-    invoke({ tenant }: Address, method: string, args: unknown[]) {
+    invoke(address: Address, method: string, args: unknown[]) {
       const [part = '', name = ''] = method.split('.')
-      return serve(() => this.#open(tenant)[part] ?? {}, name, args)
+      const service = () => this.#open(address.tenant)[part] ?? {}
+      return serveGuarded(address, own(PERMISSIONS, part) ?? {}, service, name, args)
     }
 
     override alarm() {
@@ -31,7 +50,7 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
         const meta = this.ctx.storage.kv.get<Meta>('meta')
         if (!meta) return
         this.#open(meta.tenant)
-        await this.#scheduler.onAlarm(tenancyOf(this.env, meta.tenant))
+        await this.#scheduler.onAlarm(tenancyOf(this.env, triggerOf(meta.tenant)))
       })
     }
 

@@ -1,9 +1,11 @@
 import type { Catalog } from '../catalog/catalog.ts'
 import type { Conversations } from '../conversation/client.ts'
 import type { Env } from '../platform/env.ts'
+import type { Principal } from '../platform/principal.ts'
 
-/** One tenant's view of the Worker. */
+/** One tenant's catalog and conversations, as one principal reaches them. */
 export interface Tenancy {
+  principal: Principal
   tenant: string
   catalog: Catalog
   conversations: Conversations
@@ -11,4 +13,4 @@ export interface Tenancy {
   handlers: string[]
 }
 
-export type TenancyOf = (env: Env, tenant: string) => Tenancy
+export type TenancyOf = (env: Env, principal: Principal) => Tenancy

@@ -38,7 +38,7 @@ function routesOf(kind: Kind): Route[] {
       path,
       id: `put${title}`,
       summary: `Publish a ${noun}`,
-      admin: true,
+      permission: 'administer',
       body: noun,
       responses: { 200: shapes.published },
       async handle(call) {
@@ -68,7 +68,7 @@ function routesOf(kind: Kind): Route[] {
       path,
       id: `delete${title}`,
       summary: `Delete a ${noun} with all its versions. Runs keep theirs`,
-      admin: true,
+      permission: 'administer',
       responses: { 204: null },
       handle: ({ catalog, params: { name = '' } }) => catalog.remove(kind, name).then(noContent),
     }),

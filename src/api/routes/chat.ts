@@ -46,15 +46,15 @@ export const chatRoutes = [
     id: 'eraseUserMemory',
     summary: 'Erase all that is remembered of a user',
     responses: { 204: null },
-    handle: ({ env, tenant, params }) =>
-      userPart<UserMemories>(env, tenant, validate(identified, params).id).erase().then(noContent),
+    handle: ({ env, principal, params }) =>
+      userPart<UserMemories>(env, principal, validate(identified, params).id).erase().then(noContent),
   }),
   route({
     method: 'GET',
     path: '/v1/models',
     id: 'listModels',
     summary: 'List the models that are set or have been used, with their health',
-    admin: true,
+    permission: 'administer',
     responses: { 200: shapes.page(shapes.model) },
     async handle({ env }) {
       const [{ models }, table] = [settingsOf(env), await readHealth(env)]

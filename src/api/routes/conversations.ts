@@ -32,8 +32,8 @@ export const conversationRoutes = [
     path: '/v1/callback-secret',
     id: 'getCallbackSecret',
     summary: 'Read the secret that callbacks are signed with',
-    admin: true,
+    permission: 'administer',
     responses: { 200: z.object({ secret: z.string() }) },
-    handle: async ({ env, tenant }) => ({ secret: await callbackSecretOf(env, tenant) }),
+    handle: async ({ env, principal }) => ({ secret: await callbackSecretOf(env, principal) }),
   }),
 ]
