@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { afterAll, afterEach, describe, expect, it } from 'vitest'
 import { until } from '../support/client.ts'
+import { setFormat, whileStopped } from '../support/remains.ts'
 import { ACK, catalog, nack, order, startSellers } from '../support/sellers.ts'
 
 const network = await startSellers({ BECKN_TIMEOUT: '3s' })
@@ -370,6 +371,17 @@ it('does not send a confirm again after a crash in the middle of it', async () =
   await network.callBack(me.sent('confirm')[0], { message: order('100', { id: 'once' }) })
   await until(async () => (await me.state()).order.id === 'once')
   expect(me.sent('confirm')).toHaveLength(1)
+})
+
+it("acknowledges a seller's news while its run cannot be reached, and passes it on later by itself", async () => {
+  const { rondo } = network
+  const me = await caller(...QUOTED, 'confirm')
+  const { id } = (await me.state()).order
+  await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 99))
+  const news = { message: order('100', { id, status: 'CANCELLED' }) }
+  expect(await network.unasked(me.sent('confirm')[0], 'on_cancel', news)).toEqual({ status: 200, ack: 'ACK' })
+  await whileStopped(rondo, (dir) => setFormat(dir, 'Conversation', 2))
+  await until(async () => (await me.state()).order.status === 'CANCELLED', { timeoutMs: 30_000 })
 })
 
 it("forgets a transaction's callbacks with its conversation", async () => {

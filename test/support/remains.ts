@@ -37,8 +37,10 @@ export function setFormat(stateDir: string, className: string, format: number): 
     pattern.test(path),
   )) {
     const database = new DatabaseSync(join(stateDir, path))
-    const { value } = database.prepare("SELECT value FROM _cf_KV WHERE key = 'meta'").get() as { value: Uint8Array }
-    database.prepare("UPDATE _cf_KV SET value = ? WHERE key = 'meta'").run(serialize({ ...deserialize(value), format }))
+    const hasKeys = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = '_cf_KV'").get()
+    const meta = hasKeys && database.prepare("SELECT value FROM _cf_KV WHERE key = 'meta'").get()
+    const changed = meta && serialize({ ...deserialize(meta.value as Uint8Array), format })
+    if (changed) database.prepare("UPDATE _cf_KV SET value = ? WHERE key = 'meta'").run(changed)
     database.close()
   }
 }
