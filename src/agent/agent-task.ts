@@ -20,7 +20,7 @@ import { type AgentConfig, configOf, draftRequest, taskOf } from './config.ts'
 import { abandonTurn, closeExchange, takeReply, takeResult } from './exchange.ts'
 import { clip, maxTaskBytes } from './history.ts'
 import { asQuery, describeOffer, MAX_OFFERED } from './selection.ts'
-import { giveUp } from './tool-effects.ts'
+import { failAgent } from './tool-effects.ts'
 import { serversOf } from './tools.ts'
 
 const RECALLED = 5
@@ -33,7 +33,10 @@ export function checkTask(text: string, contextTokens: number): void {
   throw new Failure('limit_exceeded', message, { details: { limit: 'context', max } })
 }
 
-/** Starts whatever must be known before the first request. Returns false if there is nothing left to find out. */
+/**
+ * Starts the calls needed before the first model request: recalling memories, and listing and ranking tools. Returns
+ * whether any is under way.
+ */
 function prepare(m: Machine, agent: Agent, { role, assignment, tools }: AgentConfig): boolean {
   const { chat, timeoutMs } = agent
   if (chat && !agent.memories) {
@@ -64,7 +67,10 @@ function wrapUp(m: Machine, agent: Agent, result: NonNullable<Agent['result']>) 
   callService(m, agent, { protocol: SERVICES.store, purpose: 'store', input, timeoutMs: agent.timeoutMs })
 }
 
-/** Memory, embeddings and summaries only help: their failures are in the events, and the agent goes on without them. */
+/**
+ * Handles the outcome of one of the agent's calls. Memory, ranking and summary calls are optional: their failures show
+ * in the events, and the agent goes on without them.
+ */
 function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
   const output = 'error' in outcome ? undefined : outcome.output
   if (call.purpose === 'recall') m.update(agent, { memories: (output ?? []) as Memory[] })
@@ -72,14 +78,14 @@ function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
   else if (call.purpose === 'rank') m.update(agent, { closeness: (output ?? []) as number[] })
   else if (call.purpose === 'summary')
     compact(m, agent, call.index ?? 0, (output as ModelReply | undefined)?.text.trim())
-  else if ('error' in outcome) return giveUp(m, agent, outcome.error)
+  else if ('error' in outcome) return failAgent(m, agent, outcome.error)
   else if (call.purpose === 'list')
     m.update(agent, { discovered: { ...agent.discovered, [call.protocol]: output as ToolOffer[] } })
   else takeReply(m, agent, configOf(m, agent), output as ModelReply)
   m.wake(agent)
 }
 
-/** The agent loop. Each turn of it looks at the record and starts the one thing that is missing. */
+/** The agent loop. Each `step` reads the agent's record and starts whatever has to happen next. */
 export const agent: Behaviour<Agent> = {
   step(m, agent) {
     if (m.children(agent).size > 0) return
@@ -113,12 +119,12 @@ export const agent: Behaviour<Agent> = {
 
   onChild(m, agent, child, outcome) {
     if (child.kind === 'call') return takeCall(m, agent, child, outcome)
-    if ('error' in outcome) return giveUp(m, agent, outcome.error)
+    if ('error' in outcome) return failAgent(m, agent, outcome.error)
     if (child.kind === 'tool') takeResult(m, agent, child.index, outcome.output as ToolMessage)
     m.wake(agent)
   },
 
-  onError: giveUp,
+  onError: failAgent,
 
   halt(m, agent) {
     if (agent.chat) abandonTurn(m, agent)

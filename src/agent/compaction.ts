@@ -10,7 +10,7 @@ const INSTRUCTIONS =
   'Summarise this record of a conversation for an assistant that will carry it on without seeing it. ' +
   'Keep names, numbers, decisions, what each tool call did, and what is still open. Write short lines, and nothing else.'
 
-/** How many more messages must give way to a summary before the next request fits. */
+/** How many more messages must be replaced by a summary for the next request to fit the context window. */
 export function overflowOf(m: Machine, agent: Agent, config: AgentConfig): number {
   const { request, pinned, shown } = draftRequest(m, agent, config)
   const cut = chooseCut(
@@ -18,7 +18,7 @@ export function overflowOf(m: Machine, agent: Agent, config: AgentConfig): numbe
     sizeOf([request.system ?? '', ...pinned]) + JSON.stringify(request.tools).length,
     m.environment.contextTokens,
   )
-  // The task would only be put back.
+  // Summarising only the task message frees no room, because `draftRequest` always includes the task.
   const isTaskAlone = cut === 1 && agent.compaction.cut === (agent.chat ? agent.chat.to - agent.chat.from : 0)
   return isTaskAlone ? 0 : cut
 }
@@ -42,7 +42,7 @@ export function summaryRequest(m: Machine, agent: Agent, count: number): ModelRe
   }
 }
 
-/** Without a summary from the model, the start of each message has to do. */
+/** Replaces `count` messages with the summary that the model has `written`, or else with an excerpt of each. */
 export function compact(m: Machine, agent: Agent, count: number, written?: string): void {
   const room = bytesFor(maxSummaryTokens(m.environment.contextTokens))
   const summary = written ? clip(written, room) : digest(linesOf(m, agent, count), room)

@@ -13,7 +13,7 @@ import { historyOf, introduce } from './team-view.ts'
 import { earlierToolEffects } from './tool-effects.ts'
 import { HANDOFF, handoffOffer, type Tool, toolsOf } from './tools.ts'
 
-/** Who an agent is, worked out from its record and the plan. None of it is stored. */
+/** An agent's role, tools and limits, worked out from its record and the plan. None of it is stored. */
 export interface AgentConfig {
   role: Role
   assignment: RoleAssignment
@@ -28,17 +28,17 @@ export function configOf(m: Machine, agent: Agent): AgentConfig {
   const body = bodyOf(m, agent, 'agent', 'team')
   const assignment = body.type === 'agent' ? body.assignment : (body.members.get(agent.member ?? '') as RoleAssignment)
   const role = roleOf(m, assignment.role)
-  const isRelay = body.type === 'team' && body.turns === 'handoff'
+  const usesHandoff = body.type === 'team' && body.turns === 'handoff'
   const tools = toolsOf(m, role, assignment, agent.discovered)
   // Providers refuse two tools of one name.
-  if (isRelay) tools.delete(HANDOFF)
+  if (usesHandoff) tools.delete(HANDOFF)
   return {
     role,
     assignment,
     schema: body.type === 'agent' ? body.schema : undefined,
     budget: assignment.toolBudget ?? role.toolBudget,
     tools,
-    others: isRelay ? [...body.members.keys()].filter((name) => name !== agent.member) : [],
+    others: usesHandoff ? [...body.members.keys()].filter((name) => name !== agent.member) : [],
   }
 }
 
@@ -50,7 +50,7 @@ export function priorMessagesOf(m: Machine, agent: Agent): Message[] {
   return agent.member === undefined ? [] : historyOf(m.get(agent.parent, 'team'), agent.member)
 }
 
-/** What it was asked to do, which no compaction takes away. */
+/** The text of the agent's task, which stays in every request even after compaction. */
 export function taskOf(m: Machine, agent: Agent): string {
   const [first] = agent.messages
   return agent.member === undefined ? (first?.role === 'user' ? first.text : '') : m.get(agent.parent, 'team').goal
@@ -84,7 +84,7 @@ function systemPrompt(m: Machine, agent: Agent, { role, assignment, schema }: Ag
   return parts.filter(Boolean).join('\n\n')
 }
 
-/** The agent's next request. `pinned` is its task, if compaction has taken the message that held it. */
+/** Builds the agent's next model request. `pinned` repeats the task if compaction has removed its message. */
 export function draftRequest(
   m: Machine,
   agent: Agent,

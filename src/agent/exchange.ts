@@ -13,7 +13,7 @@ import { decideCalls, errorResult } from './pipeline.ts'
 import { earlierToolEffects, recordToolEffect } from './tool-effects.ts'
 import { HANDOFF } from './tools.ts'
 
-// How a model's reply is taken: as an answer, or as tool calls that each get a result.
+// Handles a model's reply, which is either a final answer or tool calls that each get a result.
 
 const MAX_MISSES = 3
 const CUT_SHORT = new Map([
@@ -21,7 +21,7 @@ const CUT_SHORT = new Map([
   ['content-filter', 'content_filter'],
 ])
 
-/** In a chat, a tool call enters the history only together with its result. */
+/** Appends to the agent's messages, and to the chat if it has one. Pass a tool call only together with its result. */
 export function record(m: Machine, agent: Agent, messages: Message[]): void {
   const all = concat(agent.messages, messages) as Message[]
   checkSize(all, "the agent's messages", LIMITS.runBytes)
@@ -104,7 +104,7 @@ export function takeReply(
   }
 }
 
-/** Only a call that ran spends budget. */
+/** Records the result of one tool call. A call that was refused does not count against the budget. */
 export function takeResult(m: Machine, agent: Agent, index: number, message: ToolMessage): void {
   const { exchange, spent } = agent
   if (!exchange) return
@@ -118,7 +118,7 @@ export function takeResult(m: Machine, agent: Agent, index: number, message: Too
   })
 }
 
-/** Once every call has its result. */
+/** Moves a reply and its tool results into the agent's messages. Call it once every tool call has its result. */
 export function closeExchange(m: Machine, agent: Agent, config: AgentConfig): void {
   if (!agent.exchange) return
   const { others, schema } = config
@@ -140,7 +140,10 @@ export function closeExchange(m: Machine, agent: Agent, config: AgentConfig): vo
   conclude(m, agent, { text: reply.text, stop_reason: isOutOfBudget(agent, config) ? 'tool_budget' : 'stuck' })
 }
 
-/** Leaves a chat's history whole when its turn is stopped: text cut short is marked, and each call gets a result. */
+/**
+ * Keeps a chat's history valid when its turn is stopped: partial text is marked incomplete, and each tool call gets a
+ * result.
+ */
 export function abandonTurn(m: Machine, agent: Agent): void {
   const messages: Message[] = []
   for (const child of m.children(agent)) {

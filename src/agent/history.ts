@@ -7,9 +7,10 @@ import type { Message, ModelRequest, Stage } from '../engine/dialogue.ts'
 const BYTES_PER_TOKEN = 3.5
 export const bytesFor = (tokens: number): number => Math.floor(tokens * BYTES_PER_TOKEN)
 
-// Shares of the context window. Compaction starts at `FILL`, and what `BRIM` leaves over is always free for the answer.
-const FILL = 0.8
-const BRIM = 0.9
+// Shares of the context window. Compaction starts at `COMPACT_AT`. A request is clipped to `MAX_REQUEST`, which leaves
+// the rest for the answer.
+const COMPACT_AT = 0.8
+const MAX_REQUEST = 0.9
 const KEPT = 0.4
 const RESULTS = 0.3
 const SUMMARY = 0.1
@@ -21,7 +22,7 @@ export const maxSummaryTokens = (contextTokens: number): number => Math.min(2_00
 
 const NOTE_BYTES = 45
 
-/** Cuts text to `maxBytes` as JSON, and says so in it. That note is kept however little room there is. */
+/** Shortens text to `maxBytes` as JSON, and appends a note of how much was left out, even if the note does not fit. */
 export function clip(text: string, maxBytes: number): string {
   if (sizeOf(text) <= maxBytes) return text
   const room = Math.max(2, maxBytes - NOTE_BYTES)
@@ -32,7 +33,7 @@ export function clip(text: string, maxBytes: number): string {
   return `${kept}\n[${text.length - kept.length} more characters left out]`
 }
 
-/** The messages as a model is shown them: the results of one reply's calls share a part of the window. */
+/** Clips long tool results. The results of one reply's calls share the `RESULTS` part of the context window equally. */
 export function fitResults(messages: Message[], contextTokens: number): Message[] {
   let siblings = 1
   return messages.map((message) => {
@@ -50,8 +51,8 @@ export function fitResults(messages: Message[], contextTokens: number): Message[
  */
 export function chooseCut(messages: Message[], fixedBytes: number, contextTokens: number): number {
   const sizes = messages.map(sizeOf)
-  if (sizes.reduce((sum, size) => sum + size, fixedBytes) <= bytesFor(contextTokens * FILL)) return 0
-  const room = Math.min(bytesFor(contextTokens * KEPT), bytesFor(contextTokens * (FILL - SUMMARY)) - fixedBytes)
+  if (sizes.reduce((sum, size) => sum + size, fixedBytes) <= bytesFor(contextTokens * COMPACT_AT)) return 0
+  const room = Math.min(bytesFor(contextTokens * KEPT), bytesFor(contextTokens * (COMPACT_AT - SUMMARY)) - fixedBytes)
   let [cut, tail] = [0, 0]
   for (let index = messages.length - 1; index >= 0; index--) {
     tail += sizes[index] ?? 0
@@ -79,7 +80,7 @@ function clipMessage(message: Message, maxBytes: number): Message {
  */
 export function fitRequest(request: ModelRequest, contextTokens: number): ModelRequest {
   const { system = '', tools = [], messages } = request
-  const room = bytesFor(contextTokens * BRIM) - sizeOf(system) - sizeOf(JSON.stringify(tools))
+  const room = bytesFor(contextTokens * MAX_REQUEST) - sizeOf(system) - sizeOf(JSON.stringify(tools))
   if (sizeOf(messages) <= room) return request
   for (const spared of ['user', undefined]) {
     for (let maxBytes = room; maxBytes >= MIN_PART_BYTES; maxBytes = Math.floor(maxBytes * 0.8)) {
@@ -87,7 +88,8 @@ export function fitRequest(request: ModelRequest, contextTokens: number): ModelR
       if (sizeOf(clipped) <= room) return { ...request, messages: clipped }
     }
   }
-  // The instructions and tools alone fill the window. The model's real one may be larger than the setting.
+  // The instructions and tools alone fill the window. Send the request anyway: the model's real window may be larger
+  // than the setting.
   return request
 }
 
@@ -99,7 +101,7 @@ export function asLine(message: Message, speaker: string = message.role): string
   return [...(message.text ? [`${speaker}: ${message.text}`] : []), ...lines].join('\n')
 }
 
-/** Lines that fit in `maxBytes` together. Each gets an equal share; if there are too many for that, the latest stay. */
+/** Joins lines and clips them to `maxBytes`. Each gets an equal share; if there are too many, only the latest stay. */
 export function digest(lines: string[], maxBytes: number): string {
   const whole = lines.join('\n')
   if (sizeOf(whole) <= maxBytes) return whole
@@ -112,9 +114,12 @@ export const linesToSummarise = ({ summary }: Compaction, messages: Message[]): 
   ...messages.map((message) => asLine(message)),
 ]
 
-export const maxSummarisedBytes = (contextTokens: number): number => bytesFor(contextTokens * (FILL - SUMMARY))
+export const maxSummarisedBytes = (contextTokens: number): number => bytesFor(contextTokens * (COMPACT_AT - SUMMARY))
 
-/** Exploring until a tool changes something; acting while tools do; verifying when the talk or the lookups resume. */
+/**
+ * The stage after a message: `exploring` until a tool writes, `acting` while tools write, and `verifying` when a read
+ * or a user message follows. A further user message goes back to `exploring`.
+ */
 export function stageAfter(stage: Stage, message: Message): Stage {
   if (message.role === 'user') return stage === 'acting' ? 'verifying' : 'exploring'
   if (message.role !== 'tool' || !message.ran) return stage

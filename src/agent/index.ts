@@ -2,5 +2,5 @@ import { agent } from './agent-task.ts'
 import { team } from './team-task.ts'
 import { tool } from './tool-task.ts'
 
-/** The step functions that the engine is handed, to run `agent` and `team` nodes. */
+/** The behaviours that the engine needs to run `agent` and `team` nodes. */
 export const agentBehaviours = { agent, team, tool }

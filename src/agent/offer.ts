@@ -6,7 +6,7 @@ const COMBINATORS = ['anyOf', 'oneOf', 'allOf']
 const NOT_AT_TOP = [...COMBINATORS, 'not', 'enum']
 
 /**
- * A tool as a model is told of it. Providers want a plain map of arguments, so any other input is wrapped, and rules
+ * Describes a tool for a model. Providers want a plain map of arguments, so any other input is wrapped, and keywords
  * that they refuse at the top of a schema move to the description. Arguments are still checked against the original.
  */
 export function offerOf(

@@ -22,7 +22,7 @@ export interface ToolCallContext {
   others: string[]
 }
 
-// A second look at something that changes is reasonable; a third is a loop.
+// A model may repeat a read once, since the result may have changed. More often than that, it is stuck in a loop.
 const MAX_SAME_READS = 2
 
 function inputOf(tool: Tool, written: Json): Json {
@@ -30,7 +30,7 @@ function inputOf(tool: Tool, written: Json): Json {
   return tool.schema ? tool.schema.withDefaults(given) : given
 }
 
-/** Spelling out a default does not make a call a different one. */
+/** Identifies a call, to detect repeats. Defaults are filled in, so spelling one out does not make a call different. */
 function signatureOf({ name, input }: Pick<ToolCall, 'name' | 'input'>, tools: Map<string, Tool>): string {
   const tool = tools.get(name)
   return `${name} ${canonical(tool ? inputOf(tool, input) : input)}`
@@ -62,7 +62,7 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
       if (!answer.ran) past.declined.add(signature)
       else if (answer.ran === 'write' && !hadNoEffect(answer)) {
         past.acted.add(signature)
-        // After a change, an old question may have a new answer.
+        // After a write, earlier reads may give new results, so they may be repeated.
         past.tries.clear()
       } else past.tries.set(signature, (past.tries.get(signature) ?? 0) + 1)
     }
@@ -70,7 +70,9 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
   return past
 }
 
-/** Rules on the calls of one reply, in order: allowed, well-formed, not a repeat, within budget. */
+/**
+ * Decides whether each tool call of a reply may run. It must be allowed, well-formed, not a repeat and within budget.
+ */
 export function decideCalls(
   calls: ToolCall[],
   { tools, earlier, toolEffects, budgetLeft, others }: ToolCallContext,
@@ -110,7 +112,7 @@ export function decideCalls(
     if (done.has(signature))
       return refuse('repeated_call', `An earlier attempt made this exact call, which gave: ${done.get(signature)}`)
     const count = tries.get(signature) ?? 0
-    // A person who approves each call sees a repeat for themselves.
+    // A tool that needs approval may be repeated, because a person decides on each call.
     if (!tool.needsApproval && (acted.has(signature) || count >= MAX_SAME_READS)) {
       return refuse('repeated_call', 'You have already made this exact call. Use its result, or do something else.')
     }

@@ -49,7 +49,8 @@ function readings(text: string, schema: JsonSchema): Json[] {
 
   const [key, ...others] = Array.isArray(required) ? required : Object.keys(isObject(properties) ? properties : {})
   const inner = typeof key === 'string' && others.length === 0 && isObject(properties) ? properties[key] : undefined
-  // Any text fits a field of free text, which is not to say that it was meant for it.
+  // Fill an object's single field only if it is an enum or a boolean. A free-text field would accept any message, even
+  // one that is not meant as an answer.
   if (typeof key !== 'string' || !isObject(inner) || !(inner.enum || inner.type === 'boolean')) return own
   return [...own, ...readings(text, inner).map((value) => ({ [key]: value }))]
 }
@@ -67,7 +68,7 @@ function withImpliedType(schema: JsonSchema): JsonSchema {
   return type ? { ...schema, type } : schema
 }
 
-/** What a chat message says in answer to a request, if it clearly fits. Rules decide this, never a model. */
+/** Reads a chat message as the answer to a request, if it clearly fits the schema. No model is involved. */
 export function answerIn(message: string, schema: JsonSchema = true): { value: Json } | undefined {
   const compiled = compileSchema(withImpliedType(schema))
   const value = readings(message.trim(), schema).find((reading) => compiled.problems(reading).length === 0)

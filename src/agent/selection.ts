@@ -6,7 +6,7 @@ import type { Tool } from './tools.ts'
 /** With more tools than this, a model chooses worse and each request costs more. */
 export const MAX_OFFERED = 12
 const QUERY_LENGTH = 4_000
-// Less than any shared word is worth, so the stage decides only among tools that the words do not.
+// Smaller than the score of any matching word, so the stage only breaks ties.
 const STAGE_BONUS = 0.001
 
 export const describeOffer = ({ name, description = '' }: ToolOffer): string =>
@@ -22,7 +22,7 @@ const stems = (text: string) =>
       ?.map(stemmer),
   )
 
-/** Each tool's share of the query's words, a rare word counting for more. */
+/** Scores each tool by the words that it shares with the query. Words that few tools have count for more. */
 function keywordScores(tools: Tool[], query: string): number[] {
   const wanted = stems(asQuery(query))
   const shared = tools.map(({ offer }) => [...stems(describeOffer(offer))].filter((stem) => wanted.has(stem)))
@@ -32,17 +32,17 @@ function keywordScores(tools: Tool[], query: string): number[] {
   )
 }
 
-export interface Situation {
+export interface SelectionContext {
   query: string
   stage: Stage
   /** Tools that the agent has called, which it may need again. */
   used: string[]
-  /** By embedding, in the order of the tools. */
+  /** Each tool's embedding similarity to the task, in the order of the tools. */
   closeness?: number[]
 }
 
 /** The tools to offer, in their own order so that a provider's prompt cache stays warm. The others may still be called. */
-export function selectTools(tools: Tool[], { query, stage, used, closeness = [] }: Situation): Tool[] {
+export function selectTools(tools: Tool[], { query, stage, used, closeness = [] }: SelectionContext): Tool[] {
   if (tools.length <= MAX_OFFERED) return tools
   const suitsStage = (tool: Tool) => tool.isRead({}) !== (stage === 'acting')
   const keywords = keywordScores(tools, query)

@@ -8,8 +8,8 @@ import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
 import { clip, digest, maxTaskBytes } from './history.ts'
-import { overhear, roster, transcriptOf } from './team-view.ts'
-import { giveUp } from './tool-effects.ts'
+import { roster, transcriptOf, turnAsText } from './team-view.ts'
+import { failAgent } from './tool-effects.ts'
 
 const MAX_ASKS = 3
 
@@ -23,7 +23,7 @@ function stopReason(m: Machine, team: Team, transcript: JsonObject[]): string | 
   return team.turns.length >= maxTurns ? 'max_turns' : undefined
 }
 
-/** Undefined if the selector has to be asked. */
+/** The member who speaks next and why, or undefined if the selector model has to be asked first. */
 function nextSpeaker(m: Machine, team: Team): { member?: string; by: EventData['team.speaker']['by'] } | undefined {
   const { members, turns, fallback } = bodyOf(m, team, 'team')
   const names = [...members.keys()]
@@ -39,7 +39,7 @@ function selectorRequest(m: Machine, team: Team): ModelRequest {
   const names = [...bodyOf(m, team, 'team').members.keys()].join(', ')
   const room = maxTaskBytes(m.environment.contextTokens)
   const record = digest(
-    team.turns.map(({ member, messages }) => overhear(member, messages)),
+    team.turns.map(({ member, messages }) => turnAsText(member, messages)),
     room / 2,
   )
   const corrections = team.misses.flatMap((text): Message[] => [
@@ -90,7 +90,7 @@ export const team: Behaviour<Team> = {
   inputOf: (m, team) => selectorRequest(m, team),
 
   onChild(m, team, child, outcome) {
-    if ('error' in outcome) return giveUp(m, team, outcome.error)
+    if ('error' in outcome) return failAgent(m, team, outcome.error)
     if (child.kind === 'agent') {
       const { member = '', messages, compaction, result } = child
       const turn = { member, messages, text: result?.text ?? '', ...(result?.handoff && { handoff: result.handoff }) }

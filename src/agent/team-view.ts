@@ -5,23 +5,24 @@ import type { Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
 import { asLine, clip } from './history.ts'
 
-const OVERHEARD_RESULT_BYTES = 8_000
+const SHARED_RESULT_BYTES = 8_000
 const GO_ON: Message = { role: 'user', text: 'It is your turn again. Go on.' }
 
-export const overhear = (member: string, messages: Message[]): string =>
+export const turnAsText = (member: string, messages: Message[]): string =>
   messages
-    .map((message) =>
-      message.role === 'tool' ? clip(asLine(message), OVERHEARD_RESULT_BYTES) : asLine(message, member),
-    )
+    .map((message) => (message.role === 'tool' ? clip(asLine(message), SHARED_RESULT_BYTES) : asLine(message, member)))
     .filter(Boolean)
     .join('\n')
 
-/** One member's own history: its turns as its own, and the others' turns, lookups included, as things it was told. */
+/**
+ * The team's history as one member sees it: its own turns as they were, and each other member's turn, with its tool
+ * calls, as a user message.
+ */
 export function historyOf({ goal, turns }: Team, member: string): Message[] {
   const history: Message[] = [{ role: 'user', text: goal }]
   for (const [index, turn] of turns.entries()) {
     if (turn.member !== member)
-      history.push({ role: 'user', text: overhear(turn.member, turn.messages) || `${turn.member} said nothing.` })
+      history.push({ role: 'user', text: turnAsText(turn.member, turn.messages) || `${turn.member} said nothing.` })
     else history.push(...turn.messages, ...((turns[index + 1]?.member ?? member) === member ? [GO_ON] : []))
   }
   return history
@@ -33,14 +34,14 @@ export function roster(m: Machine, team: Team): string {
 }
 
 export function introduce(m: Machine, team: Team, member: string): string {
-  const isRelay = bodyOf(m, team, 'team').turns === 'handoff'
-  const rule = isRelay
+  const usesHandoff = bodyOf(m, team, 'team').turns === 'handoff'
+  const rule = usesHandoff
     ? 'Call handoff to pass the work on. Answering without it ends the work.'
     : 'Speak only for yourself.'
   return `You are ${member}, in this team:\n${roster(m, team)}\n${rule}`
 }
 
-/** What `until` and the node's output see. */
+/** The `transcript` that the team's `until` condition and its output get. */
 export function transcriptOf({ turns }: Team): JsonObject[] {
   return turns.map(({ member, text, messages, handoff }) => ({
     member,

@@ -7,15 +7,16 @@ import type { ToolCall, ToolMessage } from '../engine/dialogue.ts'
 import { raise } from '../engine/ending.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Agent, Task, Team, Visit } from '../engine/records.ts'
-import { nextLink } from '../engine/tasks/recovery.ts'
+import { findRecoveryIndex } from '../engine/tasks/recovery.ts'
 import { clip } from './history.ts'
 import { hadNoEffect } from './pipeline.ts'
 
-// A node that is tried again gets a new agent or team. What its tools changed outlives them, so that it is not redone.
+// A node that is retried gets a new agent or team. Tool calls that changed something are therefore recorded on the
+// visit, so that the next attempt does not repeat them.
 
 const RESULT_BYTES = 1_000
 
-/** A fallback shares the record of the node that it stands in for. */
+/** The visit that holds a task's `toolEffects`. A fallback uses that of the node that it replaces. */
 function recordingVisitOf(m: Machine, task: Task): Visit {
   const visit = visitOf(m, task)
   const parent = m.task(visit.parent)
@@ -34,9 +35,12 @@ export function recordToolEffect(m: Machine, agent: Agent, { name, input }: Tool
 export const earlierToolEffects = (m: Machine, agent: Agent): ToolEffect[] =>
   recordingVisitOf(m, agent).toolEffects?.filter(({ by }) => by !== actorOf(agent)) ?? []
 
-/** Once a tool has changed something, only the node itself may retry: a node around it would start with no record. */
-export function giveUp(m: Machine, task: Agent | Team, error: RunError): void {
+/**
+ * Fails an agent or a team. Once a tool has changed something, only the node's own `on_failure` may retry it: retrying
+ * an enclosing node would make a new visit, without the `toolEffects`.
+ */
+export function failAgent(m: Machine, task: Agent | Team, error: RunError): void {
   const visit = visitOf(m, task)
-  const isSafe = !recordingVisitOf(m, task).toolEffects || nextLink(m, visit, error) >= 0
+  const isSafe = !recordingVisitOf(m, task).toolEffects || findRecoveryIndex(m, visit, error) >= 0
   raise(m, task, { ...error, node: visit.name, attempt: visit.attempt, retryable: error.retryable && isSafe })
 }

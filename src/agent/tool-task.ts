@@ -12,7 +12,7 @@ const PROMPT_BYTES = 2_000
 
 function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: RunError) {
   m.cancelChildren(tool)
-  // The run goes on, so a workflow that failed half way must be undone here or never.
+  // A failed tool does not fail the run, so the finished steps of its workflow must be compensated now.
   compensateLosers(m, tool, new Set())
   // Running a workflow again would repeat the steps before its failure.
   const error = { code, message, retryable: retryable && !('workflow' in tool.target), details }
@@ -20,7 +20,7 @@ function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: 
   m.wake(tool)
 }
 
-/** The node's own `compensate` is owed from the moment that a tool may change something. */
+/** Marks the visit as having a side effect before a writing tool runs, so that its `compensate` runs on failure. */
 function markEffect(m: Machine, tool: ToolUse) {
   const visit = visitOf(m, tool)
   if (tool.ran === 'write' && !visit.effect && stepOf(m, visit).compensate)
@@ -32,7 +32,7 @@ export const tool: Behaviour<ToolUse> = {
   step(m, tool) {
     if (m.children(tool).size > 0) return
     const { id: parent, call, target, input, failure } = tool
-    // If the model heard sooner, its next move could be undone along with this one.
+    // Hold the failure back until the compensations end, or they could also undo what the model does next.
     if (failure) return isBeingUndone(m, tool) ? undefined : m.finish(tool, { output: failure })
     if (!tool.needsApproval) markEffect(m, tool)
     if (tool.needsApproval) {

@@ -20,14 +20,17 @@ export interface Tool {
   isRead(input: Json): boolean
 }
 
-/** Compiled only for a tool that is called, since a server may have hundreds. It fills in its own defaults. */
+/**
+ * An MCP tool's schema. It is compiled only when the tool is called, since a server may have hundreds. Defaults are
+ * left to the server.
+ */
 const remoteSchema = ({ input: source }: ToolOffer): Schema => ({
   source,
   problems: (value, root) => compileSchema(source).problems(value, root),
   withDefaults: (value) => value,
 })
 
-/** The role's MCP protocols whose tools, or whose one tool's schema, only the server knows. */
+/** The role's MCP protocols whose servers must be asked for their tools, or for the schema of their one tool. */
 export function serversOf(m: Machine, role: Role, { allowedTools }: RoleAssignment): string[] {
   const isKnown = (name: string) => role.tools.includes(name) || role.workflows.includes(name)
   return role.tools.filter((name) => {

@@ -34,7 +34,7 @@ export const behaviours = {
 export const WORK_PER_COMMIT = 1_000
 const REQUESTS_PER_EVENT = 20
 
-/** The records of a run that is queued. */
+/** Creates the records of a new run, which is queued. */
 export function newRun(identity: Identity, version: string, input: Json, at: number): Records {
   const usage = { steps: 0, calls: 0, input_tokens: 0, output_tokens: 0, total_tokens: 0 }
   const counters = { restarts: 0, seq: 0, nextId: ROOT + 1, requests: 0 }
@@ -54,14 +54,14 @@ export function newRun(identity: Identity, version: string, input: Json, at: num
   return new Map([[HEADER, header]])
 }
 
-/** Runs one of a task's handlers, and hands what it throws back to the task. */
-function guard(m: Machine, task: Task, act: () => void) {
+/** Runs one of a task's handlers. A `Failure` that it throws goes to the task's `onError`; anything else is a bug. */
+function runHandler(m: Machine, task: Task, act: () => void) {
   try {
     act()
   } catch (thrown) {
     if (thrown instanceof Failure) {
       const { onError = raise } = m.behaviour(task)
-      guard(m, task, () => onError(m, task, thrown.error))
+      runHandler(m, task, () => onError(m, task, thrown.error))
       return
     }
     const error = runError('internal_error', `the engine met a fault of its own: ${messageOf(thrown)}`)
@@ -70,23 +70,26 @@ function guard(m: Machine, task: Task, act: () => void) {
   }
 }
 
-function deliver(m: Machine) {
+function deliverOutcomes(m: Machine) {
   for (let next = m.finished.pop(); next; next = m.finished.pop()) {
     const { task, outcome } = next
     const parent = m.task(task.parent)
-    if (parent) guard(m, parent, () => m.behaviour(parent).onChild?.(m, parent, task, outcome))
+    if (parent) runHandler(m, parent, () => m.behaviour(parent).onChild?.(m, parent, task, outcome))
   }
 }
 
-/** Applies a stimulus, then works through what follows from it. Pauses at each point where the records are whole. */
-export function* turns(m: Machine, stimulus: Stimulus): Generator<void> {
+/**
+ * Applies a stimulus, then works through what follows from it. Yields after each turn, when the records are consistent
+ * and can be committed.
+ */
+export function* advanceByTurns(m: Machine, stimulus: Stimulus): Generator<void> {
   const { header } = m
   m.now = stimulus.at
-  // A result is the call's own business, so what it throws goes back to the call.
+  // A `Failure` thrown while a call's result is applied fails that call, instead of refusing the stimulus.
   const answered = stimulus.type === 'result' ? m.task(stimulus.call) : undefined
-  if (answered) guard(m, answered, () => apply(m, stimulus))
+  if (answered) runHandler(m, answered, () => apply(m, stimulus))
   else apply(m, stimulus)
-  deliver(m)
+  deliverOutcomes(m)
   yield
 
   if (header.dueAt !== undefined && header.dueAt <= m.now) {
@@ -101,30 +104,30 @@ export function* turns(m: Machine, stimulus: Stimulus): Generator<void> {
   for (const task of [...m.timers].filter(isDue).sort((a, b) => (a.dueAt ?? 0) - (b.dueAt ?? 0) || a.id - b.id)) {
     if (!m.timers.has(task) || !isDue(task)) continue
     m.update(task, { dueAt: undefined })
-    guard(m, task, () => m.behaviour(task).onTimer?.(m, task))
-    deliver(m)
+    runHandler(m, task, () => m.behaviour(task).onTimer?.(m, task))
+    deliverOutcomes(m)
     m.work++
     yield
   }
 
-  let flying = -1
+  let inFlightCount = -1
   do {
-    // A set's iterator also sees what is added meanwhile.
+    // Iterating over a Set also visits the tasks that are woken during the loop.
     for (const id of m.agenda) {
       m.agenda.delete(id)
       const task = m.task(id)
-      if (task) guard(m, task, () => m.behaviour(task).step?.(m, task))
-      deliver(m)
-      // A free slot is handed on at once, however much pure work other branches have ahead of them.
-      if (flying !== m.inFlight.size) admitNext(m)
-      flying = m.inFlight.size
+      if (task) runHandler(m, task, () => m.behaviour(task).step?.(m, task))
+      deliverOutcomes(m)
+      // When a call ends, wake a task that waits for its slot now, not after the whole agenda has been worked through.
+      if (inFlightCount !== m.inFlight.size) admitNext(m)
+      inFlightCount = m.inFlight.size
       m.work++
       yield
     }
   } while (admitNext(m))
 }
 
-/** Whether the run has more to do without being told anything. If so, advance it again with `wake`. */
+/** Whether the run has work that needs no new stimulus. If so, advance it again with `wake`. */
 export const hasWork = (m: Machine): boolean => m.agenda.size > 0
 
 /** Whether the run is doing something, as opposed to waiting for a person, a signal or a `wait` node's time. */
@@ -139,14 +142,14 @@ export const isActive = (m: Machine): boolean =>
  */
 export function advance(m: Machine, stimulus: Stimulus, budget = WORK_PER_COMMIT): Changes {
   validateStimulus(m, stimulus)
-  for (const _ of turns(m, stimulus)) if (m.work >= budget) break
+  for (const _ of advanceByTurns(m, stimulus)) if (m.work >= budget) break
   if (!hasWork(m)) admitNext(m)
 
   const { header } = m
   if (header.status === 'running' || header.status === 'waiting') {
     const wasWaiting = header.status === 'waiting'
     header.status = isActive(m) ? 'running' : 'waiting'
-    if (header.status === 'waiting' && (!wasWaiting || m.hasNews)) {
+    if (header.status === 'waiting' && (!wasWaiting || m.hasNewEvents)) {
       m.emit('run.waiting', {
         waiting: openWaits(m)
           .slice(0, REQUESTS_PER_EVENT)

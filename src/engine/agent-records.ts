@@ -15,12 +15,12 @@ export interface AgentFields {
   kind: 'agent'
   /** Its name in a team. */
   member?: string
-  /** The limit on each of its calls. */
+  /** The time limit on each of its calls. */
   timeoutMs: number
   model?: string
   /** In a chat turn: the history that it began with. */
   chat?: ChatWindow
-  /** What it has been told and has said. In a chat or a team, these follow a history that is kept elsewhere. */
+  /** The agent's own messages. In a chat or a team, they follow a history that is kept elsewhere. */
   messages: Message[]
   compaction: Compaction
   /** A reply whose tool calls do not all have a result yet. */
@@ -28,13 +28,13 @@ export interface AgentFields {
   memories?: Memory[]
   /** The tools of each MCP server that it has asked. */
   discovered?: Record<string, ToolOffer[]>
-  /** How close each of its tools is to its task, by embedding; empty if that could not be found. */
+  /** The embedding similarity of each tool to the agent's task. Empty if the ranking call failed. */
   closeness?: number[]
   /** Tool calls that count against its budget. */
   spent: number
-  /** Replies in a row that got it nowhere: all their calls were refused, or their JSON did not fit. */
+  /** Unusable replies in a row: all their tool calls were refused, or their JSON did not fit the schema. */
   misses: number
-  /** Set once it has its answer, while the last of its bookkeeping is done. */
+  /** The agent's final answer. In a chat, the agent then stores the turn in memory before it ends. */
   result?: AgentResult
   isRemembered?: boolean
 }
@@ -65,7 +65,7 @@ export interface TeamFields {
   model?: string
   turns: TeamTurn[]
   compactions: Record<string, Compaction>
-  /** Who the selector has chosen, and its answers so far that named no member. */
+  /** The member that the selector model chose to speak next. `misses` holds its answers that named no member. */
   chosen?: string
   misses: string[]
 }

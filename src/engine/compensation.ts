@@ -45,7 +45,10 @@ export function compensate(m: Machine, select: (undo: Undo) => boolean): boolean
   return undos.length > 0
 }
 
-/** A loser's result is thrown away at once, so its effects are undone at once, while the run goes on. */
+/**
+ * Starts the compensations of the branches that lost a race. Their results are discarded, so their effects are undone
+ * now, while the run goes on.
+ */
 export function compensateLosers(m: Machine, group: Group | ToolUse, winners: ReadonlySet<number>): void {
   const prefix = `${group.id}:`
   compensate(m, ({ within }) =>

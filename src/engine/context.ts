@@ -13,9 +13,9 @@ import type { Source } from './messages.ts'
 import type { GraphTask, Header, Origin, Task, Undo, View, Visit } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
 
-// What a task can know from its place in the tree.
+// Looks up a task's workflow, step, state and expression scope from its place in the tree.
 
-/** The nearest task that has a state of its own. */
+/** The task or its nearest ancestor that has its own state: a workflow's graph, or a compensation. */
 export function ownerOf(m: Machine, task: Task): GraphTask | Undo {
   for (let at: Task | undefined = task; at; at = m.task(at.parent)) {
     if (at.kind === 'undo' || (at.kind === 'graph' && at.own)) return at
@@ -51,7 +51,7 @@ export const manifestOf = (m: Machine, protocol: string): Manifest =>
 export const stepOf = (m: Machine, task: Visit | Undo): Step =>
   found(workflowOf(m, task).steps.get(task.step), task.step)
 
-/** The visit that a task works for. */
+/** The task itself if it is a visit, or else its nearest ancestor that is one. */
 export function visitOf(m: Machine, task: Task): Visit {
   for (let at: Task | undefined = task; at; at = m.task(at.parent)) if (at.kind === 'visit') return at
   throw new Error(`task ${task.id} belongs to no node`)
@@ -103,7 +103,7 @@ export function viewOf(m: Machine, task: Task): View {
 
 const runFacts = new WeakMap<Header, JsonObject>()
 
-/** The `run` of expressions. */
+/** The value of the `run` variable in expressions. */
 export function factsOf(header: Header): JsonObject {
   const facts = runFacts.get(header) ?? {
     ...header.identity,
@@ -113,7 +113,7 @@ export function factsOf(header: Header): JsonObject {
   return facts
 }
 
-/** The names that a task's expressions see. The innermost task that has a name supplies it. */
+/** The variables that a task's expressions see. Where several ancestors define one, the innermost wins. */
 export function scopeOf(m: Machine, task: Task, view = viewOf(m, task)): Scope {
   const { state, outputs, governance, memory } = view
   const scope: Record<string, Json | undefined> = {
@@ -128,7 +128,7 @@ export function scopeOf(m: Machine, task: Task, view = viewOf(m, task)): Scope {
   let recalled: Json | undefined
   let below: Task | undefined
   for (let at: Task | undefined = task; at; below = at, at = m.task(at.parent)) {
-    // What an inline node recalls goes by the name of the graph's node that holds it.
+    // Memories that an inline node recalled appear in `memory` under the name of the graph node that contains it.
     if (at.kind === 'visit') recalled ??= at.recalled
     else if (at.kind === 'branch' && recalled) {
       scope.memory = { ...(scope.memory as JsonObject), [at.node]: recalled }

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../base/json.ts'
 import type { MemoryScope } from '../graph/memory-use.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 
-// What the engine, the agents and the model clients say to each other. Messages are part of the stored format.
+// The types that the engine, the agents and the model clients exchange. Messages are part of the stored format.
 
 /** `input` is the raw text if that was not JSON. `metadata` is the provider's own, and must be sent back to it. */
 export type ToolCall = { id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
@@ -40,7 +40,7 @@ export type ModelRequest = {
   schema?: JsonSchema
   temperature?: number
   maxTokens?: number
-  /** Its text is not for the run's listeners. */
+  /** If set, the reply's text is not streamed to the run's listeners. */
   quiet?: boolean
 }
 
@@ -53,7 +53,7 @@ export type Spend = { tokens: Tokens; estimated?: boolean; firstTokenMs?: number
 
 export type Memory = { text: string; created_at: string }
 
-/** `since` leaves out what the conversation's chat has stored from that time on, which its model sees anyway. */
+/** `since` excludes memories that the chat stored from that time on, because the model still sees those messages. */
 export type RecallRequest = { query: string; limit: number; scopes: MemoryScope[]; since?: number }
 export type StoreRequest = { text: string; scope: MemoryScope; fromChat?: boolean }
 export type RankRequest = { query: string; texts: string[] }
@@ -63,7 +63,7 @@ export type Stage = 'exploring' | 'acting' | 'verifying'
 /** The part of a conversation's chat that a model is shown: messages after `from` up to `to`, and a summary of the rest. */
 export type ChatWindow = { from: number; to: number; summary?: string; stage: Stage; since: number }
 
-/** The engine's own calls. No protocol can have these names. */
+/** The protocol names of the engine's internal calls. No user's protocol can have these names. */
 export const SERVICES = {
   model: 'rondo.model',
   recall: 'rondo.recall',
@@ -71,7 +71,10 @@ export const SERVICES = {
   rank: 'rondo.rank',
 } as const
 
-/** What the engine may read from outside a run. The journal records each reading, so none of it need stay the same. */
+/**
+ * What the engine may read from outside a run. The journal records each value read, so a replay is not affected when
+ * these change.
+ */
 export interface RunEnvironment {
   /** The current values of the workflow's conversation-scoped channels. */
   conversationChannels(): JsonObject

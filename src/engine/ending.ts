@@ -5,7 +5,7 @@ import type { Machine } from './machine.ts'
 import { type GraphTask, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
 
-/** Whether something around the task would recover from its failure. */
+/** Whether an ancestor of the task would recover from this error. */
 export const isCaught = (m: Machine, task: Task, error: RunError): boolean =>
   m.lineage(task).some((above) => above !== task && m.behaviour(above).catches?.(m, above, error))
 
@@ -15,7 +15,7 @@ export function raise(m: Machine, task: Task, error: RunError, circumstances?: O
   else stopRun(m, 'failed', error, task)
 }
 
-/** Halts every task but keeps it, and starts the compensations. */
+/** Stops the run: halts every task, keeps their records for a retry, and starts the compensations. */
 export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunError, culprit?: Task): void {
   const { header } = m
   if (header.ending) return
@@ -47,15 +47,16 @@ export function endIfUnwound(m: Machine): void {
   m.emit(`run.${header.ending}`, { error: header.error })
 }
 
-/** An `output` of undefined stands for the state. */
+/** Completes the run, unless compensations are still running. If `output` is undefined, the output is the state. */
 export function completeRun(m: Machine, root: GraphTask, output: Json | undefined): void {
   if (m.all('unwind').size > 0) return
   const { header } = m
   const writes = root.log.filter(({ id }) => id >= (header.firstOwnId ?? 0))
   if (writes.length > 0) {
-    // Into the current values, not those read at the start: another run may have completed since.
-    const carried = new Map([...m.plan.main.channels].filter(([, channel]) => channel.isConversationScoped))
-    const { state } = applyWrites(initialView(carried, m.environment.conversationChannels()), writes, carried)
+    // Apply the writes to the channels' current values, not those read at the start: another run may have completed
+    // since.
+    const scoped = new Map([...m.plan.main.channels].filter(([, channel]) => channel.isConversationScoped))
+    const { state } = applyWrites(initialView(scoped, m.environment.conversationChannels()), writes, scoped)
     m.command({
       type: 'save_channels',
       channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])),

@@ -3,7 +3,7 @@ import { type Issue, Report } from '../base/issue.ts'
 import type { JsonObject } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { sizeOf, tooLarge } from '../base/size.ts'
-import { newRun, turns } from './advance.ts'
+import { advanceByTurns, newRun } from './advance.ts'
 import { ownerOf } from './context.ts'
 import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
@@ -17,27 +17,27 @@ export function copyRecords(records: Records): Records {
 }
 
 /**
- * The run as of event `seq`, which lies inside one commit: replays that commit's stimulus from `before`, and stops at
- * the last point where the records are whole and no later event has happened. If that would undo a node that had
- * completed by `seq`, as when the winner of a race cancels the losers in the same turn, it stops at the next one.
+ * The run as of event `seq`, which lies inside one commit. Replays that commit's stimulus from `before`, and stops
+ * after the last turn that emits no event later than `seq`. One turn can emit events on both sides of `seq`, as when
+ * the winner of a race completes and cancels the losers. That turn is included if it completed a node by `seq`.
  */
 export function rewind(open: (records: Records) => Machine, before: Records, stimulus: Stimulus, seq: number): Machine {
-  const scout = open(copyRecords(before))
-  const first = scout.header.seq
+  const trial = open(copyRecords(before))
+  const first = trial.header.seq
   let whole = first
   let count = 0
-  for (const _ of turns(scout, stimulus)) {
-    if (scout.header.seq > seq) {
-      const undone = scout.flush().events.slice(whole - first, seq - first)
+  for (const _ of advanceByTurns(trial, stimulus)) {
+    if (trial.header.seq > seq) {
+      const undone = trial.flush().events.slice(whole - first, seq - first)
       if (undone.some(({ type }) => type === 'node.completed')) count++
       break
     }
     count++
-    whole = scout.header.seq
+    whole = trial.header.seq
     if (whole === seq) break
   }
   const m = open(before)
-  const replay = turns(m, stimulus)
+  const replay = advanceByTurns(m, stimulus)
   while (count-- > 0) replay.next()
   return m
 }
@@ -62,7 +62,7 @@ function checkEdits(m: Machine, edits: JsonObject) {
     throw new Failure('invalid_state', 'the edited state does not fit the workflow', { details: { errors } })
 }
 
-/** The records of a queued run that will go on from where `m` stands, with some channels set anew. */
+/** Creates the records of a fork: a queued run that continues from `m`, with `edits` replacing some channels. */
 export function forkRecords(m: Machine, identity: Identity, edits: JsonObject, at: number): Records {
   checkEdits(m, edits)
   const { version, input, nextId } = m.header

@@ -52,7 +52,7 @@ export function stateOf(m: Machine): JsonObject {
     try {
       view = applyWrites(view, updates, channels)
     } catch (thrown) {
-      // Such a merge fails the run. The channel shows the last value that all branches agreed on.
+      // Joining these writes would fail the run. Show the channel's value from before the branches split.
       if (!(thrown instanceof Failure)) throw thrown
     }
   }
@@ -82,7 +82,7 @@ export function viewRun(m: Machine): RunView {
   }
 }
 
-/** Whether the run has ended, or before `horizon` can go no further without an answer or a signal. */
+/** Whether the run has ended, or needs an answer or a signal and has no `wait` that ends by the time `horizon`. */
 export function isSettled(m: Machine, horizon: number): boolean {
   if (hasEnded(m.header.status)) return true
   if (m.header.status === 'queued' || isActive(m)) return false

@@ -20,17 +20,20 @@ import {
 
 /** How one kind of task reacts. Any of these may throw a `Failure`. */
 export interface Behaviour<T extends Task> {
-  /** Does whatever the task's record now calls for. It may be called when there is nothing to do. */
+  /** Does the task's next piece of work, going by its record. It may be called when there is nothing to do. */
   step?(m: Machine, task: T): void
   onChild?(m: Machine, task: T, child: Task, outcome: Outcome): void
   onTimer?(m: Machine, task: T): void
   /** Handles a `Failure` that one of the methods above threw. Without this method, the task fails. */
   onError?(m: Machine, task: T, error: RunError): void
-  /** The input of one of its calls, where that is worked out on sending and not stored. */
+  /** Builds the input of a child call, for inputs that are computed at each send instead of being stored. */
   inputOf?(m: Machine, task: T, call: TaskOf<'call'>): Json
-  /** Whether the run could go on if this error came up from below. */
+  /** Whether this task would handle the error if a descendant failed with it. */
   catches?(m: Machine, task: T, error: RunError): boolean
-  /** Aborts calls and closes requests, because the task is cancelled, or stopped by the error `cause` inside it. */
+  /**
+   * Aborts the task's calls and closes its requests, when it is cancelled or the run stops. `cause` is the error, if
+   * this task or a descendant is the one that failed.
+   */
   halt?(m: Machine, task: T, cause?: RunError): void
   /** Undoes `halt`, when a failed run is retried or a run is forked. */
   resume?(m: Machine, task: T): void
@@ -51,8 +54,8 @@ const NO_TASKS: ReadonlySet<never> = new Set()
 const METER_UNITS_PER_WORK = 200
 
 /**
- * One run in memory: a tree of tasks over its records, and the indexes that can be rebuilt from them.
- * It changes the records in place, and reads nothing but them, the plan and what it is told.
+ * One run in memory: a tree of tasks over its records, and the indexes that can be rebuilt from them. It changes the
+ * records in place, and reads only them, the plan, the stimulus and `environment`.
  */
 export class Machine {
   readonly plan: Plan
@@ -62,7 +65,7 @@ export class Machine {
   readonly timers = new Set<Task>()
   readonly blocked = new Map<string, Set<Task>>()
   readonly inFlight = new Set<TaskOf<'call'>>()
-  /** What graphs and branches see, worked out from their logs on demand. */
+  /** A cache of the view of each graph and branch, computed from its log of writes on demand. */
   readonly views = new WeakMap<Task, View>()
   /** Outcomes on their way to a parent. Always empty between two turns. */
   readonly finished: { task: Task; outcome: Outcome }[] = []
@@ -103,7 +106,7 @@ export class Machine {
     return task as TaskOf<Kind>
   }
 
-  /** In the order of creation, as is `all`. */
+  /** A task's children, in order of creation. `all` has the same order. */
   children<T extends Task = Task>(task: Task): ReadonlySet<T> {
     return (this.#children.get(task.id) ?? NO_TASKS) as ReadonlySet<T>
   }
@@ -162,7 +165,10 @@ export class Machine {
     this.agenda.add(task.id)
   }
 
-  /** Ends a task. Its parent gets the outcome before anything else happens, so a race is over as soon as it is won. */
+  /**
+   * Ends a task. Its parent gets the outcome before any other task runs, so the winner of a race cancels the losers
+   * before they can take another step.
+   */
   finish(task: Task, outcome: Outcome): void {
     this.cancelChildren(task)
     this.remove(task)
@@ -220,7 +226,7 @@ export class Machine {
     this.#changes.commands.push(command)
   }
 
-  get hasNews(): boolean {
+  get hasNewEvents(): boolean {
     return this.#changes.events.length > 0
   }
 
@@ -241,7 +247,7 @@ export class Machine {
     return changes
   }
 
-  // The header and its usage are the two things that change in place.
+  // The header and its usage are mutated directly, not through `update`, so they are copied up front.
   #noChanges(): Changes {
     const before = { ...this.header, usage: { ...this.header.usage } }
     return { before: new Map([[HEADER, before]]), events: [], commands: [] }

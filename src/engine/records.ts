@@ -56,11 +56,11 @@ export interface Header {
   intent?: IntentTicket
   /** The tasks that have something to do, in order. */
   agenda: number[]
-  /** The concurrency of each protocol that has pushed back. */
+  /** The reduced concurrency limit of each protocol that has answered 429 or 503. */
   windows: Record<string, Window>
   /** Restarts since a node or a call last finished. */
   restarts: number
-  /** When the first of them was. */
+  /** When the first of those restarts happened. */
   firstRestartAt?: number
   usage: Usage
   seq: number
@@ -68,12 +68,15 @@ export interface Header {
   requests: number
 }
 
-/** `since` is the id counter when it last shrank: calls sent before that say nothing new. */
+/**
+ * A protocol's reduced concurrency limit. `since` is the id counter when it last shrank: a 429 or 503 for a call sent
+ * before then does not shrink it again.
+ */
 export type Window = { size: number; since: number }
 
 export type Slice = 'state' | 'outputs' | 'governance' | 'memory'
 
-/** What a node can see. `bytes` is the size of it all. */
+/** The data that a node's expressions can read. `bytes` is its total size. */
 export type View = Record<Slice, JsonObject> & { bytes: number }
 
 /** One update to one key. Without a `value`, it restores a channel's default or forgets a node's result. */
@@ -104,9 +107,12 @@ interface TaskBase {
 export interface GraphTask extends TaskBase {
   kind: 'graph'
   own?: { origin: Origin; input: Json }
-  /** With `own`: what all of its branches see. */
+  /** With `own`: the view that all of its branches start from. */
   view?: View
-  /** The writes that all of its branches have, as far as someone needs them when it ends. */
+  /**
+   * The writes common to all of its branches that are needed when it ends: all of them for an inline subgraph, and
+   * those to conversation channels for the root.
+   */
   log: Write[]
   /** How often each node has started, by its name. */
   visits: Record<string, number>
@@ -122,7 +128,7 @@ export interface Branch extends TaskBase {
   phase: 'arrived' | 'running' | 'leaving'
   /** The node that it came from, or `start`, and which visit of that node it was. These order a merge. */
   from: [node: string, visit: number]
-  /** Its writes beyond the graph's own. */
+  /** The writes that this branch has seen and that are not yet part of its graph's view. */
   log: Write[]
   error?: RunError
   /** Where a `goto` sends it, in place of the node's edges. */
@@ -149,12 +155,12 @@ export interface Visit extends TaskBase {
   error?: RunError
   /** How often each step of `on_failure` has been taken. */
   used?: number[]
-  /** The step of `on_failure` whose fallback now stands in for the node. */
+  /** The index of the `on_failure` step whose fallback is running in place of the node. */
   activeFallback?: number
-  /** The output that governance is judging, and the scores so far. */
+  /** The output that waits for its governance checks or its memory write, and the checks' scores so far. */
   pending?: Success
   scores?: (Score | null)[]
-  /** What its call answered, if that call cannot be repeated. */
+  /** The result of a call that is not idempotent, kept so that a retried run does not send the call again. */
   answered?: Success
   verdict?: Verdict
   recalled?: Memory[]
@@ -165,9 +171,9 @@ export interface Visit extends TaskBase {
   spokeIn?: number
   /** What the tools of its agents have changed, over all its attempts. */
   toolEffects?: ToolEffect[]
-  /** Set once an attempt has, or may have, changed the world. */
+  /** Set once an attempt has had, or may have had, a side effect. `output` is what its compensation sees. */
   effect?: { output: Json }
-  /** In a fork: the attempt under way did its work in the run that it came from. */
+  /** In a fork: the current attempt's work was done in the original run, so the fork does not compensate it. */
   inherited?: boolean
 }
 
@@ -187,7 +193,7 @@ export interface Call extends TaskBase {
   sentAt?: number
   /** It was in flight when the run was stopped. */
   cut?: boolean
-  /** Why it is made, unless it is the call that a node or a tool stands for. */
+  /** The purpose of an internal call. Absent if the call is a node's, a check's or a tool's own. */
   purpose?: 'reply' | 'summary' | 'selector' | 'recall' | 'store' | 'rank' | 'list'
   mcpTool?: string
   /** The `model` setting, and those of its models that are still to be tried, the current one first. */
@@ -250,7 +256,7 @@ export interface Signal extends TaskBase {
   data: Json
   bytes: number
   intent?: IntentTicket
-  /** The wait that has collected it, and gives it back if cancelled. */
+  /** The `listen` task that has collected this signal. It is released if that task is cancelled. */
   heldBy?: number
 }
 
@@ -263,7 +269,7 @@ export interface Undo extends TaskBase {
   path: string
   /** What the compensation's expressions read, as it was when the node ended. */
   scope: JsonObject
-  /** The contestants of races that it was part of, as `group:index`. */
+  /** The race branches that the node ran inside, as `group:index`, and the tool calls, as `tool:0`. */
   within: string[]
   /** Whether the state that it writes is the run's. */
   writesRunState: boolean

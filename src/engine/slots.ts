@@ -14,19 +14,22 @@ function inputBytes(call: Call): number {
   return bytes
 }
 
-/** Each workflow that the task is inside limits the calls below it. The run's own limits also cover compensations. */
+/**
+ * Whether a call fits every concurrency limit: that of each workflow around the task, and the run's own, which also
+ * covers compensations.
+ */
 function hasRoom(m: Machine, task: Task, protocol: string): boolean {
   if (m.inFlight.size === 0) return true
-  const flying = [...m.inFlight]
-  if (flying.reduce((sum, call) => sum + inputBytes(call), 0) >= INPUT_BYTES_IN_FLIGHT) return false
+  const inFlight = [...m.inFlight]
+  if (inFlight.reduce((sum, call) => sum + inputBytes(call), 0) >= INPUT_BYTES_IN_FLIGHT) return false
   const window = own(m.header.windows, protocol)
-  if (window && flying.filter((call) => call.protocol === protocol).length >= Math.floor(window.size)) return false
+  if (window && inFlight.filter((call) => call.protocol === protocol).length >= Math.floor(window.size)) return false
 
   const { tags } = manifestOf(m, protocol)
   const inner = m.lineage(task).filter((above) => above.kind === 'graph' && above.own && above.id !== ROOT)
   return [undefined, ...inner].every((graph) => {
     const { limits } = graph ? workflowOf(m, graph) : m.plan.main
-    const calls = graph ? flying.filter((call) => m.lineage(call).includes(graph)) : flying
+    const calls = graph ? inFlight.filter((call) => m.lineage(call).includes(graph)) : inFlight
     const tagged = (tag: string) => calls.filter((call) => manifestOf(m, call.protocol).tags.includes(tag)).length
     return (
       calls.length < limits.concurrency &&
@@ -35,7 +38,7 @@ function hasRoom(m: Machine, task: Task, protocol: string): boolean {
   })
 }
 
-/** Whether the task may call now. If not, it is woken when it might. */
+/** Whether the task may make its call now. If not, it is queued, and `admitNext` wakes it when a slot is free. */
 export function admit(m: Machine, task: Task, protocol: string): boolean {
   const admitted = hasRoom(m, task, protocol)
   if (admitted && task.blocked) m.update(task, { blocked: undefined })
@@ -54,16 +57,19 @@ export function admitNext(m: Machine): boolean {
   return false
 }
 
-/** Halves a protocol's concurrency when it pushes back, and adds about one for each round that it does not. */
-export function adapt(m: Machine, call: Call, pushedBack: boolean): void {
+/**
+ * Halves a protocol's concurrency limit when it answers 429 or 503, and raises it by about one for each full window of
+ * successful calls.
+ */
+export function adaptConcurrency(m: Machine, call: Call, isThrottled: boolean): void {
   const { header } = m
   const { [call.protocol]: _, ...others } = header.windows
   const window = own(header.windows, call.protocol)
-  if (pushedBack && (call.sent ?? 0) >= (window?.since ?? 0)) {
-    const flying = [...m.inFlight].filter(({ protocol }) => protocol === call.protocol).length
-    const size = Math.max(1, Math.min(flying, window?.size ?? flying) / 2)
+  if (isThrottled && (call.sent ?? 0) >= (window?.since ?? 0)) {
+    const inFlight = [...m.inFlight].filter(({ protocol }) => protocol === call.protocol).length
+    const size = Math.max(1, Math.min(inFlight, window?.size ?? inFlight) / 2)
     header.windows = { ...others, [call.protocol]: { size, since: m.newId() } }
-  } else if (!pushedBack && window) {
+  } else if (!isThrottled && window) {
     const size = window.size + 1 / window.size
     header.windows =
       size >= m.plan.main.limits.concurrency ? others : { ...others, [call.protocol]: { ...window, size } }

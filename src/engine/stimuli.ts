@@ -11,9 +11,9 @@ import { cutOff, receive } from './tasks/call.ts'
 import { answer, deadlineOf, offer, requestId } from './tasks/waits.ts'
 import { initialView } from './view.ts'
 
-// Enough for a string of deploys during one long call, and an end to a step that kills its object every time.
+// High enough to survive several deploys during one long call, yet stops a step that crashes its object every time.
 const MAX_RESTARTS = 10
-// In a quick burst of restarts even a sound run gets no time to finish a call.
+// A run must also be stuck for this long: in a quick burst of restarts, even a healthy run cannot finish a call.
 const MIN_STUCK_MS = 120_000
 
 const findQuestion = (m: Machine, id: string): Question | undefined =>
@@ -83,10 +83,10 @@ function start(m: Machine) {
     ...(root && { resumed: true }),
   })
   if (!root) {
-    const carried = Object.entries(m.environment.conversationChannels()).filter(
+    const scoped = Object.entries(m.environment.conversationChannels()).filter(
       ([name]) => plan.main.channels.get(name)?.isConversationScoped,
     )
-    const view = initialView(plan.main.channels, Object.fromEntries(carried))
+    const view = initialView(plan.main.channels, Object.fromEntries(scoped))
     m.spawn(
       {
         kind: 'graph',
@@ -107,11 +107,11 @@ function start(m: Machine) {
   }
 }
 
-/** The object was restarted: whatever was in flight is lost. */
+/** Handles a restart of the Durable Object, which drops every call in flight. Fails a run that is in a crash loop. */
 function recover(m: Machine) {
   const { header } = m
   if (++header.restarts === 1) header.firstRestartAt = m.now
-  const isHopeless = header.restarts > MAX_RESTARTS && m.now - (header.firstRestartAt ?? 0) >= MIN_STUCK_MS
+  const isCrashLoop = header.restarts > MAX_RESTARTS && m.now - (header.firstRestartAt ?? 0) >= MIN_STUCK_MS
   const error = runError(
     'crash_loop',
     `the run was cut off ${header.restarts} times without finishing a step. One of its steps may need too much memory or CPU`,
@@ -119,15 +119,15 @@ function recover(m: Machine) {
   for (const call of [...m.inFlight]) {
     cutOff(m, call)
     // Stopping the run does not stop compensations, so there the call itself must fail.
-    if (isHopeless && m.lineage(call).some(({ kind }) => kind === 'undo')) m.finish(call, { error, uncertain: true })
+    if (isCrashLoop && m.lineage(call).some(({ kind }) => kind === 'undo')) m.finish(call, { error, uncertain: true })
     else m.wake(call)
   }
-  if (!isHopeless) return
+  if (!isCrashLoop) return
   header.restarts = 0
   stopRun(m, 'failed', error)
 }
 
-/** Makes the first change for a stimulus that `validateStimulus` has accepted. */
+/** Applies a stimulus that `validateStimulus` has accepted. The tasks that it wakes run afterwards. */
 export function apply(m: Machine, stimulus: Stimulus): void {
   const { header } = m
   switch (stimulus.type) {

@@ -36,7 +36,7 @@ function reduce(name: string, channel: Channel, current: Json, updates: Json[]):
   return value
 }
 
-/** Folds writes into a view, in order. Throws a `Failure` if a reducer, a schema or a limit objects. */
+/** Applies writes to a view, in order. Throws a `Failure` if a reducer fails, or a schema or a limit is broken. */
 export function applyWrites(view: View, writes: readonly Write[], channels: Channels): View {
   if (writes.length === 0) return view
   const next = { ...view }
@@ -73,7 +73,7 @@ function conflict(channel: string): Failure {
   return new Failure('write_conflict', message, { details: { channel } })
 }
 
-/** The first log, then each later one's writes that are not there yet, in their own order. */
+/** Merges branches' logs: the first log, then from each later one the writes not yet included, in their own order. */
 export function mergeLogs(logs: readonly Write[][], channels: Channels): Write[] {
   const merged: Write[] = []
   const have = new Set<number>()
@@ -97,8 +97,9 @@ export function mergeLogs(logs: readonly Write[][], channels: Channels): Write[]
 }
 
 /**
- * Drops the writes that later ones make moot, except those that `isShared` says a merge will look for.
- * When this runs depends on timing, so it must not even change the order of keys, which expressions can see.
+ * Drops the writes that later ones supersede, except those that another branch also holds (`isShared`), which a merge
+ * needs. When compaction happens depends on timing, so it must not change anything that expressions can see, even the
+ * order of keys.
  */
 export function compactLog(
   log: Write[],
@@ -109,7 +110,7 @@ export function compactLog(
   const lastOverwrite = new Map<string | undefined, number>()
   const lastRemoval = new Map<string | undefined, number>()
   log.forEach((write, index) => {
-    // A branch that has this write, but not those before it, would fold them in after it. So it makes none moot.
+    // A shared write supersedes nothing: a branch that has it, but not the earlier writes, would apply those after it.
     if (isShared(write)) return
     if (write.slice !== 'state' || write.value === undefined || replaces(write, channels))
       lastOverwrite.set(targets[index], index)

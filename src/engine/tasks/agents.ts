@@ -8,7 +8,7 @@ import type { Message } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
 import { ROOT, type Visit } from '../records.ts'
 
-/** Makes the task of an `agent` or a `team`. The step functions in `agent/` take it from there. */
+/** Spawns the task for an `agent` or a `team` node. The behaviours in `agent/` run it. */
 export function startAgent(
   m: Machine,
   visit: Visit,

@@ -17,14 +17,14 @@ import { initialView } from '../view.ts'
 import { startAgent } from './agents.ts'
 import { send } from './call.ts'
 
-/** Starts one attempt at what a node does. Returns its result if that is known at once; else a child will bring it. */
+/** Starts one attempt at a node's body. Returns the result if it is known at once, or else spawns a child task. */
 export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): Success | undefined {
   const { body } = step
   const parent = visit.id
   const timeoutMs = step.timeout && durationOf(m, step.timeout, scope, step)
   if (callsOut(body) && (timeoutMs ?? 0) > LIMITS.callTimeoutMs)
     throw exceeded('call_timeout', LIMITS.callTimeoutMs, "a call's timeout is at most 10m")
-  // A call keeps its own time, which starts when it goes out.
+  // Calls have their own timeout, which starts when they are sent. Other bodies are timed on the visit.
   if (timeoutMs !== undefined && !callsOut(body)) m.update(visit, { timeoutMs, dueAt: m.now + timeoutMs })
 
   switch (body.type) {

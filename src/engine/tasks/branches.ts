@@ -5,14 +5,17 @@ import type { Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT, type Write } from '../records.ts'
 import { applyWrites, bytesOf, compactLog, mergeLogs, STATE_AND_OUTPUTS } from '../view.ts'
 
-// How writes travel: each branch carries those that it has seen and its graph's other branches may not have.
+// Each branch keeps a log of the writes that its siblings may not have seen. The logs are merged where branches join.
 
 const LARGE_BYTES = 16_384
 const COMPACT_FROM = 32
 
 const compactedLength = new WeakMap<Branch | GraphTask, number>()
 
-/** Compacting walks a whole log, so it waits until the log has doubled or a large value may have become moot. */
+/**
+ * Appends to a log. Compacting walks the whole log, so it is done only when the log has doubled, or a large write may
+ * have superseded another.
+ */
 function append(m: Machine, task: Branch | GraphTask, writes: Write[], sharers: Iterable<Branch> = []) {
   let log = m.extended(task.log, writes)
   if (log.length > COMPACT_FROM + 2 * (compactedLength.get(task) ?? 0) || bytesOf(writes) > LARGE_BYTES) {
@@ -30,7 +33,7 @@ export function extendLog(m: Machine, branch: Branch, writes: Write[]): void {
   else m.update(branch, { log: branch.log.concat(writes) })
 }
 
-/** Branches that have not met yet count toward the run's size limit together. */
+/** Throws if the outputs of branches that have not joined yet would together exceed the run's size limit. */
 export function checkRoom(m: Machine, branch: Branch, writes: Write[]): void {
   const graph = m.get(branch.parent, 'graph')
   const siblings = [...m.children<Branch>(graph)]
@@ -42,8 +45,8 @@ export function checkRoom(m: Machine, branch: Branch, writes: Write[]): void {
   }
 }
 
-/** A graph's only branch has nobody to merge with, so its writes become the graph's own. */
-export function settle(m: Machine, graph: GraphTask, branch: Branch): void {
+/** Moves the writes of a graph's only branch into the graph, since there is no other branch to merge them with. */
+export function foldIntoGraph(m: Machine, graph: GraphTask, branch: Branch): void {
   if (branch.log.length === 0) return
   const view = viewOf(m, branch)
   const { channels } = workflowOf(m, graph)

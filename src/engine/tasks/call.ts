@@ -6,7 +6,7 @@ import { type Memory, SERVICES } from '../dialogue.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
 import type { Call, Success, Task, TaskFailure } from '../records.ts'
-import { adapt, admit } from '../slots.ts'
+import { adaptConcurrency, admit } from '../slots.ts'
 import { charge, report, spendSoFar, tokenShortage } from './metering.ts'
 import { startRecall, startStore } from './services.ts'
 
@@ -31,7 +31,10 @@ function manifestScope(m: Machine, call: Call) {
   }
 }
 
-/** Listeners keep text by attempt, so text that replaces other text needs a new one. */
+/**
+ * Starts a new attempt number when a call is sent again or an agent replies again. Listeners collect streamed text by
+ * attempt, so without it the new text would be mixed with the old.
+ */
 function nextAttempt(m: Machine, call: Call) {
   const visit = visitOf(m, call)
   const isReply = call.purpose === 'reply'
@@ -98,7 +101,7 @@ function unanswered(m: Machine, call: Call, cause: RunError): TaskFailure {
   return { error, uncertain: true }
 }
 
-/** Goes on to the next model, or tries again if the call has retries of its own, or else ends it. */
+/** Handles a failed call: fails over to the next model, or uses one of the call's own retries, or else ends it. */
 function fail(m: Machine, call: Call, failure: TaskFailure) {
   const { error, retryAfterMs = 0 } = failure
   const { retries = 0, retried = 0, models = [] } = call
@@ -130,15 +133,16 @@ export function receive(m: Machine, call: Call, result: CallResult): void {
   const overspent = result.spend && tokenShortage(m, call, 0)
   if (overspent) return m.finish(call, { error: overspent })
   if ('output' in result) {
-    adapt(m, call, false)
+    adaptConcurrency(m, call, false)
     return succeed(m, call, result)
   }
   const { error, retryAfterMs, lost, uncertain } = result
-  if (isObject(error.details) && (error.details.status === 429 || error.details.status === 503)) adapt(m, call, true)
+  if (isObject(error.details) && (error.details.status === 429 || error.details.status === 503))
+    adaptConcurrency(m, call, true)
   fail(m, call, lost ? unanswered(m, call, error) : { error, retryAfterMs, uncertain: uncertain || call.cut })
 }
 
-/** Once a call has its answer, a failure to remember that is no reason to send it again. */
+/** Fails a call. If it was already answered and only its memory write failed, the error is not retryable. */
 function endWith(m: Machine, call: Call, error: RunError) {
   m.finish(call, call.answered ? { error: { ...error, retryable: false }, uncertain: true } : { error })
 }

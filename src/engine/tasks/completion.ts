@@ -25,7 +25,10 @@ function governanceWrite(m: Machine, visit: Visit, verdict: Verdict | undefined,
   })
 }
 
-/** Ends a visit with an output: applies its `reset` and `set`, all or nothing. `handled` is an error that it got over. */
+/**
+ * Ends a visit with an output, and applies its `reset` and `set`, all or nothing. `handled` is the error that
+ * `on_failure` recovered from, if any.
+ */
 export function complete(
   m: Machine,
   visit: Visit,
@@ -50,7 +53,7 @@ export function complete(
   if (branch && visit.recalled) first.push(newWrite(m, 'memory', visit.name, visit.recalled))
   const before = applyWrites(viewOf(m, visit), first, channels)
 
-  // An error that a retry got past is over, and no longer shows.
+  // After a successful retry, `set` and `compensate` do not see the earlier attempt's `error`.
   const settled = handled || !visit.error ? visit : { ...visit, error: undefined }
   const scopeIn = (view: View) => ({ ...scopeOf(m, settled, view), output })
   const update: JsonObject = {}
@@ -79,19 +82,19 @@ export function complete(
   m.finish(visit, { output, writes, handled })
 }
 
-/** Ends a failed visit by sending its branch elsewhere. It leaves no output, not even an earlier round's. */
+/** Ends a failed visit with a `goto`. The node's output is removed, even one from an earlier pass of a loop. */
 export function jump(m: Machine, visit: Visit, to: string, error: RunError): void {
   const branch = m.get(visit.parent, 'branch')
   const writes = [newWrite(m, 'outputs', visit.name), governanceWrite(m, visit, undefined, error)]
   m.views.set(branch, applyWrites(viewOf(m, visit), writes, workflowOf(m, visit).channels))
-  oweIfAffected(m, visit)
+  registerCompensationIfAffected(m, visit)
   m.finish(visit, { output: null, writes, handled: error, jump: to })
 }
 
 export const mayHaveHappened = ({ code, details }: RunError): boolean =>
   code === 'outcome_unknown' || (isObject(details) && details.outcome_unknown === true)
 
-/** What a visit, or the fallback that stands in for it, has done to the world or may have. */
+/** The side effect that a visit, or its running fallback, has had or may have had. */
 function effectOf(m: Machine, visit: Visit): Visit['effect'] {
   if (visit.effect) return visit.effect
   for (const child of m.children(visit)) {
@@ -103,7 +106,7 @@ function effectOf(m: Machine, visit: Visit): Visit['effect'] {
 }
 
 /** A visit that did not complete is still compensated if it had, or may have had, an effect. */
-export function oweIfAffected(m: Machine, visit: Visit, cause?: RunError): void {
+export function registerCompensationIfAffected(m: Machine, visit: Visit, cause?: RunError): void {
   if (!stepOf(m, visit).compensate) return
   const effect = effectOf(m, visit) ?? (cause && mayHaveHappened(cause) ? { output: null } : undefined)
   if (effect) registerCompensation(m, visit, { ...scopeOf(m, visit), output: effect.output })

@@ -79,7 +79,7 @@ function concludeChecks(m: Machine, visit: Visit) {
   const mean =
     checks.reduce((sum, { score, weight }) => sum + score * weight, 0) /
     checks.reduce((sum, { weight }) => sum + weight, 0)
-  // Rounded, so that floating-point dust cannot put a score just under its threshold.
+  // Rounded, so that floating-point error cannot put a score just under its threshold.
   const score = Math.round(mean * 1e9) / 1e9
   const verdict = { score, passed: score >= threshold, checks }
   m.emit('governance.scored', { ...verdict, threshold, enforce }, sourceOf(visit))

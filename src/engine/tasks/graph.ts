@@ -10,7 +10,7 @@ import { graphOf, scopeOf, sourceAt, viewOf, workflowOf } from '../context.ts'
 import { completeRun, raise } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT } from '../records.ts'
-import { extendLog, join, settle } from './branches.ts'
+import { extendLog, foldIntoGraph, join } from './branches.ts'
 
 function follow(m: Machine, route: Route, scope: Scope): string[] {
   if (route.type === 'always') return route.to
@@ -30,7 +30,10 @@ function destinations(m: Machine, routes: Route[], scope: Scope): string[] {
   return names.length > 0 ? names : ['end']
 }
 
-/** Failures of routing and joining belong to the graph, but are told by the node where they happen. */
+/**
+ * Runs `act`, and names `node` in any `Failure` that it throws. Routing and joining fail the graph, not a visit, so
+ * their errors would otherwise name no node.
+ */
 function at<T>(node: string, act: () => T): T {
   try {
     return act()
@@ -95,7 +98,7 @@ function startReady(m: Machine, task: GraphTask, graph: Graph, branches: Branch[
 
 function end(m: Machine, task: GraphTask, graph: Graph, branches: Branch[]) {
   const branch = join(m, branches)
-  settle(m, task, branch)
+  foldIntoGraph(m, task, branch)
   const output = graph.output && m.evaluate(graph.output, scopeOf(m, branch))
   if (output !== undefined) checkSize(output, 'the output', LIMITS.runBytes)
   if (task.id === ROOT) completeRun(m, task, output)
@@ -106,7 +109,8 @@ function end(m: Machine, task: GraphTask, graph: Graph, branches: Branch[]) {
 }
 
 export const graph: Behaviour<GraphTask> = {
-  // Each part changes nothing until it can no longer fail, so a retried run meets the same failure and redoes no work.
+  // Each helper below changes records only after its last chance to throw. So a retried run resumes at the same failure
+  // and redoes no work.
   step(m, task) {
     const graph = graphOf(m, task)
     if (!task.entered) enter(m, task, graph)
@@ -114,7 +118,7 @@ export const graph: Behaviour<GraphTask> = {
     for (const branch of children) {
       const node = branch.phase === 'leaving' && graph.nodes.get(branch.node)
       if (!node) continue
-      if (children.size === 1) settle(m, task, branch)
+      if (children.size === 1) foldIntoGraph(m, task, branch)
       leave(m, task, branch, node)
     }
     const branches = [...children]

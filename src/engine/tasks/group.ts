@@ -9,7 +9,7 @@ import type { Behaviour, Machine } from '../machine.ts'
 import type { Group, GroupResult, Visit } from '../records.ts'
 import { bytesOf, mergeLogs, STATE_AND_OUTPUTS } from '../view.ts'
 
-// Few enough that a wide map lets other work and commits in between.
+// Limits the visits started in one turn, so that a wide map does not hold up other work and commits.
 const STARTS_PER_TURN = 64
 
 function shapeOf(m: Machine, group: Group) {

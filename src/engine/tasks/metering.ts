@@ -17,7 +17,7 @@ function sum(a: Tokens | undefined, b: Tokens): Tokens {
 const CHARACTERS_PER_TOKEN = 4
 export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_PER_TOKEN)
 
-/** What a model has cost that is stopped in mid-answer, and so will never give its own count. */
+/** Estimates the tokens of a model call that is aborted in mid-answer, for which the provider will give no count. */
 export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | undefined {
   const written = call.models && call.sent !== undefined ? m.environment.streamed(call.id).length : 0
   if (written === 0) return undefined
@@ -53,7 +53,7 @@ export function tokenShortage(m: Machine, call: Call, needed: number): RunError 
   return undefined
 }
 
-/** Records how one sending of a call ended. */
+/** Charges the tokens and emits the event for one finished attempt at a model call or an internal call. */
 export function report(m: Machine, call: Call, result: CallResult): void {
   const { purpose, models, protocol, input } = call
   if (!purpose && !models) return

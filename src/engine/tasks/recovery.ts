@@ -6,7 +6,7 @@ import { isCaught, raise } from '../ending.ts'
 import type { Machine } from '../machine.ts'
 import type { Visit } from '../records.ts'
 import { hasUnsureCall } from './call.ts'
-import { complete, jump, mayHaveHappened, oweIfAffected } from './completion.ts'
+import { complete, jump, mayHaveHappened, registerCompensationIfAffected } from './completion.ts'
 
 const JITTER = 0.25
 const MAX_RETRY_AFTER_MS = 86_400_000
@@ -18,49 +18,52 @@ const DECISION_SCHEMA = {
   additionalProperties: false,
 }
 
-function applies(link: Recovery, used: number, error: RunError): boolean {
-  if (used >= (link.type === 'retry' ? link.times : 1)) return false
-  const repeatsWork = link.type === 'retry' || link.type === 'fallback'
-  if (repeatsWork && mayHaveHappened(error)) return link.codes?.includes('outcome_unknown') ?? false
-  return link.codes ? link.codes.includes(error.code) : link.type !== 'retry' || error.retryable
+function applies(recovery: Recovery, used: number, error: RunError): boolean {
+  if (used >= (recovery.type === 'retry' ? recovery.times : 1)) return false
+  const repeatsWork = recovery.type === 'retry' || recovery.type === 'fallback'
+  if (repeatsWork && mayHaveHappened(error)) return recovery.codes?.includes('outcome_unknown') ?? false
+  return recovery.codes ? recovery.codes.includes(error.code) : recovery.type !== 'retry' || error.retryable
 }
 
-/** The place in `on_failure` of the step that takes this error, or -1. The chain never goes back past a fallback. */
-export function nextLink(m: Machine, visit: Visit, error: RunError): number {
+/** The index of the `on_failure` step that handles this error, or -1. Steps up to an active fallback are skipped. */
+export function findRecoveryIndex(m: Machine, visit: Visit, error: RunError): number {
   return stepOf(m, visit).recovery.findIndex(
-    (link, index) => index > (visit.activeFallback ?? -1) && applies(link, visit.used?.[index] ?? 0, error),
+    (recovery, index) => index > (visit.activeFallback ?? -1) && applies(recovery, visit.used?.[index] ?? 0, error),
   )
 }
 
 /** A number in [0, 1) that differs between runs and attempts, and is the same when one is replayed (FNV-1a). */
-function spread(seed: string): number {
+function seededFraction(seed: string): number {
   let hash = 0x811c9dc5
   for (const char of seed) hash = Math.imul(hash ^ char.charCodeAt(0), 0x01000193)
   return (hash >>> 0) / 2 ** 32
 }
 
-/** Takes a failed attempt to the next step of `on_failure`, or fails the visit. */
+/** Reports a failed attempt, then applies the next step of `on_failure`, or fails the visit if there is none. */
 export function recover(m: Machine, visit: Visit, cause: RunError, retryAfterMs = 0): void {
   m.cancelChildren(visit)
   const error = cause.node === null ? { ...cause, node: visit.name, attempt: visit.attempt } : cause
   m.emit('node.failed', { error, duration: m.now - (visit.startedAt ?? m.now) }, sourceOf(visit))
   const effect = visit.effect ?? (mayHaveHappened(error) ? { output: null } : undefined)
   m.update(visit, { error, effect, dueAt: undefined, pending: undefined, scores: undefined })
-  followChain(m, visit, error, retryAfterMs)
+  applyOnFailure(m, visit, error, retryAfterMs)
 }
 
-export function followChain(m: Machine, visit: Visit, error: RunError, retryAfterMs = 0): void {
+export function applyOnFailure(m: Machine, visit: Visit, error: RunError, retryAfterMs = 0): void {
   const step = stepOf(m, visit)
-  const index = nextLink(m, visit, error)
-  const link = step.recovery[index]
-  if (!link) return giveUp(m, visit, error, retryAfterMs)
+  const index = findRecoveryIndex(m, visit, error)
+  const recovery = step.recovery[index]
+  if (!recovery) return failVisit(m, visit, error, retryAfterMs)
   const used = step.recovery.map((_, other) => (visit.used?.[other] ?? 0) + Number(other === index))
   m.update(visit, { used })
 
-  switch (link.type) {
+  switch (recovery.type) {
     case 'retry': {
-      const jitter = 1 + JITTER * spread(`${visit.attempt}/${visit.id}/${m.header.identity.id}`)
-      const backoff = Math.min(link.maxDelayMs, link.delayMs * link.factor ** ((used[index] ?? 1) - 1) * jitter || 0)
+      const jitter = 1 + JITTER * seededFraction(`${visit.attempt}/${visit.id}/${m.header.identity.id}`)
+      const backoff = Math.min(
+        recovery.maxDelayMs,
+        recovery.delayMs * recovery.factor ** ((used[index] ?? 1) - 1) * jitter || 0,
+      )
       const delay = Math.ceil(Math.max(backoff, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)))
       m.emit('node.retrying', { error, delay }, sourceOf(visit))
       return delay > 0 ? m.update(visit, { phase: 'backoff', dueAt: m.now + delay }) : tryAgain(m, visit)
@@ -68,21 +71,21 @@ export function followChain(m: Machine, visit: Visit, error: RunError, retryAfte
     case 'fallback':
       return tryAgain(m, visit, { activeFallback: index })
     case 'use':
-      return complete(m, visit, { output: m.evaluate(link.value, scopeOf(m, visit)) }, undefined, error)
+      return complete(m, visit, { output: m.evaluate(recovery.value, scopeOf(m, visit)) }, undefined, error)
     case 'goto':
-      return jump(m, visit, link.node, error)
+      return jump(m, visit, recovery.node, error)
     case 'escalate': {
       const scope = scopeOf(m, visit)
-      const prompt = link.prompt
-        ? toText(m.evaluate(link.prompt, scope))
+      const prompt = recovery.prompt
+        ? toText(m.evaluate(recovery.prompt, scope))
         : `"${visit.name}" failed with ${error.code}: ${error.message}`
-      const timeoutMs = link.timeout && durationOf(m, link.timeout, scope, step)
+      const timeoutMs = recovery.timeout && durationOf(m, recovery.timeout, scope, step)
       m.update(visit, { phase: 'escalated', timeoutMs, dueAt: timeoutMs === undefined ? undefined : m.now + timeoutMs })
       m.spawn({ kind: 'question', parent: visit.id, prompt, schema: DECISION_SCHEMA })
       return
     }
     default:
-      link satisfies never
+      recovery satisfies never
   }
 }
 
@@ -92,7 +95,7 @@ export function tryAgain(m: Machine, visit: Visit, fields: Partial<Visit> = {}):
   m.wake(visit)
 }
 
-/** Tries the node itself again, with the whole of `on_failure` ahead of it. */
+/** Tries the node itself again, with every step of `on_failure` available again. */
 export function startOver(m: Machine, visit: Visit): void {
   tryAgain(m, visit, { used: undefined, activeFallback: undefined })
 }
@@ -102,7 +105,7 @@ export function takeDecision(m: Machine, visit: Visit, error: RunError, decision
   m.update(visit, { dueAt: undefined })
   if (action === 'retry') startOver(m, visit)
   else if (action === 'use') complete(m, visit, { output }, undefined, error)
-  else giveUp(m, visit, error)
+  else failVisit(m, visit, error)
 }
 
 /** Retrying a node around this one would cut off its other calls, and then send them again under new keys. */
@@ -110,15 +113,15 @@ function wouldRepeatACall(m: Machine, visit: Visit, error: RunError): boolean {
   const retrier = m.lineage(visit).find((above) => above !== visit && m.behaviour(above).catches?.(m, above, error))
   return (
     retrier?.kind === 'visit' &&
-    stepOf(m, retrier).recovery[nextLink(m, retrier, error)]?.type === 'retry' &&
+    stepOf(m, retrier).recovery[findRecoveryIndex(m, retrier, error)]?.type === 'retry' &&
     hasUnsureCall(m, retrier)
   )
 }
 
-function giveUp(m: Machine, visit: Visit, cause: RunError, retryAfterMs?: number) {
+function failVisit(m: Machine, visit: Visit, cause: RunError, retryAfterMs?: number) {
   const error = cause.retryable && wouldRepeatACall(m, visit, cause) ? { ...cause, retryable: false } : cause
   m.update(visit, { phase: 'failed' })
-  // If the whole run stops instead, halting the visit does this.
-  if (isCaught(m, visit, error)) oweIfAffected(m, visit)
+  // An uncaught error stops the run, and then the visit's `halt` registers the compensation.
+  if (isCaught(m, visit, error)) registerCompensationIfAffected(m, visit)
   raise(m, visit, error, { retryAfterMs, uncertain: visit.effect !== undefined })
 }

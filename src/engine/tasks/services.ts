@@ -12,7 +12,7 @@ const QUERY_LENGTH = 10_000
 type Fields = Pick<Call, 'protocol' | 'purpose' | 'timeoutMs'> &
   Partial<Pick<Call, 'input' | 'index' | 'model' | 'retries'>>
 
-/** A call that no `on_failure` of its own covers, and that is therefore retried a little by itself. */
+/** Spawns an internal call, such as to a model or to memory. It has no `on_failure`, so it gets retries of its own. */
 export function callService(m: Machine, parent: Task, fields: Fields): void {
   const id = m.newId()
   m.spawn(

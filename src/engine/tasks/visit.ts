@@ -10,12 +10,12 @@ import type { Success, Visit } from '../records.ts'
 import { admit } from '../slots.ts'
 import { keyOf, startBody } from './bodies.ts'
 import { hasUnsureCall, isRepeatable } from './call.ts'
-import { oweIfAffected } from './completion.ts'
+import { registerCompensationIfAffected } from './completion.ts'
 import { startChecks, takeScore } from './governance.ts'
 import { accept, recallFirst, takeRecall } from './memory.ts'
-import { followChain, nextLink, recover, startOver, takeDecision, tryAgain } from './recovery.ts'
+import { applyOnFailure, findRecoveryIndex, recover, startOver, takeDecision, tryAgain } from './recovery.ts'
 
-function announce(m: Machine, visit: Visit, { body }: Step) {
+function emitStarted(m: Machine, visit: Visit, { body }: Step) {
   const data: EventData['node.started'] = { type: nodeType(body) }
   if (body.type === 'compute') data.protocol = body.protocol
   if (visit.input !== undefined) data.input = visit.input
@@ -71,13 +71,13 @@ function attempt(m: Machine, visit: Visit) {
       m.update(visit, { input })
     }
   } finally {
-    announce(m, visit, step)
+    emitStarted(m, visit, step)
   }
   const result = startBody(m, visit, step, scope)
-  if (result) judge(m, visit, result)
+  if (result) checkOutput(m, visit, result)
 }
 
-function judge(m: Machine, visit: Visit, result: Success) {
+function checkOutput(m: Machine, visit: Visit, result: Success) {
   const { governance } = stepOf(m, visit)
   if (visit.dueAt !== undefined) m.update(visit, { dueAt: undefined, timeoutMs: undefined })
   if (governance) startChecks(m, visit, governance, result)
@@ -85,7 +85,7 @@ function judge(m: Machine, visit: Visit, result: Success) {
 }
 
 function timeOut(m: Machine, visit: Visit) {
-  // Doing the node again would send such a call again, under a new key.
+  // Retrying the node would send a non-idempotent call that is in flight again, under a new key.
   const isUnsure = hasUnsureCall(m, visit)
   const message = `"${visit.name}" did not finish within ${visit.timeoutMs} ms`
   recover(
@@ -95,7 +95,10 @@ function timeOut(m: Machine, visit: Visit) {
   )
 }
 
-/** A fallback that may have had its effect is retried under its own key: going back to the node could do it twice. */
+/**
+ * Whether the visit's fallback failed without a side effect, so that a retried run may go back to the node itself. A
+ * fallback that may have had its effect is retried instead, under its own key, so the effect cannot happen twice.
+ */
 function hasFailedFallback(m: Machine, visit: Visit): boolean {
   const [child] = m.children(visit)
   if (child?.kind !== 'visit' || child.effect) return false
@@ -105,14 +108,14 @@ function hasFailedFallback(m: Machine, visit: Visit): boolean {
 export const visit: Behaviour<Visit> = {
   step(m, visit) {
     if (visit.phase === 'ready') attempt(m, visit)
-    else if (visit.phase === 'answered' && visit.answered) judge(m, visit, visit.answered)
+    else if (visit.phase === 'answered' && visit.answered) checkOutput(m, visit, visit.answered)
   },
 
   onChild(m, visit, child, outcome) {
     if (visit.phase === 'checking' && child.kind === 'call') return takeScore(m, visit, child.index ?? 0, outcome)
     if ('error' in outcome) {
       if (outcome.uncertain && !visit.effect) m.update(visit, { effect: { output: null } })
-      // Its work is done, and only the memory of it failed.
+      // If only the memory write failed, the node's work is done and must not be retried.
       const error = visit.phase === 'storing' ? { ...outcome.error, retryable: false } : outcome.error
       return recover(m, visit, error, outcome.retryAfterMs)
     }
@@ -122,23 +125,23 @@ export const visit: Behaviour<Visit> = {
     if (visit.phase === 'escalated' && visit.error) return takeDecision(m, visit, visit.error, outcome.output)
     if (stepOf(m, visit).compensate) m.update(visit, { effect: { output: outcome.output } })
     if (child.kind === 'call' && !isRepeatable(m, child)) m.update(visit, { answered: { output: outcome.output } })
-    judge(m, visit, { output: outcome.output, writes: outcome.writes })
+    checkOutput(m, visit, { output: outcome.output, writes: outcome.writes })
   },
 
   onTimer(m, visit) {
     if (visit.phase === 'backoff') tryAgain(m, visit)
     else if (visit.phase === 'escalated' && visit.error) {
       m.cancelChildren(visit)
-      followChain(m, visit, visit.error)
+      applyOnFailure(m, visit, visit.error)
     } else timeOut(m, visit)
   },
 
   onError: recover,
 
-  catches: (m, visit, error) => nextLink(m, visit, error) >= 0,
+  catches: (m, visit, error) => findRecoveryIndex(m, visit, error) >= 0,
 
   halt(m, visit, cause) {
-    oweIfAffected(m, visit, cause)
+    registerCompensationIfAffected(m, visit, cause)
     if (visit.startedAt === undefined || visit.phase === 'failed') return
     if (cause) m.emit('node.failed', { error: cause, duration: m.now - visit.startedAt }, sourceOf(visit))
     else m.emit('node.cancelled', {}, sourceOf(visit))
@@ -151,9 +154,9 @@ export const visit: Behaviour<Visit> = {
       visit.activeFallback === undefined &&
       visit.error?.code !== 'governance_rejected'
     ) {
-      // The call went through, and what failed came after it.
+      // The call succeeded and a later part of the node failed, so resume from its result without calling again.
       m.update(visit, { phase: 'answered', startedAt: m.now, used: undefined })
-      announce(m, visit, stepOf(m, visit))
+      emitStarted(m, visit, stepOf(m, visit))
     } else if (visit.phase === 'failed' || hasFailedFallback(m, visit)) {
       m.cancelChildren(visit)
       startOver(m, visit)
@@ -161,7 +164,7 @@ export const visit: Behaviour<Visit> = {
     else if (visit.phase !== 'ready' && visit.phase !== 'recalling') {
       const { timeoutMs } = visit
       m.update(visit, { startedAt: m.now, dueAt: timeoutMs === undefined ? undefined : m.now + timeoutMs })
-      announce(m, visit, stepOf(m, visit))
+      emitStarted(m, visit, stepOf(m, visit))
     }
   },
 }

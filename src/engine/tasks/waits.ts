@@ -84,7 +84,8 @@ function accepts(m: Machine, listen: Listen, signal: Signal): boolean {
       m.test(test, { ...scopeOf(m, listen), signal: contentOf(signal) }, [...stepOf(m, visitOf(m, listen)).path, 'if'])
     )
   } catch (thrown) {
-    // The sender chose the data. One that the test cannot read is not the one awaited, and must not fail the run.
+    // A signal's data comes from outside. If the `if` condition throws on it, skip the signal instead of failing the
+    // run.
     if (!(thrown instanceof Failure)) throw thrown
     m.emit('signal.skipped', { name: signal.name, error: thrown.error }, sourceAt(m, listen))
     return false
@@ -109,7 +110,7 @@ function roomIn(m: Machine, listen: Listen): number {
 
 const isOver = (m: Machine, { until }: Listen) => until !== undefined && until <= m.now
 
-/** Gives a signal to the oldest open wait that takes it. One that opens later looks through the queue itself. */
+/** Gives a signal to the oldest open wait that accepts it. Otherwise it stays queued for a wait that opens later. */
 export function offer(m: Machine, signal: Signal): void {
   for (const listen of m.all('listen')) {
     if (listen.request === undefined || isOver(m, listen) || !accepts(m, listen, signal) || roomIn(m, listen) === 0)
@@ -119,7 +120,7 @@ export function offer(m: Machine, signal: Signal): void {
   }
 }
 
-function letGo(m: Machine, listen: Listen) {
+function releaseSignals(m: Machine, listen: Listen) {
   close(m, listen, 'cancelled')
   for (const signal of heldBy(m, listen)) {
     m.update(signal, { heldBy: undefined })
@@ -141,5 +142,5 @@ export const listen: Behaviour<Listen> = {
     else open(m, listen)
   },
   onTimer: (m, listen) => take(m, listen, 'elapsed'),
-  halt: letGo,
+  halt: releaseSignals,
 }
