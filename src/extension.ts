@@ -43,7 +43,7 @@ export const defineExtension = <Given extends Extension>(extension: Given): Give
 
 export function sourcesOf({ workflows = [], roles = [], protocols = [], manifests = [] }: Definitions): Sources {
   const ofCode = protocols.map(({ load: _, ...manifest }) => ({ ...manifest, code: manifest.name }))
-  return { workflows, roles, protocols: [...manifests, ...ofCode], triggers: [] }
+  return { workflows: [...workflows], roles: [...roles], protocols: [...manifests, ...ofCode], triggers: [] }
 }
 
 export const handlersOf = ({ protocols = [], handlers }: Omit<Extension, 'name'>): Record<string, HandlerLoader> => ({

@@ -1,14 +1,15 @@
 import type { Sources } from '../src/catalog/definition-set.ts'
+import { sourcesOf } from '../src/extension.ts'
 import { builtinDefinitions } from './builtins.ts'
 import { commerceDefinitions } from './commerce.ts'
 import { coreDefinitions } from './core.ts'
 
-const all = [coreDefinitions, builtinDefinitions, commerceDefinitions]
+// The definitions that Rondo ships, for tools that work without a Worker.
 
-/** Every definition that `rondo` ships, for tools that work without a Worker. A later one hides an earlier namesake. */
-export const bundledSources = {
-  workflows: all.flatMap(({ workflows }) => workflows),
-  protocols: all.flatMap(({ manifests }) => manifests),
-  roles: all.flatMap(({ roles }) => roles),
-  triggers: [],
-} satisfies Sources
+export const coreSources: Sources = sourcesOf(coreDefinitions)
+
+/** By the name that each is imported from. */
+export const extensionSources: Record<string, Sources> = {
+  'rondo/builtins': sourcesOf(builtinDefinitions),
+  'rondo/commerce': sourcesOf(commerceDefinitions),
+}

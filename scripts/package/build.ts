@@ -27,7 +27,14 @@ await Promise.all([
     outdir: 'dist/lib',
     entryPoints: {
       index: 'src/index.ts',
+      core: 'src/core.ts',
+      commerce: 'src/commerce/index.ts',
+      builtins: 'src/builtins/index.ts',
+      // The same four for Node, without what loads only in a Worker.
       node: 'scripts/package/node-entry.ts',
+      'node-core': 'scripts/package/node-core.ts',
+      'node-commerce': 'scripts/package/node-commerce.ts',
+      'node-builtins': 'scripts/package/node-builtins.ts',
       client: 'src/client/index.ts',
       testing: 'src/testing/index.ts',
     },

@@ -2,6 +2,7 @@ import '../launch/polyfills.js'
 
 export { Failure } from '../../src/base/failure.ts'
 export * from '../../src/define.ts'
+export { defineExtension } from '../../src/extension.ts'
 export { compile } from '../../src/graph/compile.ts'
 export { toMermaid } from '../../src/graph/mermaid.ts'
 

@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { messageOf } from '../../src/base/failure.ts'
 import { formatIssue, type Issue, quote } from '../../src/base/issue.ts'
-import { checkDefinition, collectDefinitions, knownIn } from '../../src/catalog/definition-set.ts'
+import { checkDefinition, collectDefinitions, knownIn, type Sources } from '../../src/catalog/definition-set.ts'
 import { KINDS, type Kind, singular } from '../../src/catalog/entry.ts'
 import { type DefinitionFile, readDefinition, readDefinitions } from '../../src/cli/definitions.ts'
-import { bundledSources } from '../../workflows/index.ts'
-import { CODE_FILE, type CodeManifest, readCodeManifests } from './code.ts'
+import { shippedSourcesIn, withExtensionHint } from '../../src/cli/worker-sources.ts'
+import { sourcesOf } from '../../src/extension.ts'
+import { CODE_FILE, type CodeManifest, EXTENSIONS_FILE, readCodeManifests, readExtensions } from './code.ts'
 
 export const FOLDER = 'workflows'
 export const GENERATED = '.wrangler/rondo/definitions.js'
@@ -16,10 +18,10 @@ export type Collection = { definitions: Definition[]; code: CodeManifest[]; mess
 const textsOf = (definitions: Definition[], kind: Kind) =>
   definitions.filter((definition) => definition.kind === kind).map(({ text }) => text)
 
-function knownWith(definitions: Definition[], code: CodeManifest[]) {
+function knownWith(inWorker: Sources[], definitions: Definition[], code: CodeManifest[]) {
   const own = Object.fromEntries(KINDS.map((kind) => [kind, textsOf(definitions, kind)]))
   return knownIn(
-    collectDefinitions(bundledSources, own, {
+    collectDefinitions(...inWorker, own, {
       protocols: code.map((manifest) => ({ ...manifest, code: manifest.name })),
     }),
   )
@@ -46,9 +48,17 @@ export async function collect(previous?: Collection): Promise<Collection> {
   }
 
   const code = await readCodeManifests().catch((thrown) => {
-    say(CODE_FILE, 'error', [{ path: '', message: thrown instanceof Error ? thrown.message : String(thrown) }])
+    say(CODE_FILE, 'error', [{ path: '', message: messageOf(thrown) }])
     return previous?.code ?? []
   })
+
+  // Only a warning, since a project may have a file of this name for some other purpose.
+  const extensions = await readExtensions()
+    .then((list) => list.map(sourcesOf))
+    .catch((thrown) => {
+      say(EXTENSIONS_FILE, 'warning', [{ path: '', message: `its extensions cannot be read: ${messageOf(thrown)}` }])
+      return []
+    })
 
   const found: Definition[] = []
   const kept: Definition[] = []
@@ -67,10 +77,10 @@ export async function collect(previous?: Collection): Promise<Collection> {
     } else found.push(file)
   }
 
-  const known = knownWith([...kept, ...found], code)
+  const known = knownWith([...(await shippedSourcesIn('.')), ...extensions], [...kept, ...found], code)
   const checked = found.flatMap((definition) => {
     const result = checkDefinition(definition.kind, definition.text, known)
-    if (!result.ok) say(definition.path, 'error', result.errors)
+    if (!result.ok) say(definition.path, 'error', result.errors.map(withExtensionHint))
     say(definition.path, 'warning', result.warnings)
     return result.ok ? [definition] : lastGood(definition.path)
   })

@@ -15,7 +15,9 @@ const rondo = createRondo(definitions)
 export const { Conversation, Tenant, UserMemory, ProviderHealth, BecknMailbox } = rondo
 export default rondo.worker
 `
-  const bindings = readFileSync(join(root, 'templates/bindings.toml'), 'utf8')
+  const bindings = ['bindings.toml', 'commerce.toml']
+    .map((file) => readFileSync(join(root, 'templates', file), 'utf8'))
+    .join('\n')
   const path = JSON.stringify(root).slice(1, -1)
   const config = `name = "rondo"\nmain = "worker.js"\n${bindings.replaceAll('{{package}}', () => path)}`
   writeFileSync(join(folder, 'worker.js'), worker)

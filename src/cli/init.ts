@@ -31,13 +31,15 @@ function nameFor(folder: string): string {
 function filesFor(name: string): Map<string, string> {
   const root = packageRoot()
   const manifest: Manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
+  const part = (file: string) => readFileSync(join(root, 'templates', file), 'utf8').trimEnd()
   const values: Record<string, string> = {
     ...manifest.devDependencies,
     ...manifest.dependencies,
     name,
     tarball: TARBALL,
     package: 'node_modules/rondo',
-    bindings: readFileSync(join(root, 'templates/bindings.toml'), 'utf8').trimEnd(),
+    bindings: part('bindings.toml'),
+    commerce: part('commerce.toml').replace(/^(?=.)/gm, '# '),
   }
   const fill = (text: string): string => text.replace(/\{\{([\w@/-]+)\}\}/g, (_, key) => fill(values[key] ?? ''))
   const templates = join(root, 'templates/project')

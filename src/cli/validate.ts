@@ -1,9 +1,9 @@
-import { bundledSources } from '../../workflows/index.ts'
 import { collectDefinitions, knownIn } from '../catalog/definition-set.ts'
 import { KINDS } from '../catalog/entry.ts'
 import { examine, isSound, printFindings, readGiven } from './findings.ts'
 import { codeProtocolsNear, neighboursOf } from './surroundings.ts'
 import { EXIT, isWatched, notes, results } from './terminal.ts'
+import { shippedSourcesIn, withExtensionHint } from './worker-sources.ts'
 
 const UNSEEN =
   'A protocol that is code in your Worker, or that exists only on a server, cannot be seen from here. Name it with --protocol <name>.'
@@ -12,14 +12,21 @@ export async function validate(paths: string[], options: { protocol?: string[]; 
   const files = await readGiven(paths)
   const atHand = [...(await neighboursOf(files)), ...files]
   const local = KINDS.map((kind) => [kind, atHand.filter((file) => file.kind === kind).map(({ text }) => text)])
-  const known = knownIn(collectDefinitions(bundledSources, Object.fromEntries(local)))
+  const known = knownIn(collectDefinitions(...(await shippedSourcesIn('.')), Object.fromEntries(local)))
   const code = [...(await codeProtocolsNear(files)), ...(options.protocol ?? []).flatMap((names) => names.split(','))]
-  const findings = examine(files, { ...known, protocols: [...known.protocols, ...code] })
+  const findings = examine(files, { ...known, protocols: [...known.protocols, ...code] }).map((finding) => ({
+    ...finding,
+    errors: finding.errors.map(withExtensionHint),
+  }))
   const ok = findings.every(isSound)
 
   if (options.json) results.json({ ok, files: findings })
   else printFindings(findings, results)
-  if (findings.some(({ errors }) => errors.some(({ message }) => message.startsWith('no protocol '))))
+  if (
+    findings.some(({ errors }) =>
+      errors.some(({ message }) => message.startsWith('no protocol ') && !message.includes('It comes with')),
+    )
+  )
     notes.line(UNSEEN)
   if (ok && isWatched() && !options.json)
     notes.line(files.length === 1 ? '1 definition is valid' : `${files.length} definitions are valid`, 'green')

@@ -1,21 +1,38 @@
 import { suggest } from '../base/issue.ts'
 import { collectDefinitions, type DefinitionSet, knownIn, requireValid } from '../catalog/definition-set.ts'
+import { type Extension, sourcesOf } from '../extension.ts'
 import { type Bundle, loadPlan, loadRole, loadWorkflow } from '../graph/compile.ts'
 import type { Plan, Reference } from '../graph/plan.ts'
 import type { Scripts } from './scripts.ts'
 
-export type Definitions = Partial<Record<'workflows' | 'roles' | 'manifests', (string | object)[]>>
+type Definitions = Partial<Record<'workflows' | 'roles' | 'manifests', (string | object)[]>>
 
-let bundled: DefinitionSet | undefined
+export type PlanOptions = Definitions & {
+  /** The Worker's extensions, whose definitions can then be referred to. The default is all that `rondo` bundles. */
+  extensions?: readonly Extension[]
+}
+
+let everythingBundled: DefinitionSet | undefined
+
+async function definitionsWith(extensions: PlanOptions['extensions']): Promise<DefinitionSet> {
+  // On demand, since the contract suite is used where YAML cannot be imported.
+  const { coreSources, extensionSources } = await import('../../workflows/index.ts')
+  if (!extensions) {
+    everythingBundled ??= collectDefinitions(coreSources, ...Object.values(extensionSources))
+    return everythingBundled
+  }
+  for (const extension of extensions)
+    requireValid(sourcesOf(extension), `runWorkflow by the extension "${extension.name}"`)
+  return collectDefinitions(coreSources, ...extensions.map(sourcesOf))
+}
 
 /** Compiles a workflow, or finds it by name, with all that it refers to. Throws if any of that does not compile. */
 export async function planFor(
   workflow: string | object,
-  { workflows = [], roles = [], manifests = [] }: Definitions,
+  { workflows = [], roles = [], manifests = [], extensions }: PlanOptions,
   scripts: Scripts['protocols'],
 ): Promise<Plan> {
-  // On demand, since the contract suite is used where YAML cannot be imported.
-  bundled ??= collectDefinitions((await import('../../workflows/index.ts')).bundledSources)
+  const bundled = await definitionsWith(extensions)
   const isName = typeof workflow === 'string' && /^[\w-]+$/.test(workflow)
   const declared = new Set([
     ...bundled.protocols.keys(),

@@ -14,10 +14,10 @@ import { describe, openWaits } from '../engine/tasks/waits.ts'
 import { parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { Calls, durationMs } from './calls.ts'
-import { type Definitions, planFor } from './plan.ts'
+import { type PlanOptions, planFor } from './plan.ts'
 import { type Scripts, scriptedCaller } from './scripts.ts'
 
-export interface TestOptions extends Definitions, Omit<Scripts, 'protocols'> {
+export interface TestOptions extends PlanOptions, Omit<Scripts, 'protocols'> {
   input?: Json
   /** By name, or the list that `createRondo` takes. */
   protocols?: Scripts['protocols'] | CodeProtocol[]

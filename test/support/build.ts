@@ -8,7 +8,6 @@ import type { SourcelessWorkerOptions } from 'wrangler'
 import { commandFor, wranglerEnv } from '../../scripts/launch/tasks.js'
 
 const root = resolve(import.meta.dirname, '../..')
-const configPath = join(root, 'wrangler.toml')
 
 /** `contents` stands in for the file. */
 type Module = { type: 'ESModule' | 'CompiledWasm' | 'Data' | 'Text'; path: string; contents?: string }
@@ -26,10 +25,10 @@ export type Build = {
  * Bundles an entry (absolute, or relative to the repository) as a deploy would. The result is shared with this
  * process's children, such as Vitest's workers, and removed when it exits.
  */
-export async function buildWorker(entry = 'test/support/worker.ts'): Promise<Build> {
+export async function buildWorker(entry = 'test/support/worker.ts', config = 'wrangler.toml'): Promise<Build> {
   const path = resolve(root, entry)
-  const dir = join(buildsDir(), createHash('sha256').update(path).digest('hex').slice(0, 12))
-  if (!existsSync(dir)) await build(path, dir)
+  const dir = join(buildsDir(), createHash('sha256').update(`${path}\n${config}`).digest('hex').slice(0, 12))
+  if (!existsSync(dir)) await build(path, resolve(root, config), dir)
   return { dir, ...JSON.parse(await readFile(join(dir, 'build.json'), 'utf8')) }
 }
 
@@ -48,12 +47,15 @@ function buildsDir(): string {
   return dir
 }
 
-async function build(entry: string, dir: string) {
+async function build(entry: string, configPath: string, dir: string) {
   const draft = await mkdtemp(`${dir}-`)
   const args = commandFor('deploy', [entry, '--dry-run', '--config', configPath, '--outdir', draft])
   // Vitest sets NODE_ENV to "test", which Wrangler would write into the bundle.
   const env = { ...process.env, ...wranglerEnv, NODE_ENV: 'production', RONDO_SKIP_CONSOLE: 'true' }
-  const [options] = await Promise.all([readOptions(), promisify(execFile)(process.execPath, args, { cwd: root, env })])
+  const [options] = await Promise.all([
+    readOptions(configPath),
+    promisify(execFile)(process.execPath, args, { cwd: root, env }),
+  ])
   const modules = await listModules(draft, `${parse(entry).name}.js`)
   await writeFile(join(draft, 'build.json'), JSON.stringify({ modules, options }))
   // Another test file may have built the same entry meanwhile; either copy will do.
@@ -62,7 +64,7 @@ async function build(entry: string, dir: string) {
   })
 }
 
-async function readOptions() {
+async function readOptions(configPath: string) {
   // Wrangler is slow to load, and most test files find their build ready.
   const wrangler = await import('wrangler')
   const config = { ...wrangler.unstable_readConfig({ config: configPath }), assets: undefined }

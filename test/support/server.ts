@@ -26,7 +26,7 @@ export type RondoOptions = {
 
 /** Runs the built Worker in workerd, on a loopback port and with state of its own. */
 export async function startRondo(options: RondoOptions = {}) {
-  const build = options.build ?? (await buildWorker(options.entry))
+  const build = options.build ?? (await buildWorker(options.entry, options.config))
   const assetsDir = options.assets ? await buildConsole() : undefined
   const stateDir = options.stateDir ?? (await mkdtemp(join(tmpdir(), 'rondo-')))
   const logs: string[] = []

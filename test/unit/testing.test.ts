@@ -9,7 +9,7 @@ import { chain } from '../support/workflows.ts'
 vi.mock('../../workflows/index.ts', () => {
   const read = (folder: string) => globSync(`${folder}/*.yaml`).map((path) => readFileSync(path, 'utf8'))
   const [workflows, protocols, roles] = ['workflows', 'workflows/protocols', 'workflows/roles'].map(read)
-  return { bundledSources: { workflows, protocols, roles, triggers: [] } }
+  return { coreSources: {}, extensionSources: { all: { workflows, protocols, roles } } }
 })
 
 const DAY_MS = 86_400_000

@@ -7,12 +7,16 @@ import { serve, wranglerDev } from './serve.ts'
 
 const args = process.argv.slice(2)
 const flags = readFlags(args)
+const config = flags.get('config') ?? ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml'].find(existsSync)
+
+/** Only a Worker with `rondo/commerce` binds the mailboxes. The stock Worker, which has no configuration yet, does. */
+const hasCommerce = () =>
+  !config || (existsSync(config) && /^(?!\s*(#|\/\/)).*BECKN_MAILBOXES/m.test(readFileSync(config, 'utf8')))
 
 /** Starts to watch a project's definitions, and gives the flags that a folder without a configuration needs. */
 async function prepareProject(): Promise<Record<string, string>> {
   // Imported late: these modules import YAML, which Node can load only once they are built.
   const { watchDefinitions } = await import('./watch.ts')
-  const config = flags.get('config') ?? ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml'].find(existsSync)
   if (!config || (existsSync(config) && readFileSync(config, 'utf8').includes('rondo/definitions'))) {
     await watchDefinitions()
     process.env.RONDO_WATCHING = 'true'
@@ -28,4 +32,5 @@ stopWithParent()
 if (flags.get('help') !== undefined) process.exit(await wranglerDev(args))
 // Rondo's own Worker imports its workflows, so Wrangler watches them.
 const isRondoItself = process.cwd() === packageRoot()
-process.exit(await serve(withDefaults(args, isRondoItself ? {} : await prepareProject())))
+const allArgs = withDefaults(args, isRondoItself ? {} : await prepareProject())
+process.exit(await (hasCommerce() ? serve(allArgs) : wranglerDev(allArgs)))

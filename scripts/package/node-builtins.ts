@@ -1,0 +1,3 @@
+import '../launch/polyfills.js'
+
+export { builtins } from '../../src/builtins/index.ts'

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { coreSources, extensionSources } from '../../workflows/index.ts'
+import type { Issue } from '../base/issue.ts'
+import { collectDefinitions, type Sources } from '../catalog/definition-set.ts'
+import { KINDS, singular } from '../catalog/entry.ts'
+
+const CONFIGS = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml']
+
+/** The Worker's own code as one text, without comments and types. None of it is run. */
+async function workerCode(folder: string): Promise<string> {
+  const config = CONFIGS.map((name) => join(folder, name)).find(existsSync)
+  const main = config && /(?:^|[{,])\s*"?main"?\s*[=:]\s*["']([^"']+)["']/m.exec(readFileSync(config, 'utf8'))?.[1]
+  if (!main) return ''
+  const { build } = await import('esbuild')
+  const built = await build({
+    entryPoints: [resolve(folder, main)],
+    bundle: true,
+    write: false,
+    format: 'esm',
+    packages: 'external',
+    loader: { '.yaml': 'empty', '.yml': 'empty' },
+    logLevel: 'silent',
+  }).catch(() => undefined)
+  return built?.outputFiles[0]?.text ?? ''
+}
+
+/**
+ * The shipped definitions that the Worker of the project in `folder` has, going by its imports. It is taken to have all
+ * of them unless it plainly takes `createRondo` from `rondo/core`.
+ */
+export async function shippedSourcesIn(folder: string): Promise<Sources[]> {
+  const code = await workerCode(folder)
+  const isCore = /^import \{[^}]*\bcreateRondo\b[^}]*\} from "rondo\/core"/m.test(code)
+  const used = Object.entries(extensionSources).filter(([name]) => !isCore || code.includes(`from "${name}"`))
+  return [coreSources, ...used.map(([, sources]) => sources)]
+}
+
+/** Adds a hint to an error about a definition that one of Rondo's extensions would bring. */
+export function withExtensionHint(issue: Issue): Issue {
+  const [, noun, name = ''] = /^no (\w+) "([\w-]+)"/.exec(issue.message) ?? []
+  const kind = KINDS.find((known) => singular(known) === noun)
+  const [extension] =
+    Object.entries(extensionSources).find(([, sources]) => kind && collectDefinitions(sources)[kind].has(name)) ?? []
+  if (!extension) return issue
+  return { ...issue, message: `no ${noun} "${name}". It comes with ${extension}: add that to the Worker's extensions` }
+}
