@@ -7,10 +7,17 @@ if (!hasBrowser)
     console.warn('Skipped the browser tests: no Chromium is on PATH. Install it, or set CHROMIUM_PATH.'),
   )
 
+// As Wrangler and the package's build import it.
+const yamlAsText = {
+  name: 'yaml-as-text',
+  transform: (text: string, id: string) =>
+    id.endsWith('.yaml') ? `export default ${JSON.stringify(text)}` : undefined,
+}
+
 export default defineConfig({
   test: {
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      { plugins: [yamlAsText], test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
       {
         test: {
           name: 'api',

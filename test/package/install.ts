@@ -71,12 +71,15 @@ for (const [title, source] of Object.entries(sources)) {
     it('imports in Node, and validates without Wrangler', async () => {
       const program = `
         import { compile, defineProtocol, defineWorkflow } from 'rondo'
+        import { builtins } from 'rondo/builtins'
+        import { commerce } from 'rondo/commerce'
+        import { defineExtension } from 'rondo/core'
         import { createClient } from 'rondo/client'
         import { orchestratorContract, runWorkflow } from 'rondo/testing'
         import { createRequire } from 'node:module'
         createRequire(import.meta.url)('rondo/schemas/workflow.json')
         const text = ${JSON.stringify(echo('one'))}
-        console.log(compile(text).ok, (await runWorkflow(text)).output)`
+        console.log(compile(text).ok, (await runWorkflow(text, { extensions: [builtins, defineExtension(commerce)] })).output)`
       write(folder, 'imports.mjs', program)
       assert.match(await sh(folder, 'node imports.mjs'), /^true one$/m)
       write(folder, 'wrong.yaml', echo('one', 'sayy'))
@@ -113,6 +116,7 @@ for (const [title, source] of Object.entries(sources)) {
         const follow = async (words: string) => assert.match(await ask(words), shown(block(words, 1)))
         await assertConsole(url)
         await follow('"workflow": "hello"')
+        assert.doesNotMatch(output(), /sandbox/)
         write(project, 'workflows/crowd.yaml', block('name: crowd'))
         await eventually(() => follow('"workflow": "crowd"'))
         write(project, 'workflows/crowd.yaml', block('name: crowd').replace('greet', 'gret'))
@@ -133,6 +137,33 @@ for (const [title, source] of Object.entries(sources)) {
       write(project, 'workflows/crowd.yaml', block('name: crowd'))
       await sh(project, `${deploy} --outdir out`)
       assert.ok(read(project, 'out/worker.js').includes('only_in_this_project'))
+      assert.doesNotMatch(read(project, 'out/worker.js'), /beckn|node_modules\/compromise/i)
+    })
+
+    it('refuses what its Worker lacks, until the extensions are added as the manual shows', async () => {
+      const deploy = block('--dry-run')
+      const calling = (protocol: string) =>
+        echo('one').replace('transform, value: one', `compute, protocol: ${protocol}, with: { text: Good }`)
+      write(project, 'workflows/echo.yaml', calling('emotion'))
+      for (const command of [deploy, `${RONDO} validate`])
+        assert.match(await sh(project, `! ${command}`), /no protocol "emotion"\. It comes with rondo\/builtins/)
+
+      const manual = (language: string) =>
+        read(root, 'docs/extensions.md').split(`\`\`\`${language}\n`)[1]?.split('```')[0] ?? ''
+      const own = "{ name: 'own', manifests: ['name: ping\\nhttp: { url: \"https://example.com\" }'] as string[] }"
+      write(project, 'src/extensions.ts', manual('ts').replace('commerce]', `commerce, ${own}]`))
+      write(project, 'src/worker.ts', read(project, 'src/worker.ts').replace('ProviderHealth', '$&, BecknMailbox'))
+      const commented = manual('toml').replace(/^(?=.)/gm, '# ')
+      assert.ok(read(project, 'wrangler.toml').endsWith(commented))
+      write(project, 'wrangler.toml', read(project, 'wrangler.toml').replace(commented, manual('toml')))
+      await sh(project, `${RONDO} validate && ${steps('npm test')}`)
+      write(project, 'workflows/pinger.yaml', calling('ping').replace('echo', 'pinger'))
+      await sh(project, deploy)
+      await serving(project, `${block('npm run dev')} -- --port 0`, async (url) => {
+        assert.match(JSON.stringify(await outputOf(url, 'echo')), /positive/)
+        const body = JSON.stringify({ query: 'Book a cab from MG Road to the airport' })
+        assert.match(await (await fetch(`${url}/v1/intents`, { method: 'POST', body })).text(), /search_completed/)
+      })
     })
   })
 }

@@ -13,6 +13,8 @@ export type Rondo = Awaited<ReturnType<typeof startRondo>>
 export type RondoOptions = {
   vars?: Vars
   entry?: string
+  /** A Wrangler configuration, for an entry with other classes than the repository's Worker. */
+  config?: string
   /** Runs this in place of a build of `entry`. */
   build?: Build
   /** Adds the console. */

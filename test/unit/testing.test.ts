@@ -1,16 +1,8 @@
-import { globSync, readFileSync } from 'node:fs'
-import { describe, expect, it, vi } from 'vitest'
+import { describe, expect, it } from 'vitest'
 import * as z from 'zod'
 import { requireValid } from '../../src/catalog/definition-set.ts'
 import { defineProtocol, Failure, runWorkflow } from '../../src/testing/index.ts'
 import { chain } from '../support/workflows.ts'
-
-// The package's build imports YAML as text, and Vitest does not.
-vi.mock('../../workflows/index.ts', () => {
-  const read = (folder: string) => globSync(`${folder}/*.yaml`).map((path) => readFileSync(path, 'utf8'))
-  const [workflows, protocols, roles] = ['workflows', 'workflows/protocols', 'workflows/roles'].map(read)
-  return { coreSources: {}, extensionSources: { all: { workflows, protocols, roles } } }
-})
 
 const DAY_MS = 86_400_000
 const single = (node: object, rest: object = {}) =>
