@@ -165,6 +165,8 @@ it("accepts an operation on_hold, while Beckn's on_order stays reserved", async 
   expect((await send({ domain: 'ticket', operation: 'on_hold', context })).results).toBe('on_hold')
 
   const spoken = await open()
+  const hedged = { query: 'on hold if they call', context: { transaction_id: spoken.transaction_id } }
+  expect((await send(hedged)).state).toBe('needs_clarification')
   expect((await send({ query: 'on hold', context: { transaction_id: spoken.transaction_id } })).results).toBe('on_hold')
   const signalled = await open()
   await rondo.post(`/v1/runs/${signalled.run_id}/signals`, { name: 'on_hold' })

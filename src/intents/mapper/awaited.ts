@@ -1,7 +1,7 @@
 import { isCommitment } from './commitment.ts'
 import { isConditional, isNegated, opening, POLITE } from './mood.ts'
 import { ask, intent, type Reading, type Situation, within } from './reading.ts'
-import { phrases, type Sentence, wordsOf } from './sentence.ts'
+import { phrases, Sentence, wordsOf } from './sentence.ts'
 
 /** An operation that a transaction waits for, said as a command: "approve", or "add note: call first". */
 export function readAwaited(sentence: Sentence, { open, readers }: Situation): Reading | undefined {
@@ -16,7 +16,9 @@ export function readAwaited(sentence: Sentence, { open, readers }: Situation): R
       if (end === undefined) continue
       if (sentence.gapBefore(end).includes(':')) return intent(within(target, name, { text: sentence.slice(end) }))
       const rest = sentence.skip([...POLITE, ...phrases('it, this, that, the, my'), ...phrases(target.domain)], end)
-      if (sentence.text.includes('?') || isNegated(sentence) || isConditional(sentence))
+      // The operation's own words are no hedge, even in a name such as `on_hold`.
+      const around = new Sentence(`${sentence.slice(0, start)} ${sentence.slice(end)}`)
+      if (sentence.text.includes('?') || isNegated(around) || isConditional(around))
         return ask(`Nothing has been done. To go on, say "${wordsOf(name).join(' ')}".`, ['confirmation'])
       return intent(within(target, name, rest < sentence.length ? { text: sentence.slice(end) } : {}))
     }
