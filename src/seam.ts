@@ -29,21 +29,30 @@ export type {
   OrchestratorStorage,
   SettledIntent,
 } from './intents/custom/interface.ts'
-export { gist, isBare, isConditional, isInquiry, isNegated, isRequest, opening, POLITE } from './intents/mapper/mood.ts'
-export { spokenOf } from './intents/mapper/naming.ts'
+export {
+  afterLeadIn,
+  isBare,
+  isConditional,
+  isInquiry,
+  isNegated,
+  isRequest,
+  POLITE,
+  withoutCourtesies,
+} from './intents/mapper/mood.ts'
+export { transactionsMeant } from './intents/mapper/naming.ts'
 export { offersIn } from './intents/mapper/offers.ts'
 export type { SentenceReaderLoader } from './intents/mapper/readers.ts'
 export {
-  type Asked,
   ask,
   type Draft,
+  draftFor,
   intent,
   type Offer,
-  type Open,
+  type OngoingTransaction,
+  type OpenQuestion,
   type Reading,
   type SentenceReader,
   type Situation,
-  within,
 } from './intents/mapper/reading.ts'
 export {
   numberOf,

@@ -40,7 +40,7 @@ export type OpenTransaction = {
   state: JsonObject
 }
 
-// Said twice, these must not reach a second transaction.
+// A repeat of one of these operations must not be passed on to an older transaction.
 const COMMITMENTS = ['confirm', 'cancel']
 const SHOWN = 10
 const CATCH_UP_COMMITS = 8

@@ -41,7 +41,7 @@ export interface IntentHooks {
   orchestratorContext(context: OrchestratorContext): object
 }
 
-/** What one request brings. */
+/** What is needed to serve one intent request. */
 export interface IntentCall {
   env: Env
   catalog: Catalog

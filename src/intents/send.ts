@@ -8,7 +8,7 @@ import { type Intent, type IntentResult, intentSchema } from './orchestrator.ts'
 
 const { domain, operation, parameters, context } = intentSchema.shape
 
-/** Both forms in one map, since a union could only say that neither fits. */
+/** The fields of a sentence and of a structured intent in one schema, since a union's error would name no field. */
 export const intentFields = z.strictObject({
   query: z
     .string()

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import orderSentences from '../../src/commerce/sentences/index.ts'
 import { compileSchema } from '../../src/graph/schema.ts'
-import type { Open, Situation } from '../../src/intents/mapper/reading.ts'
+import type { OngoingTransaction, Situation } from '../../src/intents/mapper/reading.ts'
 import { readByRules } from '../../src/intents/mapper/rules.ts'
 
 const text = { type: 'string' }
@@ -48,7 +48,7 @@ const ACCEPTS = {
   placed: AFTER,
   closed: ['status', 'support', 'rating'],
 }
-const open = (stage: keyof typeof ACCEPTS, domain = 'mobility', offers = rides): Open => ({
+const open = (stage: keyof typeof ACCEPTS, domain = 'mobility', offers = rides): OngoingTransaction => ({
   transaction: domain,
   domain,
   stage,
@@ -58,7 +58,7 @@ const open = (stage: keyof typeof ACCEPTS, domain = 'mobility', offers = rides):
 })
 
 /** Reads the sentences in turn, and gives the last one's meaning in short. */
-function hear(said: string | string[], transactions: Open[] = [], rest: Partial<Situation> = {}) {
+function hear(said: string | string[], transactions: OngoingTransaction[] = [], rest: Partial<Situation> = {}) {
   let situation: Situation = { readers: [orderSentences], starters, open: transactions, ...rest }
   let meaning: unknown[] = []
   for (const sentence of [said].flat()) {
@@ -74,7 +74,7 @@ function hear(said: string | string[], transactions: Open[] = [], rest: Partial<
 }
 
 type Row = [string | string[], ...unknown[]]
-const table = (name: string, transactions: Open[], rows: Row[]) =>
+const table = (name: string, transactions: OngoingTransaction[], rows: Row[]) =>
   describe(name, () => {
     for (const [said, ...meaning] of rows)
       it([said].flat().join(' → '), () => expect(hear(said, transactions)).toEqual(meaning))

@@ -15,7 +15,7 @@ export const slotsFor = ({ words }: Statement, bindings: Bindings): string[] => 
   }),
 ]
 
-/** An index, so that facts and conditions meet only those they might match. */
+/** An index by which a fact is compared only with the conditions that it might match, and the reverse. */
 export class SlotIndex<Item> {
   readonly #slots = new Map<string, Item[]>()
 

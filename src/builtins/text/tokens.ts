@@ -1,4 +1,4 @@
-// Runs are bounded, so an endless word costs no more than many short ones.
+// The pattern limits a word's length, so one very long word costs no more than many short ones.
 const TOKEN =
   /[\p{L}\p{N}][\p{L}\p{M}\p{N}]{0,63}(?:(?:['’ʼ-]|(?<=\d)[.,](?=\d))[\p{L}\p{M}\p{N}]{1,64}){0,4}|\p{Extended_Pictographic}|[.,;:!?()\n—–…]|(?<=\s)--?(?=\s)/gu
 const WORD = /^[\p{L}\p{N}]/u

@@ -14,7 +14,7 @@ export type Exchange = {
 
 /** `problems` names each seller whose answer could not be used, or not all of it. */
 export type SearchResult = { offers: Offer[]; problems: { seller: string; message: string }[]; sandbox: boolean }
-/** A higher `revision` is a later word on the order, here or in `news`. */
+/** A higher `revision` is a newer state of the order, both here and in `news`. */
 export type OrderResult = { order: Order; revision: number; info: Json; error: SellerError | null; sandbox: boolean }
 export type OrderRequest = Exclude<BecknRequest, { action: 'search' }>
 
@@ -120,7 +120,7 @@ const byPrice = (a: Offer, b: Offer) =>
   Number(a.price.value) - Number(b.price.value) ||
   a.id.localeCompare(b.id)
 
-/** What a callback lacks that its action cannot do without. */
+/** Names the part that a callback's action requires and the callback lacks, if there is one. */
 function lackOf(action: Action, { order, info }: Callback): string | undefined {
   if (action === 'confirm') return order?.id ? undefined : "the order's id"
   if (action === 'select' || action === 'init') return order?.price ? undefined : 'a quote'

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../seam.ts'
 import type { Action, BecknRequest, Callback, Delivery, Envelope, Order, SellerError } from './model.ts'
 
-/** What a callback says of itself. The network checks all of it before the content is read. */
+/** A callback's own account of its action, sender and ids. It is verified before the content is read. */
 export type Heading = {
   /** Undefined unless it names one of the ten callbacks. */
   action?: Action

@@ -8,7 +8,7 @@ const plain = (decimal: string) =>
 export const isSamePrice = (a: Money | null, b: Money | null): boolean =>
   a !== null && b !== null && a.currency === b.currency && plain(a.value) === plain(b.value)
 
-/** An order as callers see it, and apart from it what only the dialect needs. */
+/** Splits an order into what callers see and the `ref` that only the dialect needs. */
 export const present = ({ ref, ...order }: Order) => ({ order, ref })
 
 export function priceChanged(order: Order): Failure {

@@ -26,7 +26,7 @@ export const withoutSlash = (url: string): string => (URL.parse(url)?.href ?? ur
 
 export class Registry {
   readonly #settings: BecknSettings
-  // Answers and not promises: a fetch dies with the request that began it.
+  // The cache holds answers, not promises, since a fetch is cancelled when the request that began it ends.
   readonly #cache = new LRUCache<string, Entry>({
     max: 1000,
     maxSize: 5000,

@@ -13,7 +13,7 @@ const REQUIRED = [
 
 const url = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' })
 const base = url.transform((text) => text.replace(/\/+$/, ''))
-// `wrangler.toml` can give a number.
+// A setting may arrive as a number, since `wrangler.toml` allows one.
 const word = z.coerce.string().trim().min(1)
 const keyPart = word.regex(/^[^\s"|\\\P{ASCII}]+$/u, 'expected ASCII with no space, quote, backslash or "|"')
 
@@ -99,5 +99,5 @@ export function becknSettings(env: Env) {
   }
 }
 
-/** Apart from the rest, since a geocoder is of use without a network. */
+/** Read apart from the network's settings, since the geocoder also works when no network is set. */
 export const geocoderUrlOf = (env: Env): string | undefined => read(geocoder, env).BECKN_GEOCODER_URL

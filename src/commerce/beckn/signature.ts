@@ -8,7 +8,7 @@ export type Signature = { subscriber: string; keyId?: string; created: string; e
 
 export const SIGNED_HEADERS = '(created) (expires) digest'
 const LIFETIME_S = 300
-// Some receivers allow no skew at all.
+// Some receivers refuse a signature whose time is at all ahead of their own clock.
 const BACKDATE_S = 2
 
 export const digestOf = (bytes: Uint8Array): string => Buffer.from(blake2b(bytes)).toString('base64')
@@ -33,7 +33,7 @@ export async function sign(signer: Signer, bytes: Uint8Array, nowMs = Date.now()
   return `Signature ${Object.entries(fields).map(([name, field]) => `${name}="${field}"`)}`
 }
 
-/** Checks all that needs no key. A string says what is wrong. */
+/** Makes the checks of a signature header that need no public key. Returns a string if one fails. */
 export function readSignature(header: string | null, nowMs: number, skewMs: number): Signature | string {
   if (!header) return 'it is missing'
   if (header.length > 2000 || !/^Signature\s/i.test(header)) return 'it is not a Beckn signature'

@@ -1,22 +1,22 @@
 import { stemmer } from 'stemmer'
 import {
+  afterLeadIn,
   ask,
+  draftFor,
   intent,
   isConditional,
   isInquiry,
   isNegated,
   numberOf,
   type Offer,
-  type Open,
-  opening,
+  type OngoingTransaction,
   POLITE,
   phrases,
   type Reading,
   type Sentence,
   type Situation,
-  spokenOf,
+  transactionsMeant,
   trimPunctuation,
-  within,
   wordsOf,
 } from '../../seam.ts'
 
@@ -36,7 +36,7 @@ const DEAREST = phrases('most expensive, priciest, costliest, dearest, highest p
 const ORDINALS = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ')
 const LISTED = 10
 
-/** From 1, or -1 for the last. */
+/** The position in the list of offers that a sentence names: from 1, or -1 for the last. */
 function ordinalAt({ words }: Sentence, index: number): number | undefined {
   const word = words[index] ?? ''
   if (word === 'last') return -1
@@ -51,7 +51,7 @@ type Wanted = { terms: string[]; position?: number; order?: 1 | -1; quantity?: n
 
 function wantedOf(sentence: Sentence): Wanted {
   const wanted: Wanted = { terms: [] }
-  for (let index = opening(sentence); index < sentence.length; ) {
+  for (let index = afterLeadIn(sentence); index < sentence.length; ) {
     const [cheap, dear] = [sentence.at(CHEAPEST, index), sentence.at(DEAREST, index)]
     const position = wanted.position === undefined ? ordinalAt(sentence, index) : undefined
     const next = cheap ?? dear ?? (position === undefined ? sentence.at(FILLER, index) : index + 1)
@@ -98,19 +98,19 @@ function choose(wanted: Wanted, offers: Offer[]): { offers: Offer[]; quantity?: 
   return { offers: offer ? [offer] : [], quantity }
 }
 
-function which(open: Open, among: Offer[], quantity?: number): Reading {
+function which(open: OngoingTransaction, among: Offer[], quantity?: number): Reading {
   const lines = among.slice(0, LISTED).map((offer) => {
     const price = offer.price === null ? '' : `, ${offer.price} ${offer.currency}`.trimEnd()
     return `${open.offers.indexOf(offer) + 1}. ${offer.name}${offer.provider && ` from ${offer.provider}`}${price}`
   })
   const parameters = { among: among.map(({ id }) => id), ...(quantity && { quantity }) }
-  return ask(`Which offer do you want? ${lines.join('; ')}`, ['offer_id'], within(open, 'select', parameters))
+  return ask(`Which offer do you want? ${lines.join('; ')}`, ['offer_id'], draftFor(open, 'select', parameters))
 }
 
-const selectable = (open: Open[]) =>
+const selectable = (open: OngoingTransaction[]) =>
   open.filter(({ offers, accepts }) => offers.length > 0 && accepts.includes('select'))
 
-/** A choice whose every word is accounted for by the offers. */
+/** Reads a sentence as the choice of an offer, but only if the offers explain every word of it. */
 export function readChoice(sentence: Sentence, situation: Situation): Reading | undefined {
   const { open, asked } = situation
   if (isNegated(sentence) || isInquiry(sentence) || isConditional(sentence)) return undefined
@@ -121,8 +121,10 @@ export function readChoice(sentence: Sentence, situation: Situation): Reading | 
   if (isSearch || (wanted.terms.length === 0 && !isRanked)) return undefined
   const pieces = sentence.text.split(/\s/).map(trimPunctuation)
   const isPositional = wanted.terms.every((term) => numberOf(term) !== undefined)
-  // A position is in the list that the caller has before them, not in an older one.
-  const candidates = isPositional ? selectable(spokenOf(sentence, situation).open.slice(0, 1)) : selectable(open)
+  // A position such as "the second" refers to the current list of offers, never to an older one.
+  const candidates = isPositional
+    ? selectable(transactionsMeant(sentence, situation).open.slice(0, 1))
+    : selectable(open)
 
   for (const target of candidates) {
     const earlier =
@@ -143,15 +145,15 @@ export function readChoice(sentence: Sentence, situation: Situation): Reading | 
     const [offer, ...others] = chosen.offers.length > 0 ? chosen.offers : byId
     const quantity = chosen.quantity ?? (typeof earlier.quantity === 'number' ? earlier.quantity : undefined)
     if (offer && others.length > 0) return which(target, [offer, ...others], quantity)
-    if (offer) return intent(within(target, 'select', { offer_id: offer.id, ...(quantity && { quantity }) }))
+    if (offer) return intent(draftFor(target, 'select', { offer_id: offer.id, ...(quantity && { quantity }) }))
   }
   return undefined
 }
 
-/** Talk of the offers that settles on none of them. */
-export function doubtChoice(sentence: Sentence, { open }: Situation): Reading | undefined {
+/** Asks which offer is meant, when a sentence mentions the offers but picks none. */
+export function clarifyChoice(sentence: Sentence, { open }: Situation): Reading | undefined {
   const { order, position } = wantedOf(sentence)
-  const isAssent = opening(sentence) === sentence.length && open[0]?.stage === 'offered'
+  const isAssent = afterLeadIn(sentence) === sentence.length && open[0]?.stage === 'offered'
   const isNumber = sentence.length === 1 && numberOf(sentence.words[0]) !== undefined
   if (!order && position === undefined && !sentence.has(CHOOSING) && !isAssent && !isNumber) return undefined
   const [target] = selectable(open)

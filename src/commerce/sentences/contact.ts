@@ -1,8 +1,8 @@
 import {
-  type Asked,
+  afterLeadIn,
   ask,
   type Draft,
-  gist,
+  draftFor,
   intent,
   isBare,
   isConditional,
@@ -10,16 +10,16 @@ import {
   isNegated,
   isRequest,
   type JsonObject,
-  opening,
+  type OpenQuestion,
   POLITE,
   phrases,
   type Reading,
   Sentence,
   type Situation,
   trimPunctuation,
-  within,
+  withoutCourtesies,
 } from '../../seam.ts'
-import { takerOf } from './vocabulary.ts'
+import { transactionTaking } from './vocabulary.ts'
 
 const LABELS = {
   name: phrases('name, names'),
@@ -87,7 +87,7 @@ function detailsOf(text: string, isAsked: boolean): JsonObject {
       const detail = key === 'name' ? nameIn(value) : value
       if (key && detail) found[key] ??= detail
     }
-    const start = part.skip(phrases('and'), opening(part))
+    const start = part.skip(phrases('and'), afterLeadIn(part))
     const introduced = part.at(SELF, start)
     const loose = upTo(introduced ?? start, marks[0]?.from)
     const name = nameIn(loose)
@@ -119,26 +119,26 @@ export function readContact(sentence: Sentence, { open, previous }: Situation): 
   const details = detailsOf(sentence.text, false)
   const isChange = sentence.has(CHANGE)
   const isEmpty = Object.keys(details).length === 0
-  const placed = takerOf('update', open)
+  const placed = transactionTaking('update', open)
   const canUpdate = placed?.accepts.includes('update') && (placed === open[0] || !open[0]?.accepts.includes('init'))
   if (placed && canUpdate && label && (isChange || (placed === open[0] && !isEmpty))) {
-    if (!isEmpty && isChange && !isConditional(sentence)) return intent(within(placed, 'update', details))
+    if (!isEmpty && isChange && !isConditional(sentence)) return intent(draftFor(placed, 'update', details))
     return ask('What should change? Say, for example, "change my phone number to 9876543210".', ['details'])
   }
   const target = open.find(
     ({ stage, operations }) => operations.includes('init') && stage !== 'placed' && stage !== 'closed',
   )
-  const isCheckout = sentence.slice(opening(sentence)).toLowerCase().replace(' ', '') === 'checkout'
+  const isCheckout = sentence.slice(afterLeadIn(sentence)).toLowerCase().replace(' ', '') === 'checkout'
   if (!target || details.destination || (isEmpty && !isCheckout)) return undefined
   // A correction, or an address that the seller asked for, need not repeat the rest.
   const earlier =
     previous?.operation === 'init' && previous.transaction === target.transaction ? previous.parameters : {}
-  return init(within(target, 'init', { ...earlier, ...details }))
+  return init(draftFor(target, 'init', { ...earlier, ...details }))
 }
 
-export function completeContact(sentence: Sentence, { draft, missing }: Asked): Reading | undefined {
+export function completeContact(sentence: Sentence, { draft, missing }: OpenQuestion): Reading | undefined {
   if (!isBare(sentence)) return undefined
   const details = detailsOf(sentence.text, missing.includes('name'))
-  if (missing.join() === 'address') details.address ??= gist(sentence)
+  if (missing.join() === 'address') details.address ??= withoutCourtesies(sentence)
   return init({ ...draft, parameters: { ...draft.parameters, ...details } })
 }

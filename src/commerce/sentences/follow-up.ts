@@ -1,19 +1,19 @@
 import {
-  type Asked,
   ask,
   type Draft,
+  draftFor,
   intent,
   isInquiry,
   isNegated,
   numberOf,
+  type OpenQuestion,
   phrases,
   type Reading,
   type Sentence,
   type Situation,
-  spokenOf,
-  within,
+  transactionsMeant,
 } from '../../seam.ts'
-import { takerOf } from './vocabulary.ts'
+import { transactionTaking } from './vocabulary.ts'
 
 const RATING = phrases('rating, star, stars, out of 5, out of five')
 const LOOKUPS = {
@@ -39,24 +39,24 @@ function rating(sentence: Sentence, draft: Draft): Reading {
     : ask('How many stars, as a whole number from 1 to 5?', ['value'], draft)
 }
 
-export function completeRating(sentence: Sentence, { draft }: Asked): Reading | undefined {
+export function completeRating(sentence: Sentence, { draft }: OpenQuestion): Reading | undefined {
   const hasNumber = sentence.words.some((word) => numberOf(word) !== undefined)
   return hasNumber && !isNegated(sentence) && !isInquiry(sentence) ? rating(sentence, draft) : undefined
 }
 
-/** Status, tracking, support and a rating. */
+/** Reads a request for an order's status, tracking or support, or a rating of it. */
 export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
-  const { open } = spokenOf(sentence, situation)
+  const { open } = transactionsMeant(sentence, situation)
   // "The rate" is a price.
   const rate = sentence.find(phrases('rate'))
   const isRating =
     sentence.has(RATING) ||
     (rate !== undefined && !['the', 'that', 'this', 'your', 'a'].includes(sentence.words[rate.from - 1] ?? ''))
-  const rated = isRating && !isInquiry(sentence) && !isNegated(sentence) ? takerOf('rating', open) : undefined
-  if (rated && rated.stage !== 'offered') return rating(sentence, within(rated, 'rating'))
+  const rated = isRating && !isInquiry(sentence) && !isNegated(sentence) ? transactionTaking('rating', open) : undefined
+  if (rated && rated.stage !== 'offered') return rating(sentence, draftFor(rated, 'rating'))
   for (const [operation, cues] of Object.entries(LOOKUPS)) {
-    const [cue, target] = [sentence.find(cues), takerOf(operation, open)]
-    if (cue && target && !isNegated(sentence, cue.from)) return intent(within(target, operation))
+    const [cue, target] = [sentence.find(cues), transactionTaking(operation, open)]
+    if (cue && target && !isNegated(sentence, cue.from)) return intent(draftFor(target, operation))
   }
   return undefined
 }

@@ -1,12 +1,12 @@
 import {
-  type Asked,
+  afterLeadIn,
   ask,
   intent,
   isBare,
   isNegated,
   type JsonObject,
   numberOf,
-  opening,
+  type OpenQuestion,
   POLITE,
   phrases,
   type Reading,
@@ -66,7 +66,7 @@ function search(domain: string, { item, seller, location, quantity }: Wish, earl
 
 function domainOf({ item, seller }: Wish, isBought: boolean): string | undefined {
   const named = new Sentence(item)
-  // The last word says what a thing is: a pizza cutter is no pizza.
+  // The last word decides the kind of item: a "pizza cutter" is retail, not food.
   const head = { from: 0, to: named.find(phrases('with, without, for'))?.from ?? named.length }
   const isDish = named.skipBack([...DISHES, ...MEALS, ...(isBought ? [] : DRINKS)], head) < head.to
   if (isDish || new Sentence(seller).has(RESTAURANTS)) return 'food'
@@ -76,7 +76,7 @@ function domainOf({ item, seller }: Wish, isBought: boolean): string | undefined
 
 /** A search for something to buy or to eat. */
 export function readGoods(sentence: Sentence): Reading | undefined {
-  const start = opening(sentence)
+  const start = afterLeadIn(sentence)
   const [bought, eaten] = [sentence.at(BUY, start), sentence.at(EAT, start)]
   const verb = bought ?? eaten ?? sentence.at(ORDER, start) ?? sentence.at(WANT, start)
   const isHungry = sentence.has(phrases('hungry, something to eat')) && !isNegated(sentence)
@@ -92,20 +92,20 @@ export function readGoods(sentence: Sentence): Reading | undefined {
 
 /** "Order" goes with kitchens and shops alike, so an unknown item needs a question. */
 export function askKindOfGoods(sentence: Sentence): Reading | undefined {
-  const verb = sentence.at(phrases('order'), opening(sentence))
+  const verb = sentence.at(phrases('order'), afterLeadIn(sentence))
   if (verb === undefined || sentence.at(phrases('it, this, that, status, confirmed'), verb)) return undefined
   const draft = { domain: '', operation: 'search', parameters: { wish: sentence.slice(verb) } }
   return ask('Is that food from a restaurant, or a product from a shop?', ['domain'], draft)
 }
 
-export function completeGoods(sentence: Sentence, { draft }: Asked): Reading | undefined {
+export function completeGoods(sentence: Sentence, { draft }: OpenQuestion): Reading | undefined {
   if (!isBare(sentence)) return undefined
   if (draft.domain === '') {
     const isFood = sentence.has([...MEALS, ...phrases('restaurant, eat')])
     if (isFood === sentence.has(phrases('product, shop, store, retail'))) return undefined
     return search(isFood ? 'food' : 'retail', wishOf(new Sentence(String(draft.parameters.wish)), 0))
   }
-  const wish = wishOf(sentence, sentence.skip([...BUY, ...ORDER, ...WANT], opening(sentence)))
+  const wish = wishOf(sentence, sentence.skip([...BUY, ...ORDER, ...WANT], afterLeadIn(sentence)))
   const isRestaurant = draft.domain === 'food' && !wish.seller && new Sentence(wish.item).has(RESTAURANTS)
   return search(draft.domain, isRestaurant ? { ...wish, item: '', seller: wish.item } : wish, draft.parameters)
 }

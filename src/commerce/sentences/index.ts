@@ -1,11 +1,11 @@
 import * as z from 'zod'
 import type { SentenceReader } from '../../seam.ts'
-import { doubtChoice, readChoice } from './choice.ts'
+import { clarifyChoice, readChoice } from './choice.ts'
 import { completeContact, readContact } from './contact.ts'
+import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { completeRide, readRide } from './ride.ts'
-import { followOrder } from './trail.ts'
 import { NOUNS } from './vocabulary.ts'
 
 const STARTERS = [
@@ -50,7 +50,7 @@ const orderSentences: SentenceReader = {
     if (!isSearch) return undefined
     return domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
   },
-  clarify: (sentence, situation) => doubtChoice(sentence, situation) ?? askKindOfGoods(sentence),
+  clarify: (sentence, situation) => clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence),
   mayCommit: (operation, { stage }) => !NOT_AT[operation].includes(stage ?? ''),
   objectTo: ({ operation, parameters }, { offers }) =>
     operation === 'select' && offers.length > 0 && !offers.some(({ id }) => id === parameters.offer_id)

@@ -1,19 +1,19 @@
 import {
-  type Asked,
+  afterLeadIn,
   ask,
-  gist,
   intent,
   isBare,
   isInquiry,
   isNegated,
   isRequest,
   type JsonObject,
-  opening,
+  type OpenQuestion,
   POLITE,
   phrases,
   type Reading,
   Sentence,
   type Span,
+  withoutCourtesies,
 } from '../../seam.ts'
 import { VEHICLES } from './vocabulary.ts'
 
@@ -59,7 +59,7 @@ function placesOf(sentence: Sentence): JsonObject {
     if (!place || isInfinitive(mark) || UNKNOWN.includes(place.toLowerCase())) return []
     return [[sentence.at(FROM, mark.from) === mark.to ? 'origin' : 'destination', place] as const]
   })
-  // Two destinations are a question, not a choice for us to make.
+  // If two destinations are named, the caller is asked which one is meant.
   return Object.fromEntries(places.filter(([key]) => places.filter(([other]) => other === key).length === 1))
 }
 
@@ -90,7 +90,7 @@ export function readRide(sentence: Sentence): Reading | undefined {
   // "My ride" is one that exists, and "auto parts" are no ride.
   const isExisting = OWNED.includes(sentence.words[cue.from - 1] ?? '') && !sentence.has(phrases('book'))
   if (isExisting || isInquiry(sentence) || sentence.has(phrases('buy, purchase'))) return undefined
-  const isAlone = sentence.skip(phrases('a, an'), opening(sentence)) >= cue.from
+  const isAlone = sentence.skip(phrases('a, an'), afterLeadIn(sentence)) >= cue.from
   const isWhole = Object.keys(places).length > 0 || sentence.skip(POLITE, cue.to) === sentence.length
   return (isRequest(sentence) && (isWhole || isForLater(sentence) || sentence.has(phrases('book')))) ||
     (isAlone && isWhole)
@@ -98,7 +98,7 @@ export function readRide(sentence: Sentence): Reading | undefined {
     : undefined
 }
 
-export function completeRide(sentence: Sentence, { draft, missing }: Asked): Reading | undefined {
+export function completeRide(sentence: Sentence, { draft, missing }: OpenQuestion): Reading | undefined {
   if (!isBare(sentence)) return undefined
   const places = placesOf(sentence)
   // "MG Road to the airport" has no "from".
@@ -111,10 +111,10 @@ export function completeRide(sentence: Sentence, { draft, missing }: Asked): Rea
     !isRequest(before) &&
     !before.has([...VERBS, ...VEHICLES, ...TRAILING.filter(([word]) => word === 'going')])
   )
-    places.origin = gist(before)
+    places.origin = withoutCourtesies(before)
   const [only, ...others] = missing
   const isPlace = Object.keys(places).length === 0 && !isRequest(sentence) && !sentence.has([...FROM, ...TO])
-  if (isPlace && only && others.length === 0 && !UNKNOWN.includes(gist(sentence).toLowerCase()))
-    places[only] = gist(sentence)
+  if (isPlace && only && others.length === 0 && !UNKNOWN.includes(withoutCourtesies(sentence).toLowerCase()))
+    places[only] = withoutCourtesies(sentence)
   return ride({ ...draft.parameters, ...places }, sentence)
 }

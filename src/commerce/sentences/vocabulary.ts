@@ -1,4 +1,4 @@
-import { type Open, type Phrases, phrases } from '../../seam.ts'
+import { type OngoingTransaction, type Phrases, phrases } from '../../seam.ts'
 
 const withPlurals = (list: string): Phrases =>
   phrases(list).flatMap((phrase) => ['', 's', 'es'].map((end) => phrase.with(-1, `${phrase.at(-1)}${end}`)))
@@ -9,7 +9,7 @@ export const DISHES =
   withPlurals(`pizza, margherita, burger, biryani, dosa, idli, vada, thali, curry, noodle, pasta, sushi,
   sandwich, salad, soup, taco, burrito, kebab, shawarma, momo, samosa, paratha, naan, roti, fries, fried rice, chicken,
   paneer, tikka, butter masala, dal, pav, chaat, ramen, cake, ice cream, dessert`)
-/** A kitchen's if they are ordered, and a shop's if they are bought. */
+/** Drinks count as food after "order", and as retail after "buy". */
 export const DRINKS = withPlurals('coffee, chai, latte, cappuccino, juice, lassi, milkshake')
 export const RESTAURANTS = withPlurals(
   'domino, pizza hut, mcdonald, kfc, subway, burger king, restaurant, cafe, kitchen',
@@ -30,7 +30,7 @@ export const NOUNS: Record<string, Phrases> = {
   ],
 }
 
-/** The first that can take the operation now; failing that, the first that ever does, which will say why it cannot. */
-export const takerOf = (operation: string, open: Open[]): Open | undefined =>
+/** The first transaction that accepts the operation now, or else the first that knows it and can explain its refusal. */
+export const transactionTaking = (operation: string, open: OngoingTransaction[]): OngoingTransaction | undefined =>
   open.find(({ accepts }) => accepts.includes(operation)) ??
   open.find(({ operations }) => operations.includes(operation))

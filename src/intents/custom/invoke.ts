@@ -36,7 +36,7 @@ export async function invoke({ name, create }: Custom, intent: SettledIntent, ca
   return answer
 }
 
-/** Without the message, which may quote the parameters. */
+/** An error's stack frames. The message is left out of the log, as it may quote the caller's parameters. */
 function framesOf({ stack = '', message }: Error): string[] {
   const lines = stack.replace(message, '').split('\n')
   return lines.map((line) => line.trim()).filter((line) => line.startsWith('at '))

@@ -16,7 +16,7 @@ export class Transactions {
     this.#id = conversation
   }
 
-  /** A pointer outlives a deleted conversation, so it is the conversation that is asked. */
+  /** Whether another conversation has this transaction. It is asked, since its pointer would outlive its deletion. */
   async isElsewhere(transaction: string): Promise<boolean> {
     const home = (await conversationOf(this.#conversations, transaction)) ?? transaction
     if (home === this.#id) return false

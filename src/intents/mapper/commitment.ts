@@ -1,6 +1,6 @@
-import { AGREEING, isConditional, opening, POLITE, PREAMBLE } from './mood.ts'
-import { nounsByDomain, spokenOf } from './naming.ts'
-import { ask, intent, type Open, type Reading, type Situation, within } from './reading.ts'
+import { AGREEING, afterLeadIn, isConditional, POLITE, PREAMBLE } from './mood.ts'
+import { nounsByDomain, transactionsMeant } from './naming.ts'
+import { ask, draftFor, intent, type OngoingTransaction, type Reading, type Situation } from './reading.ts'
 import { phrases, Sentence } from './sentence.ts'
 
 // Confirming and cancelling cost money. So a sentence must fit a small grammar from its first word to its last: a list
@@ -59,7 +59,7 @@ function cancelOf(sentence: Sentence, situation: Situation): { reason?: string }
   return reason.length === 0 || isConditional(reason) || reason.has(RETRACTING) ? undefined : { reason: reason.text }
 }
 
-const isReady = (operation: Commitment, transaction: Open, { readers }: Situation) =>
+const isReady = (operation: Commitment, transaction: OngoingTransaction, { readers }: Situation) =>
   transaction.accepts.includes(operation) &&
   readers.every((reader) => reader.mayCommit?.(operation, transaction) ?? true)
 
@@ -69,10 +69,10 @@ function commit(
   sentence: Sentence,
   situation: Situation,
 ): Reading | undefined {
-  const { named, open } = spokenOf(sentence, situation)
+  const { named, open } = transactionsMeant(sentence, situation)
   const knowing = open.filter(({ operations }) => operations.includes(operation))
   const ready = knowing.filter((transaction) => isReady(operation, transaction, situation))
-  // Unless another is named, only the one in hand is meant: said twice, the word must not reach a second order.
+  // Unless the sentence names one, only the current transaction is meant, so a repeat cannot reach a second order.
   const target = (named ? ready[0] : undefined) ?? knowing[0]
   if (!target) return undefined
   const { previous } = situation
@@ -84,7 +84,7 @@ function commit(
     const how = ways.length < ready.length ? `Send its transaction_id, one of: ${ids}` : `Say ${ways.join(' or ')}`
     return ask(`Which order do you mean? ${how}.`, ['transaction_id'])
   }
-  const draft = within(target, operation, reason)
+  const draft = draftFor(target, operation, reason)
   if (ready.includes(target)) return intent(draft)
   // Not passed on, since a workflow that queues early intents would apply it to a quote that nobody has seen.
   return { type: 'early', draft, expected: target.accepts.filter((name) => name !== operation) }
@@ -100,15 +100,15 @@ export function readCommitment(sentence: Sentence, situation: Situation): Readin
   return parameters && commit('cancel', parameters, sentence, situation)
 }
 
-/** Talk of cancelling that is not an order to. */
-export function doubtCancel(sentence: Sentence, { open }: Situation): Reading | undefined {
+/** Asks back when a sentence mentions cancelling but is not an outright cancel. */
+export function clarifyCancel(sentence: Sentence, { open }: Situation): Reading | undefined {
   if (!sentence.has(ABOUT_CANCEL) || !open.some(({ operations }) => operations.includes('cancel'))) return undefined
   return ask('Nothing has been cancelled. If you do want to cancel, say "cancel the order".', ['confirmation'])
 }
 
-/** Talk of confirming that is not an order to, or a bare "ok" to a quote. */
-export function doubtConfirm(sentence: Sentence, situation: Situation): Reading | undefined {
-  const isAssent = sentence.length > 0 && opening(sentence) === sentence.length
+/** Asks back when a sentence mentions confirming but is not an outright confirm, or is a bare "ok" to a quote. */
+export function clarifyConfirm(sentence: Sentence, situation: Situation): Reading | undefined {
+  const isAssent = sentence.length > 0 && afterLeadIn(sentence) === sentence.length
   if (!isAssent && !sentence.has(ABOUT_CONFIRM)) return undefined
   if (situation.open.some((transaction) => isReady('confirm', transaction, situation)))
     return ask('Nothing has been ordered yet. To place the order, say "confirm".', ['confirmation'])

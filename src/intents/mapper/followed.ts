@@ -2,15 +2,18 @@ import type { ConversationService } from '../../conversation/service.ts'
 import type { Remote } from '../../platform/rpc.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
 import { firstAnswer } from './readers.ts'
-import type { Open, SentenceReader } from './reading.ts'
+import type { OngoingTransaction, SentenceReader } from './reading.ts'
 
 // A custom orchestrator has no run to look into, so readers follow its latest transaction by the results that it gives.
 
 const KEY = 'mapper/trail'
 
 /** The transaction being followed, if there is one and `only` does not name another. */
-export async function followedIn(conversation: Remote<ConversationService>, only: string | undefined): Promise<Open[]> {
-  const open = (await conversation.getValue(KEY)) as Open | null
+export async function followedIn(
+  conversation: Remote<ConversationService>,
+  only: string | undefined,
+): Promise<OngoingTransaction[]> {
+  const open = (await conversation.getValue(KEY)) as OngoingTransaction | null
   return open && (only ?? open.transaction) === open.transaction ? [open] : []
 }
 

@@ -7,7 +7,7 @@ import { generate } from '../../models/generate.ts'
 import type { Env } from '../../platform/env.ts'
 import { isCommitment } from './commitment.ts'
 import { firstAnswer } from './readers.ts'
-import { ask, intent, isSameKind, type Reading, type SentenceReader, type Situation, within } from './reading.ts'
+import { ask, draftFor, intent, isSameKind, type Reading, type SentenceReader, type Situation } from './reading.ts'
 import { check } from './workflows.ts'
 
 const EACH_MS = 6_000
@@ -73,7 +73,7 @@ function interpret(answer: JsonObject, { starters, open, readers }: Situation): 
   if (starter) return asks ? ask(question, missing, { domain, operation, parameters }) : check(starter, parameters)
   const target = open.find((known) => known.domain === domain && known.accepts.includes(operation))
   if (!target) throw new Error('it named an intent that nothing takes')
-  const draft = within(target, operation, parameters)
+  const draft = draftFor(target, operation, parameters)
   if (asks) return ask(question, missing, draft)
   if (parametersOf(readers, operation)?.safeParse(parameters).success === false)
     throw new Error('its parameters do not fit')

@@ -30,7 +30,7 @@ const WISH =
   search, look for, looking for, im looking for, i am looking for, book, order, buy, call, hail, arrange, send, start, run`)
 
 /** Where the sentence proper begins, after "hi, could you please". */
-export const opening = (sentence: Sentence): number => sentence.skip(LEAD_IN)
+export const afterLeadIn = (sentence: Sentence): number => sentence.skip(LEAD_IN)
 
 /** Whether a negation comes before word `index`. */
 export const isNegated = (sentence: Sentence, index = sentence.length): boolean =>
@@ -39,19 +39,19 @@ export const isNegated = (sentence: Sentence, index = sentence.length): boolean 
 export const isConditional = (sentence: Sentence): boolean => sentence.has(CONDITION)
 
 /** Asks for information, as opposed to asking politely for something to be done. */
-export const isInquiry = (sentence: Sentence): boolean => sentence.at(INQUIRY, opening(sentence)) !== undefined
+export const isInquiry = (sentence: Sentence): boolean => sentence.at(INQUIRY, afterLeadIn(sentence)) !== undefined
 
-export const isRequest = (sentence: Sentence): boolean => sentence.at(WISH, opening(sentence)) !== undefined
+export const isRequest = (sentence: Sentence): boolean => sentence.at(WISH, afterLeadIn(sentence)) !== undefined
 
-/** Could be nothing but the detail that was asked for, such as "MG Road". */
+/** Whether the sentence may be just the detail that was asked for, such as "MG Road". */
 export const isBare = (sentence: Sentence): boolean =>
-  opening(sentence) < sentence.length &&
+  afterLeadIn(sentence) < sentence.length &&
   !sentence.text.includes('?') &&
   !isInquiry(sentence) &&
-  !isNegated(sentence, opening(sentence) + 2)
+  !isNegated(sentence, afterLeadIn(sentence) + 2)
 
 /** A bare answer without the courtesies around it. */
-export function gist(sentence: Sentence): string {
-  const from = sentence.skip(phrases('its, it is, the'), opening(sentence))
+export function withoutCourtesies(sentence: Sentence): string {
+  const from = sentence.skip(phrases('its, it is, the'), afterLeadIn(sentence))
   return sentence.slice(from, sentence.skipBack(POLITE, { from, to: sentence.length }))
 }

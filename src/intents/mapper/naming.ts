@@ -1,5 +1,5 @@
 import { own } from '../../base/json.ts'
-import type { Open, Situation } from './reading.ts'
+import type { OngoingTransaction, Situation } from './reading.ts'
 import { type Phrases, type Sentence, wordsOf } from './sentence.ts'
 
 /** What a caller may call a transaction, for each domain that a reader knows or that has an open transaction. */
@@ -15,7 +15,10 @@ export function nounsByDomain({ readers, open }: Situation): [domain: string, no
 }
 
 /** The transactions that the sentence names, as in "my cab"; all of them, if it names none. */
-export function spokenOf(sentence: Sentence, situation: Situation): { named: boolean; open: Open[] } {
+export function transactionsMeant(
+  sentence: Sentence,
+  situation: Situation,
+): { named: boolean; open: OngoingTransaction[] } {
   const named = nounsByDomain(situation)
     .filter(([, nouns]) => sentence.has(nouns))
     .map(([domain]) => domain)

@@ -7,7 +7,7 @@ import type { Phrases, Sentence } from './sentence.ts'
 export type Offer = { id: string; name: string; provider: string; price: number | null; currency: string }
 
 /** An unfinished transaction. `accepts` is what it waits for now, and `operations` all that it ever does. */
-export type Open = {
+export type OngoingTransaction = {
   transaction: string
   domain: string
   accepts: string[]
@@ -23,15 +23,15 @@ export type Starter = { domain: string; operation: string; workflow: string; des
 export type Draft = { domain: string; operation: string; parameters: JsonObject; transaction?: string }
 
 /** A question that the next sentence may answer. */
-export type Asked = { draft: Draft; missing: string[] }
+export type OpenQuestion = { draft: Draft; missing: string[] }
 
-/** All that a sentence is read against. */
+/** What the mapper knows of the tenant and the conversation when it reads a sentence. */
 export interface Situation {
   readers: SentenceReader[]
   starters: Starter[]
-  /** The one last spoken of comes first, then the latest. */
-  open: Open[]
-  asked?: Asked
+  /** The unfinished transactions: the one last mentioned, then the rest from newest to oldest. */
+  open: OngoingTransaction[]
+  asked?: OpenQuestion
   /** What the sentence before was mapped to. */
   previous?: Draft
 }
@@ -51,7 +51,11 @@ export const ask = (question: string, missing: string[], draft?: Draft): Reading
   ...(draft && { draft }),
 })
 
-export const within = ({ domain, transaction }: Open, operation: string, parameters: JsonObject = {}): Draft => ({
+export const draftFor = (
+  { domain, transaction }: OngoingTransaction,
+  operation: string,
+  parameters: JsonObject = {},
+): Draft => ({
   domain,
   operation,
   parameters,
@@ -77,13 +81,13 @@ export interface SentenceReader {
   /** Reads a sentence that stands by itself. */
   read?(sentence: Sentence, situation: Situation): Reading | undefined
   /** Reads a sentence as the answer to a question that is still open. */
-  readAnswer?(sentence: Sentence, asked: Asked): Reading | undefined
+  readAnswer?(sentence: Sentence, asked: OpenQuestion): Reading | undefined
   /** Asked last, about a sentence that nothing else understood. */
   clarify?(sentence: Sentence, situation: Situation): Reading | undefined
   /** False holds back a confirm or cancel that the transaction would accept. */
-  mayCommit?(operation: 'confirm' | 'cancel', transaction: Open): boolean
+  mayCommit?(operation: 'confirm' | 'cancel', transaction: OngoingTransaction): boolean
   /** Says why a model's reading cannot be used, if it cannot. */
-  objectTo?(draft: Draft, transaction: Open): string | undefined
+  objectTo?(draft: Draft, transaction: OngoingTransaction): string | undefined
   /** A custom orchestrator has no run to look into. This says where its transaction stands after a result. */
-  follow?(intent: Intent, result: IntentResult, before: Open | undefined): Open | undefined
+  follow?(intent: Intent, result: IntentResult, before: OngoingTransaction | undefined): OngoingTransaction | undefined
 }

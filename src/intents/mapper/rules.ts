@@ -1,8 +1,8 @@
 import { readAwaited } from './awaited.ts'
-import { doubtCancel, doubtConfirm, readCommitment } from './commitment.ts'
-import { isBare, isRequest, opening, POLITE } from './mood.ts'
+import { clarifyCancel, clarifyConfirm, readCommitment } from './commitment.ts'
+import { afterLeadIn, isBare, isRequest, POLITE } from './mood.ts'
 import { exampleOf, firstAnswer } from './readers.ts'
-import { type Asked, ask, isSameKind, type Reading, type Situation } from './reading.ts'
+import { ask, isSameKind, type OpenQuestion, type Reading, type Situation } from './reading.ts'
 import { phrases, Sentence } from './sentence.ts'
 import { completeWorkflow, readWorkflow } from './workflows.ts'
 
@@ -26,20 +26,20 @@ function nothing({ starters, readers, open: [current] }: Situation): Reading {
   }
 }
 
-function readAfresh(sentence: Sentence, situation: Situation): Reading | undefined {
+function readStandalone(sentence: Sentence, situation: Situation): Reading | undefined {
   const workflow = readWorkflow(sentence, situation)
   // What follows "analyze this:" is material, whatever it seems to ask for.
   if (workflow?.isSure) return workflow.reading
   return (
-    doubtCancel(sentence, situation) ??
+    clarifyCancel(sentence, situation) ??
     firstAnswer(situation.readers, (reader) => reader.read?.(sentence, situation)) ??
     readAwaited(sentence, situation) ??
-    doubtConfirm(sentence, situation) ??
+    clarifyConfirm(sentence, situation) ??
     workflow?.reading
   )
 }
 
-function readAnswer(sentence: Sentence, asked: Asked, { starters, readers }: Situation): Reading | undefined {
+function readAnswer(sentence: Sentence, asked: OpenQuestion, { starters, readers }: Situation): Reading | undefined {
   const { draft } = asked
   const starter = starters.find((known) => isSameKind(known, draft))
   if (starter && draft.transaction === undefined && exampleOf(readers, draft) === undefined)
@@ -50,7 +50,7 @@ function readAnswer(sentence: Sentence, asked: Asked, { starters, readers }: Sit
 /** What only the rules may decide: dropping a question, confirming and cancelling. */
 export function readBinding(text: string, situation: Situation): Reading | undefined {
   const sentence = new Sentence(text)
-  const dropped = sentence.at(NEVER_MIND, opening(sentence))
+  const dropped = sentence.at(NEVER_MIND, afterLeadIn(sentence))
   // Just after a question, "cancel that" withdraws the request and not an order.
   if (situation.asked && dropped !== undefined && sentence.skip(POLITE, dropped) === sentence.length)
     return ask('That request is dropped, and no order was touched. What would you like to do?', ['intent'])
@@ -62,7 +62,7 @@ export function readByRules(text: string, situation: Situation): Reading {
   if (binding) return binding
   const sentence = new Sentence(text)
   const { asked } = situation
-  const fresh = readAfresh(sentence, situation)
+  const fresh = readStandalone(sentence, situation)
   const draft = fresh && 'draft' in fresh ? fresh.draft : undefined
   const isAnother = fresh && !(draft && asked && isSameKind(draft, asked.draft))
   const isFirm = fresh?.type === 'intent' || (isAnother && (!draft || isRequest(sentence) || !isBare(sentence)))

@@ -6,10 +6,10 @@ import type { Remote } from '../../platform/rpc.ts'
 import { followedIn } from './followed.ts'
 import { offersIn } from './offers.ts'
 import {
-  type Asked,
   type Draft,
   isSameKind,
-  type Open,
+  type OngoingTransaction,
+  type OpenQuestion,
   type Reading,
   type SentenceReader,
   type Situation,
@@ -17,7 +17,7 @@ import {
 } from './reading.ts'
 
 /** What one sentence leaves for the next. `stages` are the transactions as they then stood. */
-type Notes = { at: number; stages: Record<string, string | null>; asked?: Asked; previous?: Draft }
+type Notes = { at: number; stages: Record<string, string | null>; asked?: OpenQuestion; previous?: Draft }
 
 const NOTES = 'mapper/notes'
 const QUESTION_LIFE_MS = 3_600_000
@@ -36,7 +36,7 @@ async function startersOf(catalog: Catalog): Promise<Starter[]> {
   return starters.flat().filter((starter, index, all) => all.findIndex((other) => isSameKind(other, starter)) === index)
 }
 
-const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTransaction): Open => ({
+const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTransaction): OngoingTransaction => ({
   transaction: transaction_id,
   domain,
   accepts,
@@ -66,12 +66,12 @@ export async function situationIn(
   const isRelevant = only === undefined || only === notes?.previous?.transaction
   const previous = isCurrent && isRelevant ? notes.previous : undefined
   const asked = isUnmoved && Date.now() - notes.at < QUESTION_LIFE_MS ? notes.asked : undefined
-  const isInHand = ({ transaction, domain }: Open) =>
+  const wasLastMentioned = ({ transaction, domain }: OngoingTransaction) =>
     Number(previous?.transaction ? transaction === previous.transaction : domain === previous?.domain)
   const situation: Situation = {
     readers,
     starters,
-    open: open.toSorted((a, b) => isInHand(b) - isInHand(a)),
+    open: open.toSorted((a, b) => wasLastMentioned(b) - wasLastMentioned(a)),
     asked,
     previous,
   }

@@ -1,10 +1,10 @@
 import { stemmer } from 'stemmer'
 import { formatIssue } from '../../base/issue.ts'
 import { canonical, type JsonObject } from '../../base/json.ts'
-import { isConditional, isInquiry, isNegated, isRequest, opening } from './mood.ts'
+import { afterLeadIn, isConditional, isInquiry, isNegated, isRequest } from './mood.ts'
 import { convert, fieldsOf, fill, missingFrom, split } from './parameters.ts'
 import { exampleOf } from './readers.ts'
-import { type Asked, ask, intent, isSameKind, type Reading, type Situation, type Starter } from './reading.ts'
+import { ask, intent, isSameKind, type OpenQuestion, type Reading, type Situation, type Starter } from './reading.ts'
 import { type Sentence, wordsOf } from './sentence.ts'
 
 const COMMON = new Set(
@@ -14,17 +14,17 @@ const COMMON = new Set(
 const stemsOf = (text: string) =>
   new Set(wordsOf(text).flatMap((word) => (COMMON.has(word) ? [] : [stemmer(word.replace(/yse$/, 'yze'))])))
 
-/** Enough to go by: the operation or the domain, and one more word. */
-const CONVINCING = 3
+/** The score of a sentence that has a workflow's operation or domain, and one more of its words. */
+const LIKELY_SCORE = 3
 
-function weigh(head: Sentence, starter: Starter) {
+function scoreMatch(head: Sentence, starter: Starter) {
   const [operation, domain] = [stemsOf(starter.operation), stemsOf(starter.domain)]
   const others = stemsOf(`${starter.workflow} ${starter.description}`)
   const said = [...stemsOf(head.text)]
   const isKey = (stem: string) => operation.has(stem) || domain.has(stem)
   return {
     score: said.reduce((sum, stem) => sum + (isKey(stem) ? 2 : Number(others.has(stem))), 0),
-    leads: [...stemsOf(head.words[opening(head)] ?? '')].some(isKey),
+    leads: [...stemsOf(head.words[afterLeadIn(head)] ?? '')].some(isKey),
     namesDomain: said.some((stem) => domain.has(stem)),
     namesOperation: said.some((stem) => operation.has(stem)),
   }
@@ -61,19 +61,22 @@ export function readWorkflow(
   { starters, readers }: Situation,
 ): { reading: Reading; isSure: boolean } | undefined {
   const { head } = split(sentence.text)
-  if (isNegated(head, opening(head) + 3)) return undefined
+  if (isNegated(head, afterLeadIn(head) + 3)) return undefined
   const matches = starters
     .filter((starter) => exampleOf(readers, starter) === undefined && starter.operation !== 'confirm')
-    .map((starter) => ({ starter, ...weigh(head, starter) }))
+    .map((starter) => ({ starter, ...scoreMatch(head, starter) }))
     .filter(({ score }) => score >= 2)
     .flatMap(({ starter, score, leads, namesDomain, namesOperation }) => {
       const isHedged = isInquiry(head) || isConditional(head) || isNegated(head) || head.text.includes('?')
       if (starter.operation === 'cancel' && (isHedged || !leads || !namesOperation)) return []
       const parameters = fill(sentence.text, starter.input)
-      const isFed = Object.keys(parameters).length > 0
-      const isSure = leads && (isFed || (namesDomain && namesOperation) || head.length === opening(head) + 1)
-      const isLikely = !isInquiry(head) && (score >= CONVINCING || (namesDomain && (leads || isRequest(head))))
-      return isSure || isLikely ? [{ starter, parameters, isSure, rank: score + Number(leads) + Number(isFed) }] : []
+      const hasParameters = Object.keys(parameters).length > 0
+      const isSure =
+        leads && (hasParameters || (namesDomain && namesOperation) || head.length === afterLeadIn(head) + 1)
+      const isLikely = !isInquiry(head) && (score >= LIKELY_SCORE || (namesDomain && (leads || isRequest(head))))
+      return isSure || isLikely
+        ? [{ starter, parameters, isSure, rank: score + Number(leads) + Number(hasParameters) }]
+        : []
     })
     .sort((a, b) => b.rank - a.rank)
   const [best] = matches
@@ -89,7 +92,7 @@ export function readWorkflow(
   }
 }
 
-export function completeWorkflow(sentence: Sentence, { draft, missing }: Asked, starter: Starter): Reading {
+export function completeWorkflow(sentence: Sentence, { draft, missing }: OpenQuestion, starter: Starter): Reading {
   const field = fieldsOf(starter.input).find(({ name }) => name === missing[0]) ?? {
     name: missing[0] ?? '',
     schema: {},

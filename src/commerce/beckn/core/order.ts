@@ -19,7 +19,7 @@ export function readOrder(action: Action, given: Json | undefined, seller: strin
   const problems: string[] = []
   const isDraft = action === 'select' || action === 'init'
   const id = isDraft ? null : (idOf(order.id) ?? null)
-  // Without its id, news of some other order could not be told from news of this one.
+  // The id is needed to tell a callback about this order from one about another.
   if (!isDraft && id === null && (order.id ?? '') !== '') return { problems: ["the order's id is not usable"] }
 
   const fulfillments = listOf(order.fulfillments).slice(0, MAX_LINES)

@@ -1,8 +1,8 @@
-import { type Intent, type IntentResult, type Open, offersIn, own } from '../../seam.ts'
+import { type Intent, type IntentResult, type OngoingTransaction, offersIn, own } from '../../seam.ts'
 
 const AFTER_ORDER = ['status', 'track', 'support', 'update', 'cancel', 'rating']
 const OPERATIONS = ['select', 'init', 'confirm', ...AFTER_ORDER]
-const STEPS: Record<string, Pick<Open, 'stage' | 'accepts'>> = {
+const STEPS: Record<string, Pick<OngoingTransaction, 'stage' | 'accepts'>> = {
   search: { stage: 'offered', accepts: ['select'] },
   select: { stage: 'selected', accepts: ['select', 'init'] },
   init: { stage: 'quoted', accepts: ['select', 'init', 'confirm'] },
@@ -14,8 +14,8 @@ const STEPS: Record<string, Pick<Open, 'stage' | 'accepts'>> = {
 export function followOrder(
   { domain, operation }: Intent,
   { status, results, transaction_id: transaction }: IntentResult,
-  before: Open | undefined,
-): Open | undefined {
+  before: OngoingTransaction | undefined,
+): OngoingTransaction | undefined {
   const step = own(STEPS, operation)
   if (!step || status !== 'completed') return undefined
   const offers = operation === 'search' ? offersIn(results) : (before?.offers ?? [])
