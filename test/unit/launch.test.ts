@@ -136,12 +136,18 @@ describe('deciding on the sandbox', () => {
 })
 
 describe("a project's wrangler.toml", () => {
-  it("has the bindings and settings of Rondo's own", () => {
-    const settings = (path: string) =>
-      readFileSync(path, 'utf8')
-        .replaceAll('{{package}}/', '')
-        .split('\n')
-        .filter((line) => !/^($|#|\[build\]|(name|main|rules|command|watch_dir) =)/.test(line))
-    expect(settings('templates/bindings.toml')).toEqual(settings('wrangler.toml'))
+  it("has, with the lines for commerce, the bindings and settings of Rondo's own", async ({ onTestFinished }) => {
+    const { unstable_readConfig } = await import('wrangler')
+    const settingsIn = (config: string) => {
+      const read = unstable_readConfig({ config })
+      const { compatibility_date, compatibility_flags, assets, kv_namespaces, durable_objects, observability } = read
+      const classes = read.migrations.flatMap(({ new_sqlite_classes }) => new_sqlite_classes)
+      return { compatibility_date, compatibility_flags, assets, kv_namespaces, durable_objects, observability, classes }
+    }
+    const folder = mkdtempSync(join(tmpdir(), 'rondo-config-'))
+    onTestFinished(() => rmSync(folder, { recursive: true }))
+    const parts = ['bindings', 'commerce'].map((name) => readFileSync(`templates/${name}.toml`, 'utf8'))
+    writeFileSync(join(folder, 'wrangler.toml'), parts.join('\n').replaceAll('{{package}}/', ''))
+    expect(settingsIn(join(folder, 'wrangler.toml'))).toEqual(settingsIn('wrangler.toml'))
   })
 })
