@@ -3,7 +3,10 @@ import { sha256 } from '../platform/hash.ts'
 import type { Principal } from '../platform/principal.ts'
 import { isLoopback, type Settings } from '../platform/settings.ts'
 
-/** A page on another site can make a browser call loopback, and DNS rebinding can put its own name there. */
+/**
+ * Admits a keyless request in development, if it comes from this machine. Origin and host are checked too: another
+ * site's page can make a browser call loopback, directly or by DNS rebinding.
+ */
 function admitLocal({ url, headers }: Request): Principal {
   const { hostname, origin } = new URL(url)
   const address = headers.get('cf-connecting-ip') ?? '127.0.0.1'

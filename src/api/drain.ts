@@ -2,8 +2,8 @@ const MAX_BYTES = 64 * 1024 * 1024
 const MAX_PAUSE_MS = 3_000
 
 /**
- * Reads and drops what is left of a request's body. Answering first closes the connection under a client that is still
- * sending, which then reports a broken pipe and not the problem that it was sent.
+ * Reads and discards the rest of a request's body. Answering first would close the connection while the client is still
+ * sending, and it would report a broken pipe instead of the error response.
  */
 export async function drain({ body, headers }: Request): Promise<void> {
   if (!body || body.locked || Number(headers.get('content-length')) > MAX_BYTES) return

@@ -42,7 +42,7 @@ export function problem({ code, message, details }: RunError, headers: Record<st
   })
 }
 
-/** What a caller is told of anything thrown. A bug is logged, and its details stay in the log. */
+/** Turns anything thrown into the error that the caller gets. A bug is logged, and its details stay in the log. */
 export function errorOf(thrown: unknown): RunError {
   if (thrown instanceof Failure) return thrown.error
   const fault = thrown instanceof Error ? thrown : new Error(String(thrown))

@@ -24,7 +24,7 @@ const definitions = new LRUCache<string, { definition: Json }>({
 })
 let changes = 0
 
-/** One tenant's definitions, over the bundled ones. */
+/** One tenant's definitions. Those that it has published override bundled ones of the same name. */
 export class Catalog {
   readonly tenant: string
   readonly #kv: KVNamespace
@@ -46,7 +46,7 @@ export class Catalog {
     const names = Object.fromEntries(
       KINDS.map((kind) => [kind, { ...this.#bundled.names[kind], ...published[kind] }]),
     ) as Names
-    // An answer that crossed with a change made here may be older than that change.
+    // Do not cache the answer if this isolate changed the catalog meanwhile: the answer may predate that change.
     if (changes === changesBefore) recentNames.set(this.tenant, { names, at })
     return names
   }
@@ -66,7 +66,7 @@ export class Catalog {
     const key = this.#key(kind, name, version)
     const found = this.#bundled.content(kind, name, version) ?? definitions.get(key)
     if (found) return found.definition
-    // KV may not have caught up, or may have cached a miss. The tenant's object always knows.
+    // KV may not have caught up, or may have cached a miss. The tenant's object has every definition.
     const stored = await this.#kv.get<Json>(key, 'json').catch(logKvFailure)
     const definition = stored ?? (await this.content(kind, name, version)).definition
     definitions.set(key, { definition })

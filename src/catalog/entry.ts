@@ -25,7 +25,7 @@ export type Names = Record<Kind, Record<string, Listing>>
 /** `source` is the text as it was published, comments and all. */
 export type Content = { definition: Json; source: string }
 
-/** An intent leads to one workflow. A tenant's own may take it from a bundled one. */
+/** Reports the intents that another published workflow already handles. Overriding a bundled workflow's is allowed. */
 export function takenIntents({ name, intents = [] }: Omit<Listing, 'version'>, workflows: Names['workflows']): Issue[] {
   const others = Object.values(workflows).filter((other) => other.name !== name && !other.bundled)
   return intents.flatMap(({ domain, operation }, index) => {

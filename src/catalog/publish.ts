@@ -11,7 +11,7 @@ import { type Kind, type Listing, type Names, singular, takenIntents, versionOf 
 import { checkRole, checkTrigger } from './references.ts'
 import { workflowOf } from './resolve.ts'
 
-/** What this Worker can offer a definition. */
+/** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols. */
 export interface PublishContext {
   catalog: Catalog
   handlers: string[]
@@ -33,7 +33,9 @@ const knownIn = (names: Names) => ({
   roles: Object.keys(names.roles),
 })
 
-/** The definitions of one kind whose names occur in `text`: a few more than are needed, and found before compiling. */
+/**
+ * Loads the definitions of one kind whose names occur in `text`. This may find too many, but works before compiling.
+ */
 async function mentioned<T>(
   catalog: Catalog,
   kind: Kind,

@@ -4,7 +4,8 @@ import { checkReferences, type Known } from '../graph/check/calls.ts'
 import { buildRole, type Role } from '../graph/role.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
 
-// Each builds a definition and reports the names in it that are not `known`. Without that, names are taken on trust.
+// Each function builds a definition and reports the names in it that are not in `known`. Without `known`, names are not
+// checked.
 
 export function checkRole(definition: Json, report: Report, known?: Known): Role | undefined {
   const role = buildRole(definition, report)

@@ -12,7 +12,7 @@ import { versionOf } from './entry.ts'
 /** A workflow with everything that it refers to, at the versions that a run started now will keep. */
 export type Pinned = { workflow: string; version: string; hash: string; bundle: Bundle }
 
-/** The catalog hands out one object for each version, so each is built once. */
+/** Caches `build` by object identity. The catalog returns the same object for a version, so each is built once. */
 function memoized<T>(build: (definition: Json) => T): (definition: Json) => T {
   const built = new WeakMap<object, T>()
   return (definition) => {
@@ -67,7 +67,7 @@ export async function pin(
   return { pinned: await gather(catalog, name, name, version ?? latest.version, main, workflow.references), workflow }
 }
 
-/** A chat turn is a workflow of one agent. */
+/** Pins the definitions for a chat turn, which runs as a generated workflow with one agent node. */
 export async function pinChat(catalog: Catalog, name: string): Promise<{ pinned: Pinned; role: Role }> {
   const role = roleOf(await catalog.definition('roles', name, (await catalog.listing('roles', name)).version))
   const main = {

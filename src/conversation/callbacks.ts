@@ -35,7 +35,8 @@ export function callbackDestination(store: Store, runs: Runs, settings: Callback
 
     async send([seq], queue) {
       const secret = await settings.secret()
-      // The number may by now belong to a run of a new conversation with the same id.
+      // If the conversation was deleted during the await, this run number may now belong to a new conversation with the
+      // same id.
       if (settings.isErased()) throw new Error('the conversation was deleted')
       const run = runs.get(Number(queue))
       const [event] = run.events(seq - 1)

@@ -16,7 +16,10 @@ const PAGE_BYTES = 8_000_000
 
 const ABOUT_APPROVAL = /\b(approv|confirm|allow|reject|declin)/i
 
-/** After the assistant has asked a question of its own, a bare "yes" is meant for that one. */
+/**
+ * Whether the assistant's last message asked an unrelated question. A bare "yes" then answers that, not the open
+ * request.
+ */
 function answersSomethingElse({ chat }: Store, text: string): boolean {
   const [last] = chat?.between(Math.max(0, chat.length - 1), chat.length) ?? []
   const closing = last?.role === 'assistant' ? last.text.slice(-200) : ''
@@ -44,11 +47,11 @@ export function answerByMessage(
   try {
     validateStimulus(run.machine, { ...stimulus, at: Date.now() })
   } catch (thrown) {
-    // Its deadline has just passed, so this is an ordinary message after all.
+    // The request's deadline has just passed, so treat this as an ordinary message.
     if (thrown instanceof Failure) return undefined
     throw thrown
   }
-  // With the question before it, a bare "yes" still makes sense to whoever reads the history.
+  // Store the question too, so that a bare "yes" makes sense to whoever reads the history.
   store.openChat().say(run.summary.id, [
     { role: 'assistant', text: request.prompt ?? '' },
     { role: 'user', text },

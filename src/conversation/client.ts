@@ -19,7 +19,7 @@ import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
 
-/** An id that the caller chooses. It must survive being one segment of a URL's path. */
+/** An id that the caller chooses. It must be usable as one segment of a URL's path. */
 export const callerId = z
   .string()
   .min(1)
@@ -70,7 +70,7 @@ export class Conversations {
     return conversationPart<ConversationService>(this.#env, this.#principal, id)
   }
 
-  /** Pins the definitions and checks the request. `inputPath` is what the caller calls the input. */
+  /** Pins the definitions and checks the request. `inputPath` is the name that errors give the input. */
   async prepare(request: RunRequest, inputPath = 'input'): Promise<StartRequest> {
     const { pinned, workflow } = await pin(this.#catalog, request.workflow, request.version)
     const given = request.input === undefined ? {} : request.input
@@ -101,7 +101,8 @@ export class Conversations {
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
-    // A message that answers a request, or repeats an earlier one, needs no turn. So the conversation decides whether this matters.
+    // Pass a failure on instead of throwing it: only the conversation knows whether the message needs a new turn. One
+    // that answers a request, or repeats an earlier message, does not.
     const turn = await this.#prepareTurn(message).catch((thrown) => {
       if (thrown instanceof Failure) return { refusal: thrown.error }
       throw thrown
@@ -128,7 +129,7 @@ export class Conversations {
       request.conversation_id ?? (idempotencyKey ? derivedUuid(idempotencyKey.key) : crypto.randomUUID()),
     )
     const prepared = await this.prepare(request).catch(async (thrown) => {
-      // A repeat gets its first answer, even if the workflow has since changed or gone.
+      // A repeated request gets the original run, even if the workflow has since been changed or deleted.
       const receipt =
         idempotencyKey && thrown instanceof Failure && ((await conversation.findKey(idempotencyKey)) as Receipt | null)
       if (receipt) return receipt

@@ -14,8 +14,8 @@ export class Dispatcher {
   readonly #feed: Feed
   readonly #dependencies: () => CallDependencies
   readonly #onResult: (run: Run, call: number, result: CallResult) => void
-  #allowance = CALLS_PER_ALARM
-  #held: (() => void)[] = []
+  #callsLeft = CALLS_PER_ALARM
+  #deferred: (() => void)[] = []
 
   constructor(
     ctx: DurableObjectState,
@@ -30,50 +30,57 @@ export class Dispatcher {
   }
 
   get needsAlarm(): boolean {
-    return this.#held.length > 0
+    return this.#deferred.length > 0
   }
 
   onAlarm(): void {
-    this.#allowance = CALLS_PER_ALARM
-    for (const send of this.#held.splice(0, CALLS_PER_ALARM)) send()
+    this.#callsLeft = CALLS_PER_ALARM
+    for (const send of this.#deferred.splice(0, CALLS_PER_ALARM)) send()
   }
 
   send(run: Run, command: CallCommand): void {
-    const flight = { controller: new AbortController(), partial: { ...command.source, text: '' } }
-    run.flights.set(command.call, flight)
+    const inFlight = { controller: new AbortController(), partial: { ...command.source, text: '' } }
+    run.inFlightCalls.set(command.call, inFlight)
     const send = () => {
-      this.#allowance--
-      this.#ctx.waitUntil(this.#fly(run, command, flight))
+      this.#callsLeft--
+      this.#ctx.waitUntil(this.#perform(run, command, inFlight))
     }
-    if (this.#allowance > 0) send()
-    else this.#held.push(send)
+    if (this.#callsLeft > 0) send()
+    else this.#deferred.push(send)
   }
 
   /** A call that ignores the abort is abandoned: whatever it sends later is dropped. */
   abort(run: Run, call: number, timedOut = false): void {
-    const flight = run.flights.get(call)
-    run.flights.delete(call)
-    flight?.controller.abort(timedOut ? new DOMException('the call timed out', 'TimeoutError') : undefined)
+    const inFlight = run.inFlightCalls.get(call)
+    run.inFlightCalls.delete(call)
+    inFlight?.controller.abort(timedOut ? new DOMException('the call timed out', 'TimeoutError') : undefined)
   }
 
-  async #fly(run: Run, { call, protocol, ...command }: CallCommand, flight: InFlightCall) {
-    const isWanted = () => run.flights.get(call) === flight
+  async #perform(run: Run, { call, protocol, ...command }: CallCommand, inFlight: InFlightCall) {
+    const isWanted = () => run.inFlightCalls.get(call) === inFlight
     const manifest = manifestOf(run.machine, protocol)
-    // The output gate holds a fetch until the call is on disk. Code could act without one, so it waits here.
+    // Cloudflare's output gate delays a fetch until the commit is on disk. A code protocol can have effects without a
+    // fetch, so wait for the commit explicitly.
     await (manifest.implementation.type === 'code' ? this.#ctx.storage.sync() : undefined)
     if (!isWanted()) return
 
-    const { partial } = flight
+    const { partial } = inFlight
     const stream = (text: string) => {
       const offset = partial.text.length
       if (!isWanted() || offset + text.length > LIMITS.outputBytes) return
       partial.text += text
       this.#feed.publish(run.summary.number, { ...partial, seq: run.journal.seq, text, offset })
     }
-    const request = { ...command, manifest, run: factsOf(run.machine.header), signal: flight.controller.signal, stream }
+    const request = {
+      ...command,
+      manifest,
+      run: factsOf(run.machine.header),
+      signal: inFlight.controller.signal,
+      stream,
+    }
     const result = await perform(request, this.#dependencies())
     if (!isWanted()) return
-    run.flights.delete(call)
+    run.inFlightCalls.delete(call)
     this.#onResult(run, call, result)
   }
 }

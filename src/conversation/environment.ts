@@ -7,8 +7,8 @@ import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 /**
- * What the engine reads from outside a run: settings, the health of models and the rest of the conversation. Each
- * value is read once for a commit and kept in `reads`, which is stored with it. Given those, a replay sees the same.
+ * What the engine reads from outside a run: settings, the health of models and the rest of the conversation. Each value
+ * is read once in a commit and kept in `reads`, which is stored with that commit so that a replay sees the same values.
  */
 export class RecordingEnvironment implements RunEnvironment {
   reads: Reads = {}
@@ -51,7 +51,7 @@ export class RecordingEnvironment implements RunEnvironment {
     return this.reads.chatWindow
   }
 
-  /** Not recorded: a stored message never changes, so its numbers say all. */
+  /** Not recorded in `reads`: stored messages never change, so the same range always gives the same messages. */
   chatMessages(from: number, to: number) {
     return this.#store.chat?.between(from, to) ?? []
   }

@@ -9,7 +9,7 @@ export type EventStream = { runId: string; stream: ReadableStream<Uint8Array> }
 
 export type EventHead = Pick<StreamEvent, 'seq' | 'type'>
 
-/** Some of one event's JSON. The event's first piece has its `head`. */
+/** A piece of one event's JSON. Only the event's first piece has a `head`. */
 export type EventPiece = { head?: EventHead; json: string; isLast: boolean }
 
 export const END_OF_LINE = '\n'

@@ -1,7 +1,7 @@
 import type { Source } from '../engine/messages.ts'
 
 /** The text that one attempt has streamed so far. */
-export type Partial = Source & { text: string }
+export type PartialOutput = Source & { text: string }
 
 /** A piece of partial output. `seq` is the number of the last event that was stored before it. */
 export type Delta = Source & { seq: number; text: string; offset: number }

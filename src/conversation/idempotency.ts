@@ -6,8 +6,8 @@ import { sortable } from './storage/keys.ts'
 export type IdempotencyKey = { key: string; fingerprint: string }
 
 /**
- * Whose key it is: a run's, by its number; the mapper's, for how a sentence was read; or a custom orchestrator's.
- * Without a scope it is the conversation's. One request may use its key in several.
+ * The namespace of a key: a run's number, `sentence` for the mapper's reading of a sentence, or `orchestrator` for a
+ * custom orchestrator. Undefined means the conversation itself. One request may use its key in several.
  */
 export type KeyScope = number | 'sentence' | 'orchestrator' | undefined
 
@@ -19,7 +19,7 @@ export type Receipt = {
   intent?: { number: number; after: number }
 }
 
-/** A long receipt is stored as its JSON, in `parts` under the keys that follow. */
+/** A long receipt is stored as JSON text, split over `parts` entries named `<key>/0`, `<key>/1` and so on. */
 type Stored = { fingerprint: string; receipt?: unknown; parts?: number }
 
 // Well within Cloudflare's 2 MB for an entry.

@@ -6,7 +6,7 @@ import type { Store } from './storage/store.ts'
 /** Runs that `RETENTION` has removed here, and their transactions, which other objects must now forget. */
 export type Removal = { runs: ListUpdate[]; transactions: string[] }
 
-/** The number of a run whose status has changed, or a removal. They share one queue, so neither overtakes the other. */
+/** The number of a run whose status has changed, or a removal. They share one queue, so they arrive in order. */
 export type ListMessage = number | Removal
 
 export const isRemoval = (message: ListMessage): message is Removal => typeof message !== 'number'
@@ -45,8 +45,15 @@ export function listDestination(store: Store, related: RelatedObjects): Destinat
   }
 }
 
-/** Removes every trace of a conversation that is being deleted from other objects. `unsent` is its queue for the list. */
-export async function withdraw(store: Store, related: RelatedObjects, unsent: readonly ListMessage[]): Promise<void> {
+/**
+ * Removes what other objects hold about a conversation that is being deleted. `unsent` is its undelivered list
+ * messages.
+ */
+export async function removeFromRelatedObjects(
+  store: Store,
+  related: RelatedObjects,
+  unsent: readonly ListMessage[],
+): Promise<void> {
   const transactions = [
     ...store.summaries({}).flatMap((summary) => [store.transactionOf(summary) ?? []].flat()),
     ...store.customTransactions(),

@@ -7,7 +7,7 @@ import type { Store, Summary } from './storage/store.ts'
 
 export type Policy = { onBusy?: (typeof ON_BUSY)[number]; debounce?: { key: string; forMs: number } }
 
-// Runs that end at once could otherwise drain a whole queue in one go, with no request let in.
+// Without this limit, runs that end immediately could empty the whole queue in one go and block other requests.
 const STARTS_AT_ONCE = 8
 
 /** Decides when a conversation's runs start: one at a time, oldest first. */
@@ -20,7 +20,7 @@ export class Queue {
     this.#runner = runner
   }
 
-  /** Throws a `Failure` if a new run may not join. Changes nothing. */
+  /** Throws a `Failure` if a new run may not be queued. Changes nothing. */
   check(workflow: string, { onBusy, debounce }: Policy): void {
     if (onBusy === 'reject' && (this.#isBusy || this.#ready().length > 0)) {
       throw new Failure('conversation_busy', 'another run is under way in this conversation, and on_busy is reject')

@@ -21,13 +21,13 @@ export type UntimedStimulus = WithoutTime<Stimulus>
 export interface RunnerHooks {
   dependencies(): CallDependencies
   settings: Settings
-  /** Called inside each commit, to store whatever must not be lost if the commit is not. */
+  /** Called inside each commit's transaction, to store other changes atomically with it. */
   onCommit(run: Run, changes: Changes, isNewStatus: boolean): void
   /** Called after a change that no request is waiting on. */
   onProgress(): void
 }
 
-/** Advances runs: asks the engine, stores what it says, and only then acts on it. */
+/** Advances runs: calls the engine, commits its changes, and only then carries out its commands. */
 export class Runner {
   readonly feed = new Feed()
   readonly runs: Runs
@@ -35,7 +35,7 @@ export class Runner {
   readonly #store: Store
   readonly #hooks: RunnerHooks
   readonly #dispatcher: Dispatcher
-  #allowance = COMMITS_PER_ALARM
+  #commitsLeft = COMMITS_PER_ALARM
   #isPumping = false
 
   constructor(ctx: DurableObjectState, store: Store, hooks: RunnerHooks) {
@@ -49,14 +49,14 @@ export class Runner {
     })
   }
 
-  /** Throws a `Failure`, having changed nothing, if the run cannot take the prompt. */
-  drive(run: Run, prompt: UntimedStimulus, budget = WORK_PER_COMMIT): void {
+  /** Advances a run by one commit. Throws a `Failure`, having changed nothing, if the run cannot take the stimulus. */
+  drive(run: Run, untimed: UntimedStimulus, budget = WORK_PER_COMMIT): void {
     const { machine, summary } = run
-    const stimulus = { ...prompt, at: Math.max(Date.now(), machine.now) }
+    const stimulus = { ...untimed, at: Math.max(Date.now(), machine.now) }
     try {
       run.journal.upgrade(machine.records)
       const initial = summary.revision === 0 ? storeAll(copyRecords(machine.records)) : undefined
-      const channels = prompt.type === 'start' ? this.#store.channels(summary.workflow) : undefined
+      const channels = untimed.type === 'start' ? this.#store.channels(summary.workflow) : undefined
       const baseline = channels && { version: channels.version, values: channels.values }
       run.environment.reads = {}
       const changes = advance(machine, stimulus, budget)
@@ -64,14 +64,14 @@ export class Runner {
       this.#ctx.storage.transactionSync(() => {
         const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline), reads }
         run.journal.append(commit, hasEnded(machine.header.status) ? undefined : machine.records)
-        for (const command of changes.commands) this.#keep(run, command)
-        this.#summarise(run)
+        for (const command of changes.commands) this.#applyToStore(run, command)
+        this.#updateSummary(run)
         this.#hooks.onCommit(run, changes, run.summary.revision !== summary.revision)
         this.#store.flush()
       })
-      this.#act(run, changes)
+      this.#afterCommit(run, changes)
     } catch (thrown) {
-      // Memory may now be ahead of the disk. The alarm picks the run up from its journal.
+      // The run in memory may now differ from its journal, so reset the object. The alarm then reloads the run.
       if (!(thrown instanceof Failure)) this.#ctx.abort(`a commit failed: ${thrown}`)
       throw thrown
     }
@@ -79,13 +79,13 @@ export class Runner {
 
   /** Picks up the runs that were working when the object last stopped. */
   recover(): void {
-    // No work yet: the count of restarts must reach the disk before a step that may cause the next one.
+    // A budget of 0 does no work: the restart count must be committed before a step that may crash the object again.
     for (const { number, working } of [...this.#store.open.values()])
       if (working) this.drive(this.runs.get(number), { type: 'recover' }, 0)
   }
 
   onAlarm(): void {
-    this.#allowance = COMMITS_PER_ALARM
+    this.#commitsLeft = COMMITS_PER_ALARM
     this.#dispatcher.onAlarm()
     const now = Date.now()
     for (const { number, working, dueAt } of [...this.#store.open.values()]) {
@@ -98,7 +98,7 @@ export class Runner {
   /** When the runs next need the alarm, apart from the watchdog. */
   get dueAt(): number {
     const working = this.runs.working()
-    if (this.#dispatcher.needsAlarm || (this.#allowance <= 0 && working.some(({ machine }) => hasWork(machine))))
+    if (this.#dispatcher.needsAlarm || (this.#commitsLeft <= 0 && working.some(({ machine }) => hasWork(machine))))
       return 0
     const times = [
       ...working.map(({ machine }) => machine.dueAt),
@@ -107,8 +107,8 @@ export class Runner {
     return times.reduce<number>((earliest, time) => Math.min(earliest, time ?? earliest), Number.POSITIVE_INFINITY)
   }
 
-  /** The commands that change the conversation itself. */
-  #keep({ summary }: Run, command: Command) {
+  /** Applies a command that writes to the conversation's own storage, inside the commit's transaction. */
+  #applyToStore({ summary }: Run, command: Command) {
     switch (command.type) {
       case 'save_channels':
         return this.#store.openChannels(summary.workflow).set(command.channels)
@@ -116,7 +116,7 @@ export class Runner {
         return this.#store.openChat().say(summary.id, command.messages)
       case 'summary':
         return this.#store.openChat().summarise(command.upTo, command.summary)
-      // These two act on the outside, and so wait for the commit.
+      // These two have effects outside the object, so `#afterCommit` carries them out.
       case 'call':
       case 'abort':
         return
@@ -125,7 +125,7 @@ export class Runner {
     }
   }
 
-  #summarise(run: Run) {
+  #updateSummary(run: Run) {
     const { machine, summary } = run
     const { status, endedAt } = machine.header
     const working = hasWork(machine) || machine.inFlight.size > 0
@@ -151,7 +151,7 @@ export class Runner {
     this.#store.save(run.summary, isNewStatus)
   }
 
-  #act(run: Run, { commands }: Changes) {
+  #afterCommit(run: Run, { commands }: Changes) {
     this.runs.keep(run)
     for (const command of commands) {
       if (command.type === 'call') this.#dispatcher.send(run, command)
@@ -161,9 +161,10 @@ export class Runner {
     if (hasWork(run.machine)) this.#pump()
   }
 
-  /** Carries on with pure work, one commit at a time, letting requests in between. */
+  /** Continues the runs that have steps left, one commit at a time, and lets other requests in between commits. */
   #pump() {
-    const unfinished = () => (this.#allowance > 0 ? this.runs.working().filter(({ machine }) => hasWork(machine)) : [])
+    const unfinished = () =>
+      this.#commitsLeft > 0 ? this.runs.working().filter(({ machine }) => hasWork(machine)) : []
     if (this.#isPumping || unfinished().length === 0) return
     this.#isPumping = true
     const pump = async () => {
@@ -172,7 +173,7 @@ export class Runner {
           await this.#ctx.storage.sync()
           await scheduler.wait(0)
           for (const run of unfinished()) this.drive(run, { type: 'wake' })
-          this.#allowance--
+          this.#commitsLeft--
           this.#hooks.onProgress()
         } while (unfinished().length > 0)
       } finally {

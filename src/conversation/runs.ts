@@ -9,13 +9,13 @@ import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
 import type { Settings } from '../platform/settings.ts'
 import { RecordingEnvironment } from './environment.ts'
-import type { Partial } from './feed.ts'
+import type { PartialOutput } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
-export type InFlightCall = { controller: AbortController; partial: Partial }
+export type InFlightCall = { controller: AbortController; partial: PartialOutput }
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 
@@ -24,7 +24,7 @@ export class Run {
   summary: Summary
   readonly journal: Journal
   readonly environment: RecordingEnvironment
-  readonly flights = new Map<number, InFlightCall>()
+  readonly inFlightCalls = new Map<number, InFlightCall>()
   readonly #store: Store
   readonly #settings: Settings
   #machine: Machine | undefined
@@ -57,11 +57,11 @@ export class Run {
   }
 
   #newEnvironment() {
-    const streamed = (call: number) => this.flights.get(call)?.partial.text ?? ''
+    const streamed = (call: number) => this.inFlightCalls.get(call)?.partial.text ?? ''
     return new RecordingEnvironment(this.#store, this.#settings, this.summary, streamed)
   }
 
-  /** Its first two open requests to people. */
+  /** The run's first two open requests to people, which is enough to tell one from several. */
   get questions(): OpenRequest[] {
     const open = this.machine
       .all('question')

@@ -6,7 +6,7 @@ import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
 import type { ConversationHooks } from './hooks.ts'
-import { listDestination, type RelatedObjects, withdraw } from './list-updates.ts'
+import { listDestination, type RelatedObjects, removeFromRelatedObjects } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
 import { type ConversationOutbox, Retention } from './retention.ts'
@@ -81,7 +81,10 @@ export class Runtime {
     this.settle()
   }
 
-  /** Must follow every change before the object next yields, so that the alarm commits together with the change. */
+  /**
+   * Starts queued runs, writes `meta` and sets the alarm. Call it after every change, before the next `await`, so that
+   * the alarm commits together with the change.
+   */
   settle(): void {
     if (!this.store.exists || this.#isErased) return
     this.queue.advance()
@@ -93,7 +96,7 @@ export class Runtime {
       now + 1,
       Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#outbox.dueAt, this.#retention.dueAt),
     )
-    // An earlier alarm is left alone: it costs less than moving it, and sets the next one.
+    // Keep an alarm that is set earlier: letting it fire costs less than moving it, and its handler sets the next one.
     if (at >= this.#armedAt) return
     this.#armedAt = Math.ceil(at)
     this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#armedAt))
@@ -107,7 +110,8 @@ export class Runtime {
     this.#retention.removeExpired()
     const deliveries = this.#outbox.send().map((delivery) => delivery.then(() => this.#settleOrErase()))
     for (const delivery of deliveries) this.ctx.waitUntil(delivery)
-    // With nothing else to time, this alarm is the outbox's watchdog: the platform repeats one that a crash cuts off.
+    // With no open runs, wait briefly for the deliveries here. If a crash cuts them off, the platform runs this alarm
+    // again.
     if (this.store.open.size === 0) await Promise.race([Promise.all(deliveries), scheduler.wait(DELIVERY_GRACE_MS)])
     await this.#settleOrErase()
   }
@@ -118,13 +122,13 @@ export class Runtime {
     await this.#outbox.idle('list')
     if (this.store.open.size > 0) return false
     const unsent = this.#outbox.pending('list', LIST_QUEUE)
-    await this.#wipe(() => withdraw(this.store, this.#related, unsent))
+    await this.#wipe(() => removeFromRelatedObjects(this.store, this.#related, unsent))
     return true
   }
 
   /** A conversation whose last run has passed `RETENTION`, and that holds nothing else, erases itself. */
   async #settleOrErase() {
-    if (!this.#isErased && this.#outbox.isEmpty && this.store.isSpent) await this.#wipe()
+    if (!this.#isErased && this.#outbox.isEmpty && this.store.isErasable) await this.#wipe()
     else this.settle()
   }
 
@@ -134,7 +138,7 @@ export class Runtime {
     this.#outbox.abandon()
     await this.ctx.blockConcurrencyWhile(async () => {
       await first?.()
-      // A transaction of another conversation may have this one's id, and is then found through this object.
+      // Keep the pointer to another conversation's transaction that happens to have the same id as this conversation.
       const key = transactionKey(this.store.meta.id)
       const pointer = this.store.kv.get<object>(key)
       await this.ctx.storage.deleteAll()

@@ -31,7 +31,7 @@ import {
   signalIntent,
 } from './transactions.ts'
 
-/** How a caller wants to hear of a run: as it stands after at most `waitMs`, or as its events from after `after`. */
+/** What to send back: the run as it stands after at most `waitMs`, or a stream of its events after number `after`. */
 export type Delivery = { waitMs: number; withoutState?: boolean } | { after: number }
 export type Delivered = { run: Omit<RunView, 'state'> & Partial<RunView>; settled: boolean } | EventStream
 
@@ -52,7 +52,10 @@ const PAGE_BYTES = 8_000_000
 const RUNS_SHOWN = 100
 const COMPENSATION_GRACE_MS = 10_000
 
-/** What the Worker can ask of a conversation. Each change is made before the first `await`, so none interleave. */
+/**
+ * The methods that the Worker can call on a conversation. Each makes its changes before its first `await`, so the
+ * changes of two requests never interleave.
+ */
 export class ConversationService {
   readonly #runtime: Runtime
   readonly #address: ConversationAddress
@@ -97,7 +100,7 @@ export class ConversationService {
     return this.#runtime.store.keys.find<Json>(key, scope) ?? null
   }
 
-  /** Stores a receipt and returns null, unless a request with this key came first. Then it returns that one's. */
+  /** Stores a receipt and returns null. If an earlier request used this key, returns that request's receipt instead. */
   claimKey(key: IdempotencyKey, scope: KeyScope, receipt: Json): Json {
     const { store } = this.#runtime
     const earlier = this.findKey(key, scope)
@@ -201,14 +204,14 @@ export class ConversationService {
     return awaitAnswer(runtime, receipt, Date.now() + waitMs)
   }
 
-  /** Its unfinished transactions, the latest first, or only the one named. */
+  /** The conversation's unfinished transactions, the latest first, or only the one named. */
   transactions(only?: string): OpenTransaction[] {
     const open = openTransactions(this.#runtime, only)
     this.#runtime.settle()
     return open
   }
 
-  /** Values that the mapper and orchestrators keep with the conversation. They go when it does. */
+  /** Reads a value that the mapper or an orchestrator stored. Values are deleted with the conversation. */
   getValue(key: string): Json {
     return this.#runtime.store.kv.get<Json>(valueKey(key)) ?? null
   }
@@ -228,15 +231,20 @@ export class ConversationService {
     return true
   }
 
+  /** Where a transaction is, as far as this object knows. */
   locate(transaction: string): Pointer | null {
     return pointerTo(this.#runtime, transaction) ?? null
   }
 
-  /** Called on the conversation that is named after a transaction, so that the transaction's id alone finds its run. */
+  /**
+   * Records which conversation holds a transaction. It is called on the object named after the transaction, so that the
+   * transaction's id is enough to find its run.
+   */
   point(transaction: string, conversation: string): void {
     this.#runtime.store.kv.put(transactionKey(transaction), { format: VERSION, conversation })
   }
 
+  /** Undoes `point`, unless the pointer now names another conversation. */
   async unpoint(transaction: string, conversation: string): Promise<void> {
     const { store, ctx } = this.#runtime
     const pointer = pointerTo(this.#runtime, transaction)

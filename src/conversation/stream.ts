@@ -13,8 +13,8 @@ const MAX_BUFFERED_DELTAS = 2_000
 const encoder = new TextEncoder()
 
 /**
- * One listener's place in a run. It reads stored events from the journal when its connection has room, so a slow
- * listener costs no memory and holds nothing up.
+ * One listener's position in a run's events. It reads them from the journal only when the connection has room, so a
+ * slow listener uses no buffer and does not delay the run.
  */
 class Cursor implements Subscriber {
   #seq: number
@@ -62,7 +62,7 @@ class Cursor implements Subscriber {
       }
     }
     if (this.#isBehind) {
-      const partials = [...run.flights.values()].map(({ partial }) => partial).filter(({ text }) => text)
+      const partials = [...run.inFlightCalls.values()].map(({ partial }) => partial).filter(({ text }) => text)
       this.#deltas = partials.map((partial) => ({ ...partial, seq: run.journal.seq, offset: 0 }))
       this.#isBehind = false
     }
@@ -101,7 +101,7 @@ export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: 
       const run = runner.runs.byId(id)
       const lines = cursor.read(run)
       if (lines) {
-        // Nobody may see an event that a crash could still take back.
+        // Wait for the commit to reach the disk, so that no listener sees an event that a crash could still undo.
         await storage.sync()
         return lines
       }

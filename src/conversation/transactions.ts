@@ -41,7 +41,7 @@ export type OpenTransaction = {
 }
 
 // A repeat of one of these operations must not be passed on to an older transaction.
-const COMMITMENTS = ['confirm', 'cancel']
+const BINDING_OPERATIONS = ['confirm', 'cancel']
 const SHOWN = 10
 const CATCH_UP_COMMITS = 8
 
@@ -54,7 +54,7 @@ function accepted({ runner, reservedSignals }: Runtime, run: Run): string[] {
   return [...names].filter((name) => !reservedSignals.includes(name))
 }
 
-/** The latest first. */
+/** The conversation's unfinished transactions, the latest first. */
 export function openTransactions(runtime: Runtime, only?: string): OpenTransaction[] {
   const summaries = [...runtime.store.open.values()].filter(
     ({ transaction }) => transaction && (only ?? transaction.id) === transaction.id,
@@ -88,8 +88,9 @@ function outOfOrder({ summary }: Run, operation: string, expected: string[]): In
 }
 
 /**
- * The unfinished run that takes this intent as a signal: the named transaction's, or else the latest that can.
- * A refusal if the runs that know the operation are all at another step and do not keep intents for later.
+ * Finds the unfinished run that takes this intent as a signal: the named transaction's, or else the latest that can.
+ * Returns an `out_of_order` answer if the runs that know the operation are all at another step and refuse early
+ * intents.
  */
 export function findListener(
   runtime: Runtime,
@@ -110,19 +111,19 @@ export function findListener(
     const { refusesEarlyIntents, intents } = run.machine.plan.main
     const accepts = refusesEarlyIntents ? accepted(runtime, run) : [operation]
     const opens = (name: string) => intents.some((intent) => intent.operation === name)
-    // An older transaction that could still start over has been given up.
+    // Skip an older transaction that still accepts an opening operation: the user has left it for a newer one.
     if (refusal && accepts.some(opens)) continue
     if (accepts.includes(operation)) return run
-    // What opens a transaction may open another beside one that has gone too far to start over.
+    // If this transaction is too far along to start over, an opening operation may start a new one beside it.
     if (transaction === undefined && opens(operation)) continue
     // An intent meant for a busy transaction must not slip through to an older one.
-    if (summary.working || COMMITMENTS.includes(operation)) return outOfOrder(run, operation, accepts)
+    if (summary.working || BINDING_OPERATIONS.includes(operation)) return outOfOrder(run, operation, accepts)
     refusal ??= outOfOrder(run, operation, accepts)
   }
   return refusal
 }
 
-/** A caller's signal is held to the same order as its intents. */
+/** Throws a `Failure` if the run refuses early intents and is not waiting for this signal now. */
 export function checkSignal(runtime: Runtime, run: Run, name: string): void {
   if (!run.machine.plan.main.refusesEarlyIntents || hasEnded(run.summary.status)) return
   const expected = accepted(runtime, run)
@@ -153,7 +154,7 @@ export function signalIntent(
 export const pointerTo = ({ store }: Runtime, transaction: string): Pointer | undefined =>
   store.kv.get(transactionKey(transaction))
 
-/** Waits for the `reply` to an intent, or else for the run to end or to need someone. */
+/** Waits for the `reply` to an intent, or else until the run ends or needs an answer or a signal. */
 export async function awaitAnswer(
   { runner }: Runtime,
   { run: id, intent }: Receipt,

@@ -2,7 +2,7 @@ import { createDurable, proxyDurable } from 'itty-durable'
 import type { Env } from '../platform/env.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 
-/** `failures` counts those in a row. */
+/** A model's recent record. `failures` counts consecutive failures, and `reason` describes the last. */
 export type Health = { failures: number; reason: string | null; at: number }
 type Table = Record<string, Health>
 
@@ -23,7 +23,10 @@ function withOutcome(table: Table, model: string, reason: string | null): Table 
 // The base class keeps the object's fields in the entry `data`.
 const FORMAT: StoredFormat = { subject: 'the health of models', version: versionIn('data'), migrations: [] }
 
-/** One object for the whole Worker: what each model's last calls came to. Losing it loses nothing but advice. */
+/**
+ * One object for the whole Worker, with each model's recent failures. It only affects the order in which models are
+ * tried, so losing its data is harmless.
+ */
 export class ProviderHealth extends createDurable() {
   format = currentVersion(FORMAT)
   models: Table = {}
@@ -48,15 +51,18 @@ export class ProviderHealth extends createDurable() {
 const shared = (env: Env): { report(model: string, reason: string | null): Promise<Table>; read(): Promise<Table> } =>
   proxyDurable(env.PROVIDER_HEALTH, { parse: true }).get('models')
 
-// This isolate's copy. Calls only ever read this, so none waits for the shared object.
+// This isolate's copy of the table. Model calls read only this, so none waits for the shared object.
 let known: Table = {}
 let syncedAt = 0
 
-/** `reason` is null for a success. Never rejects. Successes in a row are shared only now and then. */
+/**
+ * Records a call's outcome; `reason` is null for a success. Never rejects. Consecutive successes reach the shared
+ * object at most once in `FRESH_MS`.
+ */
 export async function reportHealth(env: Env, model: string, reason: string | null): Promise<void> {
-  const isNews = reason !== null || known[model]?.failures !== 0
+  const isChange = reason !== null || known[model]?.failures !== 0
   known = withOutcome(known, model, reason)
-  if (!isNews && Date.now() - syncedAt < FRESH_MS) return
+  if (!isChange && Date.now() - syncedAt < FRESH_MS) return
   syncedAt = Date.now()
   try {
     known = await shared(env).report(model, reason)
@@ -67,6 +73,6 @@ export async function reportHealth(env: Env, model: string, reason: string | nul
 
 export const readHealth = (env: Env): Promise<Table> => shared(env).read()
 
-/** Models that are down go last. None is left out, since the advice may be wrong. */
+/** Moves the models that are down to the end. None is left out, since a model may have recovered. */
 export const healthiestFirst = (models: string[]): string[] =>
   models.toSorted((a, b) => Number(isDown(known[a])) - Number(isDown(known[b])))

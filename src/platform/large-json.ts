@@ -8,21 +8,22 @@ type Members = Record<string, unknown>
 type Part = { few: object } | { key: string; large: unknown }
 
 /** Roughly the length of the value's JSON. Stops counting once past `max`. */
-function weigh(value: unknown, max: number): number {
+function estimateLength(value: unknown, max: number): number {
   if (typeof value === 'string') return value.length + 3
   let length = 4
   if (Array.isArray(value)) {
-    for (let index = 0; index < value.length && length <= max; index++) length += weigh(value[index], max - length)
+    for (let index = 0; index < value.length && length <= max; index++)
+      length += estimateLength(value[index], max - length)
   } else if (typeof value === 'object') {
     for (const key in value) {
-      length += key.length + weigh((value as Members)[key], max - length)
+      length += key.length + estimateLength((value as Members)[key], max - length)
       if (length > max) break
     }
   }
   return length
 }
 
-export const isLarge = (value: unknown): boolean => weigh(value, PIECE_LENGTH) > PIECE_LENGTH
+export const isLarge = (value: unknown): boolean => estimateLength(value, PIECE_LENGTH) > PIECE_LENGTH
 const splits = (value: unknown): value is object => typeof value === 'object' && isLarge(value)
 
 /** The members in order: small ones together in a list or map of their own, and large ones alone. */
@@ -34,7 +35,7 @@ function* partsOf(whole: object): Generator<Part> {
   }
   for (const key of Array.isArray(whole) ? whole.keys() : Object.keys(whole)) {
     const member = (whole as Members)[key]
-    const weight = weigh(member, PIECE_LENGTH)
+    const weight = estimateLength(member, PIECE_LENGTH)
     if (length + weight > PIECE_LENGTH) yield* flush()
     if (weight > PIECE_LENGTH) yield { key: String(key), large: member }
     else {
@@ -120,7 +121,7 @@ export async function receiveLarge(stream: ReadableStream<Uint8Array>): Promise<
       const members = line[0] === '+' ? Object.entries(parsed) : [[parsed, await read()]]
       for (const [key, value] of members) {
         if (Array.isArray(whole)) whole.push(value)
-        // Assigning would take `__proto__` for the prototype.
+        // Plain assignment to a key named `__proto__` would set the prototype.
         else Object.defineProperty(whole, key, { value, enumerable: true, writable: true, configurable: true })
       }
     }

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/failure.ts'
 
-/** Another object or a server that must be told of something, and how to tell it. */
+/** Another object or a server that receives messages, and how to send them to it. */
 export interface Destination<Message> {
   /**
    * Sends messages from the front of one queue, and returns how many it is done with. If it throws, they are sent
@@ -103,7 +103,7 @@ export class Outbox<Messages extends Record<string, unknown>> {
     return earliest
   }
 
-  /** Starts every delivery that is not pausing after a failure. None of them rejects. */
+  /** Starts every delivery that is not backing off after a failure. The returned promises never reject. */
   send(): Promise<void>[] {
     const started: Promise<void>[] = []
     for (const lane of this.#lanes.values()) {

@@ -4,8 +4,8 @@ import type { Address, Env, Envelope, Host, Streamed } from './env.ts'
 import { isLarge, receiveLarge, sendLarge } from './large-json.ts'
 import { authorize, type Permission, type Principal } from './principal.ts'
 
-// Native RPC drops an error's class and limits a message to 32 MiB. These two halves carry a `Failure` across, and
-// send a large answer as a stream.
+// Native RPC drops an error's class and limits a message to 32 MiB. `serve` in the object and `remote` in the caller
+// carry a `Failure` across, and send a large answer as a stream.
 
 export type Remote<T> = {
   [K in keyof T]: T[K] extends (...args: infer Args) => infer Result

@@ -34,7 +34,7 @@ export const tenantName = z
   .string()
   .regex(/^[\w.-]{1,64}$/, 'a tenant is named with up to 64 letters, digits, ".", "_" and "-"')
 
-/** `wrangler.toml` can give a table, and a secret can only be text. The message never repeats the text. */
+/** A setting that is a table in `wrangler.toml`, or JSON text in a secret. Errors never quote the text. */
 function structured<T>(schema: z.ZodType<T>) {
   return z.preprocess((value, context) => {
     try {

@@ -33,7 +33,9 @@ const PERMISSIONS: Record<string, Record<string, Permission>> = {
 
 type Meta = { format: number; tenant: string }
 
-/** One object for each tenant: its names, its list of runs and its schedules. No run waits for it. */
+/**
+ * One object for each tenant: the names of its definitions, its list of runs and its schedules. No run waits for it.
+ */
 export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
   return class Tenant extends DurableObject<Env> implements Host {
     readonly #scheduler = new Scheduler(this.ctx.storage)

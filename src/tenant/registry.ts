@@ -12,7 +12,10 @@ import {
 // Cloudflare allows 2 MB in a row.
 const PART_BYTES = 1_000_000
 
-/** A tenant's names, and a copy of each definition for the minute in which KV may not have it. Lives in its object. */
+/**
+ * The names of a tenant's definitions, stored in the tenant's object. It also keeps a copy of each definition, because
+ * KV may take a minute to show a new one.
+ */
 export class Registry implements CatalogStore {
   readonly #storage: DurableObjectStorage
   readonly #onChange: (kind: Kind) => void
@@ -71,7 +74,7 @@ export class Registry implements CatalogStore {
     return !known
   }
 
-  /** Returns the versions that went with the name. */
+  /** Removes a name with all its versions, and returns those versions. */
   remove(kind: Kind, name: string): string[] {
     const { sql } = this.#storage
     sql.exec('DELETE FROM names WHERE kind = ? AND name = ?', kind, name)
@@ -85,7 +88,7 @@ export class Registry implements CatalogStore {
     return [...versions]
   }
 
-  // Checked again here, where two publishers cannot race.
+  // Publishing has already checked this, but only inside the object is the check safe from a concurrent publisher.
   #checkIntents(listing: Listing) {
     const errors = listing.intents?.length ? takenIntents(listing, this.names().workflows) : []
     if (errors[0]) throw new Failure('invalid_definition', errors[0].message, { details: { errors } })

@@ -15,7 +15,7 @@ const PREFIX = 'schedule/'
 /** Fires a tenant's cron triggers. Lives in the tenant's object, and owns its alarm. */
 export class Scheduler {
   readonly #storage: DurableObjectStorage
-  /** When to try again with those that failed. */
+  /** When to retry each trigger whose run failed to start, by name. */
   readonly #retryAt = new Map<string, number>()
 
   constructor(storage: DurableObjectStorage) {
@@ -25,14 +25,14 @@ export class Scheduler {
   /** Call with each change to the triggers, before yielding, so that both commit together. */
   follow(triggers: Names['triggers']): void {
     const { kv } = this.#storage
-    const booked = this.#firings()
-    for (const name of booked.keys())
+    const stored = this.#firings()
+    for (const name of stored.keys())
       if (!Object.hasOwn(triggers, name) || !triggers[name]?.schedule) kv.delete(PREFIX + name)
     for (const { name, schedule } of Object.values(triggers)) {
-      if (schedule && JSON.stringify(schedule) !== JSON.stringify(booked.get(name)?.schedule))
-        this.#book(name, schedule)
+      if (schedule && JSON.stringify(schedule) !== JSON.stringify(stored.get(name)?.schedule))
+        this.#scheduleNext(name, schedule)
     }
-    this.#arm()
+    this.#setAlarm()
   }
 
   /** After downtime a schedule fires once, for the first time that it missed. */
@@ -41,14 +41,17 @@ export class Scheduler {
       .filter(([name, { at }]) => this.#dueAt(name, at) <= Date.now())
       .sort(([, a], [, b]) => a.at - b.at)
       .slice(0, FIRED_PER_ALARM)
-    // One fresh reading of the names serves them all.
+    // Refresh the catalog's cached names once for all the triggers that are due.
     if (due.length > 0) await tenancy.catalog.names(true)
-    await Promise.all(due.map(([name, firing]) => this.#keep(tenancy, name, firing)))
-    this.#arm()
+    await Promise.all(due.map(([name, firing]) => this.#fireSchedule(tenancy, name, firing)))
+    this.#setAlarm()
   }
 
-  /** Trying again is safe, since the time is the delivery's id. */
-  async #keep(tenancy: Tenancy, name: string, { schedule, at }: NextFiring): Promise<void> {
+  /**
+   * Fires one schedule and stores its next time. A retry cannot start a second run: the due time is the idempotency
+   * key.
+   */
+  async #fireSchedule(tenancy: Tenancy, name: string, { schedule, at }: NextFiring): Promise<void> {
     try {
       await fire(tenancy, await loadTrigger(tenancy, name), { scheduled_at: isoTime(at) }, String(at))
     } catch (thrown) {
@@ -61,7 +64,7 @@ export class Scheduler {
       if (!(thrown instanceof Failure) || thrown.error.code === 'invalid_settings')
         return void this.#retryAt.set(name, Date.now() + RETRY_MS)
     }
-    if (this.#storage.kv.get<NextFiring>(PREFIX + name)?.at === at) this.#book(name, schedule)
+    if (this.#storage.kv.get<NextFiring>(PREFIX + name)?.at === at) this.#scheduleNext(name, schedule)
   }
 
   #dueAt(name: string, at: number) {
@@ -77,13 +80,13 @@ export class Scheduler {
     )
   }
 
-  #book(name: string, schedule: Schedule) {
+  #scheduleNext(name: string, schedule: Schedule) {
     const at = nextTime(schedule, Date.now())
     if (at === undefined) this.#storage.kv.delete(PREFIX + name)
     else this.#storage.kv.put(PREFIX + name, { schedule, at })
   }
 
-  #arm() {
+  #setAlarm() {
     const times = [...this.#firings()].map(([name, { at }]) => this.#dueAt(name, at))
     if (times.length > 0) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(...times)))
   }

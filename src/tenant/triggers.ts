@@ -16,7 +16,7 @@ export async function loadTrigger({ catalog }: Tenancy, name: string): Promise<T
   return trigger
 }
 
-/** An id is text, even if the expression that gives it, such as a pull request's number, is not. */
+/** Turns numeric ids into text, since an expression may give a number, such as that of a pull request. */
 function withTextIds(request: Json): Json {
   if (!isObject(request)) return request
   const ids = ['conversation_id', 'user_id', 'key'].filter((key) => typeof request[key] === 'number')
@@ -28,7 +28,7 @@ function withTextIds(request: Json): Json {
   }
 }
 
-/** Starts a trigger's run, once for each `delivery`. Returns undefined if its `if` says no. */
+/** Starts a trigger's run, once for each `delivery` id. Returns undefined if the trigger's `if` is false. */
 export async function fire(
   { conversations }: Tenancy,
   trigger: Trigger,

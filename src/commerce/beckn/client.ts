@@ -1,6 +1,6 @@
 import { derivedUuid, type Env, Failure, type Json } from '../../seam.ts'
 import { mailboxOf, wireId } from './address.ts'
-import type { Filed, Owner } from './mailbox.ts'
+import type { Owner, StoredCallback } from './mailbox.ts'
 import type { Action, BecknRequest, Callback, Domain, Network, Offer, Order, Query, SellerError } from './model.ts'
 import { isSamePrice, priceChanged } from './order.ts'
 
@@ -81,7 +81,7 @@ export class BecknClient {
   }
 
   /** What the seller has sent unasked or too late, oldest first. Pass the last `number` to get only what is new. */
-  news(transaction: string, after = 0): Promise<Filed[]> {
+  news(transaction: string, after = 0): Promise<StoredCallback[]> {
     const { tenant } = this.#owner
     return mailboxOf(this.#env, wireId(tenant, transaction)).news(tenant, after)
   }

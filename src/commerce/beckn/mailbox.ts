@@ -6,9 +6,9 @@ import { signalOrder } from './order-signal.ts'
 const FORMAT: StoredFormat = { subject: 'this transaction', version: versionIn('meta'), migrations: [] }
 const KEPT_MS = 30 * 86_400_000
 const MAX_CALLBACKS = 2_000
-const NEWS: Action[] = ['init', 'confirm', 'status', 'update', 'cancel']
+const ORDER_ACTIONS: Action[] = ['init', 'confirm', 'status', 'update', 'cancel']
 
-/** Who a transaction belongs to. `run` is told of what the seller sends unasked or late. */
+/** Who a transaction belongs to. `run` gets a signal for each callback that is unsolicited or late. */
 export type Owner = { tenant: string; run?: string }
 
 type Meta = Owner & {
@@ -16,12 +16,16 @@ type Meta = Owner & {
   callbacks: number
   seller?: string
   latest?: string
-  hasConfirmed?: boolean /** Counts selections. What answers an earlier one's request is stale. */
+  hasConfirmed?: boolean
+  /** Counts `select` requests. A callback to a request from an earlier attempt is stale. */
   attempt?: number
 }
 
-/** `answer` is the number of the callback that answered it. Once `isClosed`, nobody waits for one any more. */
-type Sent = {
+/**
+ * A request to the network. `answer` is the number of the callback that answered it. `isClosed` is set once the wait
+ * for that has timed out or the request was refused.
+ */
+type SentRequest = {
   action: Action
   seller?: string
   deadline: number
@@ -33,13 +37,19 @@ type Sent = {
 
 export type Request = { message: string; action: Action; seller?: string; order?: Order; waitMs: number }
 
-/** Its `order` is the whole order as it stood after it. A higher `number` is a later one. */
-export type Filed = { number: number; callback: Callback; isNews: boolean }
+/**
+ * A stored callback, numbered in order of arrival. `callback.order` is the whole order after merging it in. `isNews`
+ * marks an unsolicited or late callback about the current order, which the run must be told of.
+ */
+export type StoredCallback = { number: number; callback: Callback; isNews: boolean }
 export type Refusal = 'unknown_transaction' | 'wrong_seller' | 'too_many'
 
 const callbackKey = (number: number) => `callback/${String(number).padStart(6, '0')}`
 
-/** Checked here, where nothing can come between the seller's last word and the decision to send. */
+/**
+ * Throws unless the order can be confirmed at the price that the buyer saw. It runs in the mailbox, so that no callback
+ * can change the order between the check and the decision to send.
+ */
 function checkConfirm(current: Order | undefined, seen: Order | undefined) {
   if (!current)
     throw new Failure('out_of_order', 'this transaction has had no quote of its own. Send init first', {
@@ -49,8 +59,11 @@ function checkConfirm(current: Order | undefined, seen: Order | undefined) {
   if (!isSamePrice(current.price, seen?.price ?? null)) throw priceChanged(current)
 }
 
-/** Some sellers answer under a new `message_id`, or with another action. What the order has become still tells. */
-const settles = ({ action, answer, isClosed }: Sent, order: Order | undefined) =>
+/**
+ * Whether the order's state shows that an open confirm or cancel has succeeded. Some sellers answer under a new
+ * `message_id` or with another action, so the callback itself cannot be matched.
+ */
+const settles = ({ action, answer, isClosed }: SentRequest, order: Order | undefined) =>
   answer === undefined &&
   !isClosed &&
   ((action === 'confirm' && Boolean(order?.id)) || (action === 'cancel' && order?.status === 'CANCELLED'))
@@ -71,9 +84,9 @@ export class Mailbox {
         maxDelayMs: 60_000,
         describe: () => ({ what: 'a Beckn callback for a run', run: this.#meta?.run }),
         send: async ([digest]) => {
-          const [{ tenant = '', run } = {}, filed] = [this.#meta, this.#withDigest(digest)]
-          if (run && filed)
-            await signalOrder(env, { tenant, run, key: digest, revision: filed.number, callback: filed.callback })
+          const [{ tenant = '', run } = {}, stored] = [this.#meta, this.#withDigest(digest)]
+          if (run && stored)
+            await signalOrder(env, { tenant, run, key: digest, revision: stored.number, callback: stored.callback })
           return 1
         },
       },
@@ -92,7 +105,7 @@ export class Mailbox {
     const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
     if (meta.tenant !== owner.tenant)
       throw new Failure('transaction_taken', 'this transaction_id is in use on the network. Use a new one')
-    const before = kv.get<Sent>(`request/${message}`)
+    const before = kv.get<SentRequest>(`request/${message}`)
     const mayHaveGone = this.mayHaveSent(message)
     const current = kv.get<Order>('order')
     if (action === 'confirm' && !mayHaveGone) checkConfirm(current, order)
@@ -108,36 +121,41 @@ export class Mailbox {
       attempt,
       deadline: Date.now() + waitMs,
       answer: before?.answer,
-    } satisfies Sent)
+    } satisfies SentRequest)
     this.#setAlarm()
     return { mayHaveGone, isAnswered: before?.answer !== undefined }
   }
 
   mayHaveSent(message: string): boolean {
-    const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+    const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
     return sent !== undefined && !sent.isRefused
   }
 
-  /** The other side said that no callback will come. Returns false if one already has, which then counts instead. */
+  /**
+   * Records that a request was refused, so no callback will come. Returns false, and changes nothing, if one already
+   * has.
+   */
   refused(message: string): boolean {
-    if (this.#storage.kv.get<Sent>(`request/${message}`)?.answer !== undefined) return false
-    this.#amend(message, { isClosed: true, isRefused: true })
+    if (this.#storage.kv.get<SentRequest>(`request/${message}`)?.answer !== undefined) return false
+    this.#updateRequest(message, { isClosed: true, isRefused: true })
     return true
   }
 
-  /** Waits for the one callback to a request. Null if it does not come in time; then a late one is news. */
-  async answer(message: string): Promise<Filed | null> {
+  /**
+   * Waits for the callback to a request. Null if it does not come in time; a later one is then signalled to the run.
+   */
+  async answer(message: string): Promise<StoredCallback | null> {
     return (
       (await this.#until(message, ({ answer }) =>
-        answer === undefined ? undefined : this.#storage.kv.get<Filed>(callbackKey(answer)),
+        answer === undefined ? undefined : this.#storage.kv.get<StoredCallback>(callbackKey(answer)),
       )) ?? null
     )
   }
 
   /** Waits for a search's callbacks after number `after`. Empty once its time is up. */
-  async gather(message: string, after: number): Promise<Filed[]> {
+  async gather(message: string, after: number): Promise<StoredCallback[]> {
     const found = await this.#until(message, () => {
-      const next = this.#filed(after).find(
+      const next = this.#callbacksAfter(after).find(
         ({ callback }) => callback.message === message && callback.action === 'search',
       )
       return next && [next]
@@ -145,11 +163,11 @@ export class Mailbox {
     return found ?? []
   }
 
-  /** What the seller has sent unasked or late, after number `after`. */
-  news(tenant: string, after: number): Filed[] {
+  /** The unsolicited and late callbacks after number `after`. */
+  news(tenant: string, after: number): StoredCallback[] {
     return this.#meta?.tenant === tenant
       ? [
-          ...this.#filed(after)
+          ...this.#callbacksAfter(after)
             .filter(({ isNews }) => isNews)
             .take(100),
         ]
@@ -157,13 +175,13 @@ export class Mailbox {
   }
 
   /**
-   * Stores a verified callback, once, and tells the run if it is news to it. If the run cannot be reached now, the
-   * outbox tries again. `digest` covers the sender and the bytes, and so the action and the ids.
+   * Stores a verified callback, once, and signals the run if it is unsolicited or late. If the run cannot be reached
+   * now, the outbox tries again. `digest` covers the sender and the bytes, and so the action and the ids.
    */
   async file(callback: Callback, digest: string): Promise<Refusal | null> {
-    const filed = this.#withDigest(digest) ?? this.#store(callback, digest)
-    if (typeof filed === 'string') return filed
-    if (!filed?.isNews || !this.#meta?.run) return null
+    const stored = this.#withDigest(digest) ?? this.#store(callback, digest)
+    if (typeof stored === 'string') return stored
+    if (!stored?.isNews || !this.#meta?.run) return null
     this.#outbox.add('run', 'news', digest)
     this.#setAlarm()
     await this.#outbox.idle('run')
@@ -189,25 +207,28 @@ export class Mailbox {
 
   /** A transaction is kept for thirty days after its last request. */
   get #expiresAt(): number {
-    return (this.#storage.kv.get<Sent>(`request/${this.#meta?.latest}`)?.deadline ?? 0) + KEPT_MS
+    return (this.#storage.kv.get<SentRequest>(`request/${this.#meta?.latest}`)?.deadline ?? 0) + KEPT_MS
   }
 
   #setAlarm() {
     if (this.#meta) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(this.#expiresAt, this.#outbox.dueAt)))
   }
 
-  #withDigest(digest: string): Filed | undefined {
+  #withDigest(digest: string): StoredCallback | undefined {
     const number = this.#storage.kv.get<number>(`digest/${digest}`)
-    return number === undefined ? undefined : this.#storage.kv.get<Filed>(callbackKey(number))
+    return number === undefined ? undefined : this.#storage.kv.get<StoredCallback>(callbackKey(number))
   }
 
-  /** Undefined for a catalog that no search waits for, which is dropped. */
-  #store(callback: Callback, digest: string): Filed | Refusal | undefined {
+  /**
+   * Stores a new callback and merges it into the order. Drops a catalog that no search waits for, and returns
+   * undefined.
+   */
+  #store(callback: Callback, digest: string): StoredCallback | Refusal | undefined {
     const { kv } = this.#storage
     const meta = this.#meta
     if (!meta) return 'unknown_transaction'
     const { action, message, seller } = callback
-    const sent = kv.get<Sent>(`request/${message}`)
+    const sent = kv.get<SentRequest>(`request/${message}`)
     const request = sent?.action === action ? sent : undefined
     if (action === 'search' && (!request || request.isClosed)) return undefined
     if (action !== 'search' && seller !== (request?.seller ?? meta.seller)) return 'wrong_seller'
@@ -220,31 +241,32 @@ export class Mailbox {
     const isStale = seller !== meta.seller || isEarlier || (isQuote && request !== undefined && message !== meta.latest)
     if (isStale && action === 'confirm' && callback.order?.id)
       console.warn({ message: 'a seller placed an order that had been given up', seller, order: callback.order.id })
-    const isNews = NEWS.includes(action) && !isStale && (!isAwaited || request?.isClosed === true)
+    const isNews = ORDER_ACTIONS.includes(action) && !isStale && (!isAwaited || request?.isClosed === true)
     const counts = !isStale && (isAwaited || isNews) && !(isQuote && callback.error)
     const number = meta.callbacks + 1
-    const filed: Filed = {
+    const stored: StoredCallback = {
       number,
       isNews,
-      callback: { ...callback, order: counts ? this.#absorb(callback, meta) : undefined },
+      callback: { ...callback, order: counts ? this.#mergeIntoOrder(callback, meta) : undefined },
     }
     kv.put('meta', { ...meta, callbacks: number })
     kv.put(`digest/${digest}`, number)
-    kv.put(callbackKey(number), filed)
-    if (isAwaited) this.#amend(message, { answer: number })
-    const latest = kv.get<Sent>(`request/${meta.latest}`)
-    if (isNews && latest && settles(latest, filed.callback.order)) this.#amend(meta.latest ?? '', { answer: number })
+    kv.put(callbackKey(number), stored)
+    if (isAwaited) this.#updateRequest(message, { answer: number })
+    const latest = kv.get<SentRequest>(`request/${meta.latest}`)
+    if (isNews && latest && settles(latest, stored.callback.order))
+      this.#updateRequest(meta.latest ?? '', { answer: number })
     for (const wake of this.#waiters) wake()
-    return filed
+    return stored
   }
 
   get #meta() {
     return this.#storage.kv.get<Meta>('meta')
   }
 
-  #absorb({ order, action, hasUnreadQuote }: Callback, { hasConfirmed }: Meta): Order | undefined {
+  #mergeIntoOrder({ order, action, hasUnreadQuote }: Callback, { hasConfirmed }: Meta): Order | undefined {
     const known = this.#storage.kv.get<Order>('order')
-    if (!order) return NEWS.includes(action) || action === 'select' ? undefined : known
+    if (!order) return ORDER_ACTIONS.includes(action) || action === 'select' ? undefined : known
     if (action === 'init' && known?.id) return undefined
     // Only our confirm places an order, whatever the seller says, and only one that was placed can end.
     const isPlaced = hasConfirmed && (known?.id ?? order.id) !== null
@@ -254,24 +276,24 @@ export class Mailbox {
     return result
   }
 
-  #filed(after: number) {
-    return Iterator.from(this.#storage.kv.list<Filed>({ prefix: 'callback/', startAfter: callbackKey(after) })).map(
-      ([, filed]) => filed,
-    )
+  #callbacksAfter(after: number) {
+    return Iterator.from(
+      this.#storage.kv.list<StoredCallback>({ prefix: 'callback/', startAfter: callbackKey(after) }),
+    ).map(([, stored]) => stored)
   }
 
-  #amend(message: string, fields: Partial<Sent>) {
-    const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+  #updateRequest(message: string, fields: Partial<SentRequest>) {
+    const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
     if (sent) this.#storage.kv.put(`request/${message}`, { ...sent, ...fields })
   }
 
-  async #until<T>(message: string, find: (sent: Sent) => T | undefined): Promise<T | undefined> {
+  async #until<T>(message: string, find: (sent: SentRequest) => T | undefined): Promise<T | undefined> {
     for (;;) {
-      const sent = this.#storage.kv.get<Sent>(`request/${message}`)
+      const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
       const found = sent && find(sent)
       if (!sent || found !== undefined) return found
       if (Date.now() >= sent.deadline) {
-        this.#amend(message, { isClosed: true })
+        this.#updateRequest(message, { isClosed: true })
         return undefined
       }
       const { promise, resolve } = Promise.withResolvers<void>()

@@ -7,14 +7,16 @@ import type * as schema from './schema.ts'
 type ChatEntry = { run: string; at: number; messages: Message[] }
 export type StoredMessage = { seq: number; run: string; at: number; message: Message }
 
-/** `upTo` is the last message that `summary` stands for. */
+/** `summary` covers the messages up to and including number `upTo`. */
 export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
 
 // These fail to compile when a type here no longer says what `schema.ts` does.
 true satisfies Same<ChatEntry, schema.ChatEntry>
 true satisfies Same<ChatHead, schema.ChatHead>
 
-/** A conversation's messages, all of them, numbered from 1. Compaction only moves where a model's view begins. */
+/**
+ * All of a conversation's messages, numbered from 1. Compaction deletes none; it only changes which a model is shown.
+ */
 export class Chat {
   readonly #log: Log<ChatEntry, never>
   readonly #save: (head: ChatHead) => void

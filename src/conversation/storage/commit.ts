@@ -15,7 +15,7 @@ export type JournalEvent = RunEvent | { type: 'run.completed'; at: number; data:
 export interface Commit {
   /** In the first commit: the records that the run was created with. */
   initial?: StoredRecord[]
-  /** In the commit that starts the run: the version of the conversation's channels that the root is stored against. */
+  /** In the commit that starts the run: the version of the conversation channels that the root's patch is based on. */
   carried?: number
   stimulus: Stimulus
   /** What the engine read from outside the run, if anything. */
@@ -47,7 +47,7 @@ export function toCommit(
     const base = isBased ? rootBaseline(channels.values) : old && toStored(old)
     commit.changes[id] = !record ? [] : base ? diffMembers(base, toStored(record)) : [toStored(record)]
   }
-  // For the same reason, an output that is the state is left out here and filled in when the event is read.
+  // To avoid copying the state, an output that is the state is left out here and filled in when the event is read.
   const last = events.at(-1)
   if (last?.type === 'run.completed' && (records.get(0) as Header).output === undefined) {
     commit.events = commit.events.with(-1, { ...last, data: {} })

@@ -1,5 +1,5 @@
 /**
- * What most entries have in common, given to deflate in advance, since an entry is too short to learn it from itself.
+ * A preset deflate dictionary of the text that most entries share, since one entry is too short to compress well alone.
  * It is part of the stored format: change one byte, and stored entries read back wrongly.
  */
 export const DICTIONARY = Buffer.from(

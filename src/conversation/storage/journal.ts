@@ -7,7 +7,7 @@ import { MIGRATIONS } from './migrations.ts'
 import { Patcher } from './patch.ts'
 import { fromStored, type StoredRecord } from './stored-names.ts'
 
-export type Numbered = { seq: number; event: JournalEvent }
+export type NumberedEvent = { seq: number; event: JournalEvent }
 
 /** What a journal needs of its conversation. */
 export interface JournalContext {
@@ -23,7 +23,7 @@ export class Journal {
   readonly #context: JournalContext
   /** Whether the latest records are stored in an older format. */
   #isOutdated = false
-  /** The last commit's events, which are all that a listener that keeps up ever asks for. */
+  /** A cache of the last commit's events. A listener that is up to date needs no others. */
   #recent: JournalEvent[] = []
 
   constructor(log: Log<Commit, StoredRecord[]>, context: JournalContext) {
@@ -42,7 +42,10 @@ export class Journal {
     if (records && this.#log.needsSnapshot) this.#log.snapshot(storeAll(records))
   }
 
-  /** Must come before the loaded `records` change: a patch only fits stored records of today's format. */
+  /**
+   * Writes a snapshot if the stored records are in an older format. Call it before changing the loaded `records`,
+   * because new patches apply only to records in the current format.
+   */
   upgrade(records: Records): void {
     if (this.#isOutdated) this.#log.snapshot(storeAll(records))
     this.#isOutdated = false
@@ -84,7 +87,7 @@ export class Journal {
     return { stored }
   }
 
-  *events(after: number): Generator<Numbered> {
+  *events(after: number): Generator<NumberedEvent> {
     const isRecent = after >= this.seq - this.#recent.length
     const commits = isRecent ? [{ seq: this.seq, update: { events: this.#recent } }] : this.#log.updates(after)
     for (const { seq: last, update } of commits) {

@@ -45,7 +45,10 @@ export class Log<Update, Snapshot> {
     this.#since = { length: 0, entries: 0 }
   }
 
-  /** Snapshots cost at most half of what the updates do, and reading back is bounded by the size of the state. */
+  /**
+   * True once the updates since the last snapshot are twice its size. Snapshots then add at most half to the storage,
+   * and the cost of a restore is proportional to the size of the state.
+   */
   get needsSnapshot(): boolean {
     const { length, entries } = this.#since
     return entries >= SNAPSHOT_FROM.entries && length > Math.max(SNAPSHOT_FROM.length, 2 * this.#snapshotLength)

@@ -5,13 +5,13 @@ import type { Reads } from './schema.ts'
 import type { StoredRecord } from './stored-names.ts'
 
 /**
- * Journals are never rewritten, since a long one could not be within the time that an object has. A migration's
- * `records` and `commit` are applied instead whenever a run that an older release wrote is read.
+ * Journals are never rewritten, since a long one would take more CPU time than a request has. Instead, a migration's
+ * `records` and `commit` are applied whenever a run that an older release wrote is read.
  */
 export interface ConversationMigration extends Migration {
   /** Replaces records in the map, and changes none in place. */
   records?(records: Map<number, StoredRecord>, plan: () => Plan): void
-  /** What must be known to replay a commit. */
+  /** Upgrades the parts of a commit that a replay uses: its stimulus and what it read. */
   commit?(commit: Replayable): Replayable
 }
 

@@ -44,12 +44,13 @@ export function diff(before: unknown, after: unknown): Patch | undefined {
   if (!isObject(before) || !isObject(after) || !keepsOrder(before, after)) return [after]
   const edits = diffMembers(before, after)
   if (Object.keys(edits).length === 0) return undefined
-  // With nothing to keep, the whole value is better: the codec can share it with the event that carries it.
+  // If every member is replaced, store the whole value: the codec can then share it with an event that holds the same
+  // object.
   const keepsNothing = Object.keys(after).every((key) => Object.hasOwn(edits, key) && replacesWhole(edits[key] ?? []))
   return keepsNothing ? [after] : edits
 }
 
-/** Applies patches one after another. It copies what it was given once and changes the copy from then on. */
+/** Applies patches one after another. It copies each object on its first change, and then changes the copy in place. */
 export class Patcher {
   readonly #copies = new WeakSet<object>()
 

@@ -31,7 +31,7 @@ export type Meta = {
   listQueue?: OutboxQueue
   /** Whether the outbox has ever had a queue under a key of its own, so that most conversations need not look. */
   hasOutboxKeys?: boolean
-  /** No run that is still kept ended before this, unless it owes a callback. */
+  /** The earliest end of any stored run, not counting runs that owe a callback. `RETENTION` is timed from it. */
   oldestEnd?: number
   /** When the mapper last kept a note here. Its notes expire together, like a run that ended then. */
   notedAt?: number
@@ -59,7 +59,7 @@ export type Summary = {
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string
   transaction?: { id: string; domain: string }
-  /** Keys of this store that go when the run does. */
+  /** The stored keys to delete together with the run. */
   keys?: string[]
 }
 
@@ -107,8 +107,10 @@ export class Store {
     return this.#meta
   }
 
-  /** Whether it holds nothing but its own bookkeeping and the definitions of runs that are gone. */
-  get isSpent(): boolean {
+  /**
+   * Whether the conversation can be erased: it holds only `meta` and the definitions of runs that have been removed.
+   */
+  get isErasable(): boolean {
     const has = (prefix: string) => [...this.kv.list({ prefix, limit: 1 })].length > 0
     return (
       this.open.size === 0 &&
@@ -132,7 +134,7 @@ export class Store {
     this.#isMetaStale = true
   }
 
-  /** Must be called before the object next yields, so that the change commits with those that caused it. */
+  /** Writes `meta` if it has changed. Call it before the next `await`, so that it commits with the related changes. */
   flush(): void {
     if (this.#isMetaStale) this.kv.put('meta', this.#meta)
     this.#isMetaStale = false
@@ -205,7 +207,7 @@ export class Store {
     }
   }
 
-  /** `RETENTION` passes over a run that owes a callback. Once that is delivered, this has it look at the run again. */
+  /** `RETENTION` skips a run that owes a callback. Call this once that is delivered, so that the run can expire. */
   reconsiderExpiry(number: number): void {
     const endedAt = this.summary(number)?.endedAt
     if (endedAt === undefined || endedAt >= (this.meta.oldestEnd ?? Number.POSITIVE_INFINITY)) return
@@ -237,6 +239,7 @@ export class Store {
     return cachePlan(hash, stored.update)
   }
 
+  /** A workflow's conversation channels, if it has saved any. The key `carried/<workflow>` has their log's number. */
   channels(workflow: string): ConversationChannels | undefined {
     const number = this.#channels.has(workflow) ? undefined : this.kv.get<number>(`carried/${workflow}`)
     if (number !== undefined) this.#channels.set(workflow, new ConversationChannels(this.log(number)))
@@ -259,7 +262,7 @@ export class Store {
     return this.chat as Chat
   }
 
-  /** Has `RETENTION` count from now for all of the mapper's notes. */
+  /** Restarts the `RETENTION` period of all of the mapper's notes. */
   touchNotes(): void {
     this.setMeta({ notedAt: Date.now(), oldestEnd: this.meta.oldestEnd ?? Date.now() })
   }
