@@ -69,7 +69,7 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
   }
   const routes = extensions.flatMap(({ routes = [] }) => routes)
   const core = {
-    worker: { fetch: createApp(servicesOf, routes).fetch },
+    worker: { fetch: createApp(servicesOf, routes, extensions.find(({ mcpServer }) => mcpServer)?.mcpServer).fetch },
     Conversation: conversationClass({
       handlers,
       reservedSignals: extensions.flatMap(({ reservedSignals = [] }) => reservedSignals),

@@ -1,5 +1,6 @@
 import type { DurableObject } from 'cloudflare:workers'
 import { type ExtensionRoute, faultOfRoute } from './api/extension-route.ts'
+import type { McpServerLoader } from './api/route.ts'
 import { quote } from './base/issue.ts'
 import { requireValid, type Sources } from './catalog/definition-set.ts'
 import type { ErasedTransaction } from './conversation/hooks.ts'
@@ -27,6 +28,8 @@ export interface Extension extends Definitions {
   /** The code behind `manifests`, by the name in their `code` key. */
   handlers?: Record<string, HandlerLoader>
   routes?: ExtensionRoute[]
+  /** For `rondo/mcp` alone, which is a part of the API that a Worker may leave out. */
+  mcpServer?: McpServerLoader
   sentenceReaders?: SentenceReaderLoader[]
   /** Durable Object classes. `createRondo` returns them under these names, for the Worker to export. */
   objects?: Record<string, DurableObjectClass>

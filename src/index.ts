@@ -2,6 +2,7 @@ import './intents/adapters/index.ts'
 import { builtins } from './builtins/index.ts'
 import { type CommerceContext, commerce } from './commerce/index.ts'
 import * as core from './core.ts'
+import { mcp } from './mcp.ts'
 
 export type { BecknClient, Customer, Domain, Money, Offer, Order, Place, Query } from './commerce/index.ts'
 export {
@@ -35,7 +36,12 @@ export type CreateOrchestrator = (context: OrchestratorContext) => core.Orchestr
 export const OrchestratorFactory: { registerOrchestrator(name: string, create: CreateOrchestrator): void } =
   core.OrchestratorFactory
 
-type WithBundled<Extensions extends readonly core.Extension[]> = [typeof builtins, typeof commerce, ...Extensions]
+type WithBundled<Extensions extends readonly core.Extension[]> = [
+  typeof builtins,
+  typeof commerce,
+  typeof mcp,
+  ...Extensions,
+]
 
 export interface RondoOptions<Extensions extends readonly core.Extension[] = readonly core.Extension[]>
   extends Omit<core.RondoOptions<WithBundled<Extensions>>, 'extensions'> {
@@ -49,6 +55,6 @@ export type ProjectOptions = RondoOptions
 export function createRondo<const Extensions extends readonly core.Extension[] = []>(
   options: RondoOptions<Extensions> = {},
 ) {
-  const extensions = [builtins, commerce, ...(options.extensions ?? [])] as WithBundled<Extensions>
+  const extensions = [builtins, commerce, mcp, ...(options.extensions ?? [])] as WithBundled<Extensions>
   return core.createRondo({ ...options, extensions })
 }

@@ -35,6 +35,7 @@ await Promise.all([
       'node-core': 'scripts/package/node-core.ts',
       'node-commerce': 'scripts/package/node-commerce.ts',
       'node-builtins': 'scripts/package/node-builtins.ts',
+      mcp: 'src/mcp.ts',
       client: 'src/client/index.ts',
       testing: 'src/testing/index.ts',
     },

@@ -16,7 +16,7 @@ import { drain } from './drain.ts'
 import type { ExtensionRoute } from './extension-route.ts'
 import { decodeText, parseJson } from './input.ts'
 import { errorOf, problem } from './problem.ts'
-import type { Route, ServicesOf } from './route.ts'
+import type { McpServerLoader, Route, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
@@ -80,7 +80,11 @@ function onError(thrown: Error): Response {
   return problem(error, error.code === 'unavailable' ? { 'retry-after': '1' } : {})
 }
 
-export function createApp(servicesOf: ServicesOf, extensionRoutes: ExtensionRoute[]): Hono<App> {
+export function createApp(
+  servicesOf: ServicesOf,
+  extensionRoutes: ExtensionRoute[],
+  mcpServer?: McpServerLoader,
+): Hono<App> {
   const app = new Hono<App>()
   app.use(async (c, next) => {
     await next()
@@ -104,8 +108,9 @@ export function createApp(servicesOf: ServicesOf, extensionRoutes: ExtensionRout
     ),
   )
   app.all('/mcp', async (c) => {
+    if (!mcpServer) throw new Failure('not_found', 'this Worker has no MCP server. Add rondo/mcp to its extensions')
     const principal = admit(c)
-    return (await import('./mcp/server.ts')).serveMcp(c.req.raw, servicesOf(c.env, principal), c.env)
+    return (await mcpServer()).serveMcp(c.req.raw, servicesOf(c.env, principal), c.env)
   })
 
   const pattern = (path: string) => path.replace(/\{(\w+)\}/g, ':$1')

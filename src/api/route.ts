@@ -47,3 +47,7 @@ export interface Route<Query = unknown, Body = unknown> {
 export const route = <Query, Body>(definition: Route<Query, Body>): Route => definition
 
 export const noContent = (): Response => new Response(null, { status: 204 })
+
+export type McpServerLoader = () => Promise<{
+  serveMcp(request: Request, services: Services, env: Env): Promise<Response>
+}>

@@ -68,6 +68,7 @@ describe("a core Worker with the manual's extension", () => {
       (await admin.get(`/v1/${kind}`)).body.items.filter(({ bundled }) => bundled).map(({ name }) => name)
     expect(await names('workflows')).toEqual(['ship'])
     expect(await names('protocols')).toEqual(['fetch_page', 'http_request', 'label'])
+    expect((await admin.post('/mcp', {})).body.detail).toContain('rondo/mcp')
     expect((await rondo.post('/beckn/on_search', {})).status).toBe(404)
     expect((await say('book a cab from MG Road to the airport')).detail).toContain('parcel/ship ("post this to Pune")')
   })
@@ -173,7 +174,7 @@ it("accepts an operation on_hold, while Beckn's on_order stays reserved", async 
   expect((await rondo.settled(signalled.run_id)).output).toBe('on_hold')
 })
 
-it('bundles the core at no more than 78% of the whole, without Beckn, compromise or the sandbox', async () => {
+it('bundles the core at no more than 70% of the whole, without Beckn, compromise or the sandbox', async () => {
   async function bundleOf(entry: string, config?: string) {
     const { dir, modules } = await buildWorker(entry, config)
     return Buffer.concat(modules.map(({ path }) => readFileSync(join(dir, path))))
@@ -183,5 +184,5 @@ it('bundles the core at no more than 78% of the whole, without Beckn, compromise
     [/beckn/i, /node_modules\/compromise\//, /SandboxNetwork/].map((part) => part.test(bundle.toString()))
   expect(partsOf(whole)).toEqual([true, true, false])
   expect(partsOf(core)).toEqual([false, false, false])
-  expect(core.length / whole.length).toBeLessThanOrEqual(0.78)
+  expect(core.length / whole.length).toBeLessThanOrEqual(0.7)
 })
