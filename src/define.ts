@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { Failure } from './base/failure.ts'
 import { formatIssue, formatPath } from './base/issue.ts'
 import type { Json, JsonObject } from './base/json.ts'
+import { copyAsJson, stringifyJson } from './base/json-text.ts'
 import type { EdgeDefinition, NodeDefinition, RecoveryDefinition, WorkflowDefinition } from './graph/definition.ts'
 import type { ManifestDefinition } from './graph/manifest.ts'
 import { afterTheFact } from './protocols/call-failure.ts'
@@ -29,7 +30,7 @@ function toJsonSchema(schema: z.ZodType, io: 'input' | 'output'): JsonObject {
       if (jsonSchema.format || /\(\?<?[=!]|\\[1-9k]/.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern
     },
   })
-  return JSON.parse(JSON.stringify(converted))
+  return JSON.parse(stringifyJson(converted))
 }
 
 async function parse<Schema extends z.ZodType>(schema: Schema, value: unknown, side: 'input' | 'output', name: string) {
@@ -55,7 +56,7 @@ export function defineProtocol<Input extends z.ZodType, Output extends z.ZodType
     return (output ? await parse(output, result, 'output', spec.name) : result) as Json
   }
   return {
-    ...JSON.parse(JSON.stringify(manifest)),
+    ...copyAsJson<typeof manifest>(manifest),
     input: toJsonSchema(input, 'input'),
     ...(output && { output: toJsonSchema(output, 'output') }),
     load: async () => ({ default: handler }),

@@ -6,6 +6,7 @@ export { parseDurationMs } from './base/duration.ts'
 export { Failure, messageOf } from './base/failure.ts'
 export { formatIssue, quote, Report } from './base/issue.ts'
 export { isObject, type Json, type JsonObject, own } from './base/json.ts'
+export { parseJson, stringifyJson } from './base/json-text.ts'
 export type { ErasedTransaction } from './conversation/hooks.ts'
 export { type RunSignal, signalRun } from './conversation/signal-run.ts'
 export {

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../base/json-text.ts'
 import { sizeOf } from '../base/size.ts'
 import { sourceAt } from '../engine/context.ts'
 import type { ModelRequest } from '../engine/dialogue.ts'
@@ -15,7 +16,7 @@ export function overflowOf(m: Machine, agent: Agent, config: AgentConfig): numbe
   const { request, pinned, shown } = draftRequest(m, agent, config)
   const cut = chooseCut(
     shown,
-    sizeOf([request.system ?? '', ...pinned]) + JSON.stringify(request.tools).length,
+    sizeOf([request.system ?? '', ...pinned]) + stringifyJson(request.tools).length,
     m.environment.contextTokens,
   )
   // Summarising only the task message frees no room, because `draftRequest` always includes the task.

@@ -1,4 +1,5 @@
 import { type Json, toText } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Compaction } from '../engine/agent-records.ts'
 import type { Message, ModelRequest, Stage } from '../engine/dialogue.ts'
@@ -80,7 +81,7 @@ function clipMessage(message: Message, maxBytes: number): Message {
  */
 export function fitRequest(request: ModelRequest, contextTokens: number): ModelRequest {
   const { system = '', tools = [], messages } = request
-  const room = bytesFor(contextTokens * MAX_REQUEST) - sizeOf(system) - sizeOf(JSON.stringify(tools))
+  const room = bytesFor(contextTokens * MAX_REQUEST) - sizeOf(system) - sizeOf(stringifyJson(tools))
   if (sizeOf(messages) <= room) return request
   for (const spared of ['user', undefined]) {
     for (let maxBytes = room; maxBytes >= MIN_PART_BYTES; maxBytes = Math.floor(maxBytes * 0.8)) {

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 
@@ -28,7 +29,7 @@ export function offerOf(
       isObject(part) && isObject(part.properties) ? Object.entries(part.properties) : [],
     ),
   )
-  const note = rules && `The arguments must also fit ${JSON.stringify(Object.fromEntries(rules))}`
+  const note = rules && `The arguments must also fit ${stringifyJson(Object.fromEntries(rules))}`
   return {
     offer: {
       name,

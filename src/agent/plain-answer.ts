@@ -1,4 +1,5 @@
 import { isObject, type Json } from '../base/json.ts'
+import { parseJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import { compileSchema, type JsonSchema } from '../graph/schema.ts'
 
@@ -29,7 +30,7 @@ function decisionIn(text: string): boolean | undefined {
 
 function asJson(text: string): Json[] {
   try {
-    const value: Json = JSON.parse(text)
+    const value: Json = parseJson(text)
     checkSize(value, 'the answer')
     return [value]
   } catch {

@@ -1,4 +1,5 @@
 import { type RunError, runError } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
 import { stepOf, visitOf } from '../engine/context.ts'
 import type { ToolMessage } from '../engine/dialogue.ts'
@@ -36,7 +37,7 @@ export const tool: Behaviour<ToolUse> = {
     if (failure) return isBeingUndone(m, tool) ? undefined : m.finish(tool, { output: failure })
     if (!tool.needsApproval) markEffect(m, tool)
     if (tool.needsApproval) {
-      const prompt = `Allow ${call.name} to be called with ${clip(JSON.stringify(input), PROMPT_BYTES)}?`
+      const prompt = `Allow ${call.name} to be called with ${clip(stringifyJson(input), PROMPT_BYTES)}?`
       m.spawn({
         kind: 'question',
         parent,

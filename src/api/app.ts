@@ -14,7 +14,7 @@ import { settingsOf } from '../platform/settings.ts'
 import { authenticate } from './auth.ts'
 import { drain } from './drain.ts'
 import type { ExtensionRoute } from './extension-route.ts'
-import { decodeText, parseJson } from './input.ts'
+import { decodeText, parseBody } from './input.ts'
 import { errorOf, problem } from './problem.ts'
 import type { McpServerLoader, Route, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
@@ -60,7 +60,7 @@ async function serveRoute(route: Route, c: Context<App>, servicesOf: ServicesOf)
 
   const query = route.query && validate(route.query, c.req.query())
   const text = route.body ? decodeText(await readBytes(request, 'the request body')) : ''
-  const sent = typeof route.body === 'object' ? parseJson(text) : null
+  const sent = typeof route.body === 'object' ? parseBody(text) : null
   const body = typeof route.body === 'object' ? validate(route.body, sent) : undefined
   const result = await route.handle({
     ...servicesOf(env, principal),

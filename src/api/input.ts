@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
+import { parseJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 
 export function decodeText(bytes: Uint8Array): string {
@@ -11,10 +12,10 @@ export function decodeText(bytes: Uint8Array): string {
 }
 
 /** The content type is not looked at: `curl -d` sends JSON as a form. No body is an empty map. */
-export function parseJson(text: string): Json {
+export function parseBody(text: string): Json {
   let value: Json
   try {
-    value = JSON.parse(text.trim() || '{}')
+    value = parseJson(text.trim() || '{}')
   } catch (thrown) {
     throw new Failure('malformed_request', `the request body is not valid JSON: ${messageOf(thrown)}`)
   }

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http'
 import { Failure, type RunError, runError } from '../base/failure.ts'
 import { isObject, own } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 
 // Any other code says that the request was understood but is not acceptable: 422.
 const STATUSES: Record<string, number> = {
@@ -36,7 +37,7 @@ export function problem({ code, message, details }: RunError, headers: Record<st
     own(STATUSES, code) ?? own(LIMIT_STATUSES, String(members.limit)) ?? (code.endsWith('_not_found') ? 404 : 422)
   const body = { ...members, type: 'about:blank', title: STATUS_CODES[status], status, code, detail: message }
   const challenge = code === 'unauthorized' ? { 'www-authenticate': 'Bearer' } : undefined
-  return Response.json(body, {
+  return new Response(stringifyJson(body), {
     status,
     headers: { 'content-type': 'application/problem+json', ...challenge, ...headers },
   })

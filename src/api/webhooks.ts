@@ -5,13 +5,13 @@ import type { Settings } from '../platform/settings.ts'
 import { verifiers } from '../protocols/webhook.ts'
 import type { Tenancy } from '../tenant/tenancy.ts'
 import { fire, loadTrigger } from '../tenant/triggers.ts'
-import { decodeText, parseJson } from './input.ts'
+import { decodeText, parseBody } from './input.ts'
 import { noContent } from './route.ts'
 
 /** GitHub can be set to send its JSON as the field `payload` of a form. */
 function parseDelivery(bytes: Uint8Array): Json {
   const text = decodeText(bytes)
-  return parseJson(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text)
+  return parseBody(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text)
 }
 
 export async function receiveWebhook(

@@ -1,4 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein'
+import { stringifyJson } from './json-text.ts'
 
 export type Path = readonly (string | number)[]
 
@@ -13,7 +14,7 @@ const MAX_ISSUES = 200
 
 export function formatPath(path: Path): string {
   const parts = path.map((part) =>
-    typeof part === 'string' && /^[\w$-]+$/.test(part) ? `.${part}` : `[${JSON.stringify(part).slice(0, 80)}]`,
+    typeof part === 'string' && /^[\w$-]+$/.test(part) ? `.${part}` : `[${stringifyJson(part).slice(0, 80)}]`,
   )
   return parts.join('').replace(/^\./, '')
 }
@@ -21,7 +22,7 @@ export function formatPath(path: Path): string {
 export const formatIssue = ({ path, message }: Issue): string => (path ? `${path}: ${message}` : message)
 
 /** Quotes a user's word in a message, cut to a readable length. */
-export const quote = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text)
+export const quote = (text: string): string => stringifyJson(text.length > 80 ? `${text.slice(0, 80)}…` : text)
 
 /** Advice for an unknown name: the closest known name, or else a list of some known names. */
 export function suggest(name: string, known: Iterable<string>): string {

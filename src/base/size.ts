@@ -1,5 +1,7 @@
 import { Failure } from './failure.ts'
+import { isNumber } from './integers.ts'
 import { isObject, type Json, typeName } from './json.ts'
+import { stringifyJson } from './json-text.ts'
 import { exceeded, formatBytes, LIMITS } from './limits.ts'
 
 interface Extent {
@@ -14,15 +16,15 @@ const NEEDS_ESCAPE = /[^\x20\x21\x23-\x5b\x5d-\x7e]/
 const encoder = new TextEncoder()
 
 const textBytes = (text: string) =>
-  NEEDS_ESCAPE.test(text) ? encoder.encode(JSON.stringify(text)).length : text.length + 2
+  NEEDS_ESCAPE.test(text) ? encoder.encode(stringifyJson(text)).length : text.length + 2
 
 function measure(value: unknown, room: number): Extent {
   if (typeof value === 'string') return { bytes: textBytes(value), depth: 0 }
-  if (value === null || typeof value === 'boolean' || Number.isFinite(value)) {
+  if (value === null || typeof value === 'boolean' || (isNumber(value) && Number.isFinite(Number(value)))) {
     return { bytes: String(value).length, depth: 0 }
   }
   if (!Array.isArray(value) && !isObject(value)) {
-    throw new Failure('not_json', `${typeof value === 'number' ? value : typeName(value)} cannot be stored as JSON`)
+    throw new Failure('not_json', `${isNumber(value) ? Number(value) : typeName(value)} cannot be stored as JSON`)
   }
   const known = measured.get(value)
   if ((known?.depth ?? 1) > room) {

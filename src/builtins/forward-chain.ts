@@ -1,4 +1,5 @@
 import type { CallContext, Handler } from '../seam.ts'
+import { stringifyJson } from '../seam.ts'
 import { overLimit } from './limits.ts'
 import { type Derivation, derive } from './logic/derive.ts'
 import { parseRule, type RuleSource } from './logic/rule.ts'
@@ -22,7 +23,7 @@ function forwardChain(problem: Problem, { stream }: CallContext): Reasoning {
   let bytes = 0
   for (const derivation of derive(facts, rules)) {
     const step = stepOf(derivation)
-    bytes += encoder.encode(JSON.stringify(step)).length
+    bytes += encoder.encode(stringifyJson(step)).length
     if (bytes > MAX_CHAIN_BYTES) throw overLimit('The chain of reasons', MAX_CHAIN_BYTES, 'bytes')
     if (derivations.push(derivation) > MAX_CONCLUSIONS) throw overLimit('The reasoning', MAX_CONCLUSIONS, 'conclusions')
     stream(`${step.conclusion}\n`)

@@ -1,4 +1,5 @@
 import { formatIssue } from '../base/issue.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { readSource } from '../graph/source.ts'
 import type { Sources } from './definition-set.ts'
 import { type Content, KINDS, type Kind, type Listing, type Names, versionOf } from './entry.ts'
@@ -42,7 +43,7 @@ export class Bundled {
     const version = versionOf(definition)
     this.#contents.set(`${kind}/${name}/${version}`, {
       definition,
-      source: typeof source === 'string' ? source : JSON.stringify(source, null, 2),
+      source: typeof source === 'string' ? source : stringifyJson(source, null, 2),
     })
     return [name, { name, version, description, intents, bundled: true }]
   }

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { Failure } from '../base/failure.ts'
 import { quote, suggest } from '../base/issue.ts'
 import { type Json, own } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Env } from '../platform/env.ts'
 import type { Principal } from '../platform/principal.ts'
@@ -16,7 +17,7 @@ const NAMES_FRESH_MS = 5_000
 const recentNames = new LRUCache<string, { names: Names; at: number }>({
   max: 500,
   maxSize: 8_000_000,
-  sizeCalculation: ({ names }) => JSON.stringify(names).length,
+  sizeCalculation: ({ names }) => stringifyJson(names).length,
 })
 const definitions = new LRUCache<string, { definition: Json }>({
   maxSize: 8_000_000,
@@ -67,8 +68,8 @@ export class Catalog {
     const found = this.#bundled.content(kind, name, version) ?? definitions.get(key)
     if (found) return found.definition
     // KV may not have caught up, or may have cached a miss. The tenant's object has every definition.
-    const stored = await this.#kv.get<Json>(key, 'json').catch(logKvFailure)
-    const definition = stored ?? (await this.content(kind, name, version)).definition
+    const stored = await this.#kv.get(key).catch(logKvFailure)
+    const definition = stored ? parseJson<Json>(stored) : (await this.content(kind, name, version)).definition
     definitions.set(key, { definition })
     return definition
   }
@@ -84,7 +85,7 @@ export class Catalog {
     this.#changed()
     if (isNew)
       await this.#kv
-        .put(this.#key(kind, listing.name, listing.version), JSON.stringify(content.definition))
+        .put(this.#key(kind, listing.name, listing.version), stringifyJson(content.definition))
         .catch(logKvFailure)
   }
 

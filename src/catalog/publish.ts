@@ -1,6 +1,7 @@
 import { Failure } from '../base/failure.ts'
 import { formatIssue, type Issue, quote, Report, type Result } from '../base/issue.ts'
 import { isObject, type Json, own } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import { compileSource, loadManifest, loadRole } from '../graph/compile.ts'
 import { buildManifest } from '../graph/manifest.ts'
@@ -53,9 +54,9 @@ async function mentioned<T>(
 const checkers: Record<Kind, Checker> = {
   async workflows(source, names, { catalog }) {
     const self = isObject(source.value) ? String(source.value.name) : ''
-    const text = JSON.stringify(source.value)
+    const text = stringifyJson(source.value)
     const roleDefinitions = await mentioned(catalog, 'roles', names, text, loadRole)
-    const tools = JSON.stringify([...roleDefinitions.values()].map((role) => role.tools))
+    const tools = stringifyJson([...roleDefinitions.values()].map((role) => role.tools))
     const manifests = await mentioned(catalog, 'protocols', names, text + tools, loadManifest)
     const subgraphs = await mentioned(catalog, 'workflows', names, text, workflowOf)
     subgraphs.delete(self)
@@ -127,7 +128,7 @@ export async function check(kind: Kind, text: string, context: PublishContext, n
 
   const report = new Report(locate)
   if (isObject(definition) && name !== undefined && definition.name !== name) {
-    report.error(['name'], `is ${JSON.stringify(definition.name)}, but the URL says ${quote(name)}. Make them the same`)
+    report.error(['name'], `is ${stringifyJson(definition.name)}, but the URL says ${quote(name)}. Make them the same`)
   }
   if (!result.ok || report.errors.length > 0)
     throw refusal(kind, [...report.errors, ...(result.ok ? [] : result.errors)], result.warnings)

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { isObject } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { type Client, RondoError } from '../client/index.ts'
 import { Progress } from './progress.ts'
 import { readLine } from './prompt.ts'
@@ -22,7 +23,7 @@ async function takeTurn(client: Client, conversation: string, text: string, opti
   const run = await watch(id, { client, options, progress })
   // A message may have answered another workflow's request, whose output can be anything.
   const reply =
-    isObject(run.output) && typeof run.output.text === 'string' ? run.output.text : JSON.stringify(run.output)
+    isObject(run.output) && typeof run.output.text === 'string' ? run.output.text : stringifyJson(run.output)
   if (options.json) results.json(run)
   else if (run.status === 'completed' && reply !== progress?.spoken) {
     results.line(reply)

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../base/json-text.ts'
 import type { Client, TypedStoredEvent } from '../client/index.ts'
 import { connect, type ServerOptions } from './server.ts'
 import { EXIT, hasReader, oneLine, results } from './terminal.ts'
@@ -18,9 +19,9 @@ async function* stored(client: Client, id: string, from = 0): AsyncGenerator<Typ
 }
 
 function describe({ seq, at, type, path = '', data }: TypedStoredEvent): string {
-  if (!process.stdout.isTTY) return [seq, at, type, path, JSON.stringify(data)].join('\t')
+  if (!process.stdout.isTTY) return [seq, at, type, path, stringifyJson(data)].join('\t')
   const head = `${String(seq).padStart(4)}  ${at.slice(11, 23)}  ${type.padEnd(17)}  ${path && `${path}  `}`
-  return head + oneLine(JSON.stringify(data), Math.max(20, (process.stdout.columns || 120) - head.length))
+  return head + oneLine(stringifyJson(data), Math.max(20, (process.stdout.columns || 120) - head.length))
 }
 
 export async function events(id: string, options: EventsOptions): Promise<number> {
@@ -31,7 +32,7 @@ export async function events(id: string, options: EventsOptions): Promise<number
   const source = options.follow ? client.runs.events(id, { after, retries: RECONNECTS }) : stored(client, id, after)
   for await (const event of source) {
     if (!hasReader()) break
-    if (event.seq !== undefined) results.line(options.json ? JSON.stringify(event) : describe(event))
+    if (event.seq !== undefined) results.line(options.json ? stringifyJson(event) : describe(event))
   }
   return EXIT.ok
 }

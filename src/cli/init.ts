@@ -10,6 +10,7 @@ import {
 } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { basename, dirname, join, resolve, sep } from 'node:path'
+import { stringifyJson } from '../base/json-text.ts'
 import { loadLauncher, packageRoot } from './init-package.ts'
 
 const SUFFIX = '.template'
@@ -84,7 +85,7 @@ export async function init(directory: string, options: { json?: boolean }): Prom
     const next = [...enter, 'npm install', 'npm test', 'npm run dev']
     console.log(
       options.json
-        ? JSON.stringify({ directory: folder, files })
+        ? stringifyJson({ directory: folder, files })
         : `Created in ${folder}:\n${list(files)}\n\nNext:\n${list(next)}`,
     )
     return 0

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline'
 import { formatIssue } from '../base/issue.ts'
 import { isObject, type Json, type JsonObject, toText } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { compileSchema } from '../graph/schema.ts'
 import { clean, EXIT, notes, oneLine, Stop } from './terminal.ts'
 
@@ -34,7 +35,7 @@ type Reader = { hint: string; read(text: string): Json | undefined }
 
 function parsed(text: string): Json | undefined {
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch {
     return undefined
   }
@@ -61,7 +62,7 @@ function readerFor({ type, enum: choices }: JsonObject): Reader {
 
 /** A field's schema may refer to parts of the whole one. The server has the last word in any case. */
 const problemsOf = (schema: JsonObject, value: Json): string[] =>
-  JSON.stringify(schema).includes('"$ref"') ? [] : compileSchema(schema).problems(value).map(formatIssue)
+  stringifyJson(schema).includes('"$ref"') ? [] : compileSchema(schema).problems(value).map(formatIssue)
 
 async function askOne(label: string, schema: JsonObject, isOptional: boolean): Promise<Json | undefined> {
   const { hint, read } = readerFor(schema)

@@ -27,6 +27,7 @@ export function connect({ url: given, apiKey: key }: ServerOptions): Client {
     url,
     apiKey,
     retries: 2,
+    exactIntegers: true,
     async fetch(target, init) {
       const response = await fetch(target, init).catch((thrown) => {
         throw unreachable(url, thrown)

@@ -1,3 +1,5 @@
+import { stringifyJson } from '../base/json-text.ts'
+
 export const EXIT = { ok: 0, failed: 1, usage: 2, waiting: 3, unreachable: 4, interrupted: 130 } as const
 
 /** Ends the command with a message for its user. */
@@ -41,7 +43,7 @@ function channel(stream: NodeJS.WriteStream) {
   return {
     write,
     line: (text: string, color?: Color) => write(`${text}\n`, color),
-    json: (value: unknown) => write(`${JSON.stringify(value, null, 2)}\n`),
+    json: (value: unknown) => write(`${stringifyJson(value, null, 2)}\n`),
   }
 }
 

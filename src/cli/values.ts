@@ -3,6 +3,7 @@ import { text as readAll } from 'node:stream/consumers'
 import { messageOf } from '../base/failure.ts'
 import { formatIssue } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
+import { parseJson } from '../base/json-text.ts'
 import { readSource } from '../graph/source.ts'
 import { misuse } from './terminal.ts'
 
@@ -23,7 +24,7 @@ export async function jsonOf(argument: string, what: string): Promise<Json> {
     )
   }
   try {
-    return JSON.parse(text)
+    return parseJson(text)
   } catch (thrown) {
     throw misuse(`${what} is not JSON: ${messageOf(thrown)}. Text needs its own quotes, as in '"yes"'; a file is @path`)
   }

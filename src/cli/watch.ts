@@ -1,3 +1,4 @@
+import { stringifyJson } from '../base/json-text.ts'
 import type { Client, OpenRequest, Run } from '../client/index.ts'
 import type { Progress } from './progress.ts'
 import { askFor, Unanswered } from './prompt.ts'
@@ -18,7 +19,7 @@ export interface WatchOptions {
 function showRequest({ path, prompt, tool }: OpenRequest) {
   notes.line(`? ${path}: ${prompt}`, 'bold')
   // A long input is cut short in the prompt, and nobody should approve what they cannot see.
-  if (tool && !prompt?.includes(JSON.stringify(tool.input))) notes.line(`  ${tool.name} ${JSON.stringify(tool.input)}`)
+  if (tool && !prompt?.includes(stringifyJson(tool.input))) notes.line(`  ${tool.name} ${stringifyJson(tool.input)}`)
 }
 
 async function answerAtPrompt(client: Client, id: string, request: OpenRequest) {
@@ -84,7 +85,7 @@ export function conclude({ id, status, error, waiting }: Run, options: ServerOpt
   for (const request of waiting) {
     if (request.kind === 'human') {
       showRequest(request)
-      if (request.schema !== undefined) notes.line(`  schema: ${JSON.stringify(request.schema)}`)
+      if (request.schema !== undefined) notes.line(`  schema: ${stringifyJson(request.schema)}`)
       notes.line(`  to answer: ${nextCommand(options, 'answer', id, request.id, '<json>')}`)
     }
     for (const name of request.signals ?? [])

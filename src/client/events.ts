@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser'
 import type { TypedEvent } from './event-types.ts'
-import { type ClientOptions, pause, send } from './transport.ts'
+import { type ClientOptions, pause, readJson, send } from './transport.ts'
 
 export interface FollowOptions {
   /** The `seq` of the last event that is already known. */
@@ -15,9 +15,9 @@ const SILENCE_MS = 45_000
 const ENDINGS: TypedEvent['type'][] = ['run.completed', 'run.failed', 'run.cancelled']
 
 /** Yields the events of one connection. Returns false if reading failed, and true if the stream just ended. */
-async function* read(response: Response): AsyncGenerator<TypedEvent, boolean> {
+async function* read(client: ClientOptions, response: Response): AsyncGenerator<TypedEvent, boolean> {
   const events: TypedEvent[] = []
-  const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data)) })
+  const parser = createParser({ onEvent: ({ data }) => events.push(readJson(client, data)) })
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
   const drop = () => reader?.cancel().catch(() => undefined)
   try {
@@ -44,7 +44,10 @@ export async function* follow(
   let { after = 0 } = options
   for (let drops = 0; ; drops++) {
     const headers = { accept: 'text/event-stream' }
-    const events = read(await send(client, 'GET', `${path}/events`, { query: { after }, headers, signal, retries }))
+    const events = read(
+      client,
+      await send(client, 'GET', `${path}/events`, { query: { after }, headers, signal, retries }),
+    )
     let hasEnded = false
     let next = await events.next()
     try {

@@ -1,6 +1,6 @@
 import type { TypedStoredEvent } from './event-types.ts'
 import { type FollowOptions, follow } from './events.ts'
-import { type CallOptions, type ClientOptions, type RequestOptions, send } from './transport.ts'
+import { type CallOptions, type ClientOptions, type RequestOptions, readJson, send } from './transport.ts'
 import type {
   Conversation,
   Definition,
@@ -34,7 +34,7 @@ const asBody = (definition: string | object): RequestOptions =>
 /** A typed client for the HTTP API. It runs in browsers, Node and Workers. A refusal is thrown as a `RondoError`. */
 export function createClient(options: ClientOptions) {
   const call = async <T>(method: string, path: string, request?: RequestOptions) =>
-    (await (await send(options, method, path, request)).json()) as T
+    readJson<T>(options, await (await send(options, method, path, request)).text())
   const remove = async (path: string) => void (await send(options, 'DELETE', path))
   const act = (id: string, action: string, json: object, more?: CallOptions) =>
     call<Run>('POST', `${at('runs', id)}/${action}`, { ...more, json })

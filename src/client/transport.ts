@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { Problem } from './types.ts'
 
 export interface ClientOptions {
@@ -7,6 +8,8 @@ export interface ClientOptions {
   fetch?: typeof fetch
   /** How often a request is sent again when the server cannot be reached or is restarting. The default is 4. */
   retries?: number
+  /** Gives a bigint for each integer that a double would round. A bigint can be sent either way. */
+  exactIntegers?: boolean
 }
 
 export interface CallOptions {
@@ -60,10 +63,13 @@ export function pause(attempt: number, signal?: AbortSignal): Promise<void> {
   })
 }
 
-async function errorOf(response: Response): Promise<RondoError> {
+export const readJson = <T>(client: ClientOptions, text: string): T =>
+  client.exactIntegers ? parseJson<T>(text) : JSON.parse(text)
+
+async function errorOf(client: ClientOptions, response: Response): Promise<RondoError> {
   const { status, statusText: title } = response
   if (response.headers.get('content-type')?.includes('problem+json'))
-    return new RondoError((await response.json()) as Problem)
+    return new RondoError(readJson<Problem>(client, await response.text()))
   await response.body?.cancel()
   return new RondoError({
     type: 'about:blank',
@@ -92,7 +98,7 @@ export async function send(
   for (const [name, value] of Object.entries({ ...request.query, wait }))
     if (value !== undefined) url.searchParams.set(name, String(value))
   const headers = new Headers(request.headers)
-  const body = json === undefined ? text : JSON.stringify(json)
+  const body = json === undefined ? text : stringifyJson(json)
   if (body !== undefined) headers.set('content-type', json === undefined ? 'application/yaml' : 'application/json')
   if (client.apiKey) headers.set('authorization', `Bearer ${client.apiKey}`)
   if (method === 'POST')
@@ -101,7 +107,7 @@ export async function send(
   for (let attempt = 0; ; attempt++) {
     try {
       const response = await (client.fetch ?? fetch)(url, { method, headers, body, signal })
-      if (!response.ok) throw await errorOf(response)
+      if (!response.ok) throw await errorOf(client, response)
       // The body is read here, so that a response that is cut off half way is retried too.
       if (headers.get('accept') === 'text/event-stream' || response.status === 204) return response
       return new Response(await response.arrayBuffer(), response)

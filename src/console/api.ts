@@ -27,6 +27,8 @@ async function watchedFetch(input: RequestInfo | URL, init?: RequestInit): Promi
 export const api = createClient({
   url: location.origin,
   retries: 2,
+  // A browser without `JSON.rawJSON` could not write such an integer back, so it gets the nearest double.
+  exactIntegers: 'rawJSON' in JSON,
   fetch: watchedFetch,
   get apiKey() {
     return apiKey.get()

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../base/json-text.ts'
 import type { EventType } from '../engine/events.ts'
 import type { Changes } from '../engine/machine.ts'
 import { type Destination, RetryLater } from '../platform/outbox.ts'
@@ -40,7 +41,7 @@ export function callbackDestination(store: Store, runs: Runs, settings: Callback
       if (settings.isErased()) throw new Error('the conversation was deleted')
       const run = runs.get(Number(queue))
       const [event] = run.events(seq - 1)
-      const body = JSON.stringify(event)
+      const body = stringifyJson(event)
       const headers = { 'content-type': 'application/json', ...signWebhook(secret, `${run.summary.id}_${seq}`, body) }
       const request = { method: 'POST', headers, body, redirect: 'manual', signal: AbortSignal.timeout(TIMEOUT_MS) }
       const response = await guardedFetch(run.summary.callbackUrl ?? '', request, settings.allowedHosts)

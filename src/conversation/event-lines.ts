@@ -1,3 +1,4 @@
+import { parseJson } from '../base/json-text.ts'
 import type { StreamEvent } from '../engine/events.ts'
 
 // How a run's events travel from its conversation to the Worker: one line each, `<seq> <type> <JSON>`. A live event has
@@ -51,7 +52,7 @@ export class EventReader {
     return (await this.pieces())?.flatMap(({ head, json, isLast }) => {
       const text = head ? json : this.#partialJson + json
       this.#partialJson = isLast ? '' : text
-      return isLast ? [JSON.parse(text)] : []
+      return isLast ? [parseJson(text)] : []
     })
   }
 

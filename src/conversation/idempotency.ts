@@ -1,5 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { sortable } from './storage/keys.ts'
 
 /** An `Idempotency-Key` and the request that it came with, both hashed. */
@@ -52,13 +53,13 @@ export class IdempotencyKeys {
       )
     }
     if (stored.parts === undefined) return stored.receipt as T
-    return JSON.parse(Array.from({ length: stored.parts }, (_, part) => this.#kv.get(`${name}/${part}`)).join(''))
+    return parseJson(Array.from({ length: stored.parts }, (_, part) => this.#kv.get(`${name}/${part}`)).join(''))
   }
 
   /** Stores a receipt, if the request has a key, and returns it. */
   save<T>(key: IdempotencyKey | undefined, receipt: T, scope?: KeyScope): T {
     if (!key) return receipt
-    const [name, { fingerprint }, text] = [keyName(key, scope), key, JSON.stringify(receipt)]
+    const [name, { fingerprint }, text] = [keyName(key, scope), key, stringifyJson(receipt)]
     const parts = text.length > PART_LENGTH ? Math.ceil(text.length / PART_LENGTH) : 0
     for (let part = 0; part < parts; part++)
       this.#kv.put(`${name}/${part}`, text.slice(part * PART_LENGTH, (part + 1) * PART_LENGTH))

@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { advance, hasWork, WORK_PER_COMMIT } from '../engine/advance.ts'
 import { copyRecords } from '../engine/history.ts'
 import type { Changes } from '../engine/machine.ts'
@@ -135,7 +136,7 @@ export class Runner {
     const isSame =
       working === summary.working &&
       dueAt === summary.dueAt &&
-      JSON.stringify(questions) === JSON.stringify(summary.questions ?? [])
+      stringifyJson(questions) === stringifyJson(summary.questions ?? [])
     if (!isNewStatus && isSame) return
     const debounce = status === 'queued' ? summary.debounce : undefined
     run.summary = {

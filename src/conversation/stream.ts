@@ -1,5 +1,6 @@
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { DeltaEvent } from '../engine/events.ts'
 import { hasEnded } from '../engine/records.ts'
 import { isLarge, jsonPieces } from '../platform/large-json.ts'
@@ -58,7 +59,7 @@ class Cursor implements Subscriber {
           ...source,
           data: { text, offset },
         }
-        lines += startOfLine(event) + JSON.stringify(event) + END_OF_LINE
+        lines += startOfLine(event) + stringifyJson(event) + END_OF_LINE
       }
     }
     if (this.#isBehind) {
@@ -74,7 +75,7 @@ class Cursor implements Subscriber {
         this.#rest = jsonPieces(event)
         break
       }
-      lines += JSON.stringify(event) + END_OF_LINE
+      lines += stringifyJson(event) + END_OF_LINE
       addDeltas()
       if (lines.length > CHUNK_LENGTH) break
     }

@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts'
+import { compareNumbers, isNumber, type JsonNumber } from '../base/integers.ts'
 import { canonical, isObject, type Json, type JsonObject, typeName } from '../base/json.ts'
 import { concat } from '../base/size.ts'
 
@@ -20,8 +21,8 @@ const listOf = (reducer: string, current: Json) =>
   expect(reducer, 'a list', (value): value is Json[] => Array.isArray(value))([current])[0] ?? []
 const maps = expect('merge', 'a map', (value): value is JsonObject => isObject(value))
 
-function numeric(name: string, combine: (a: number, b: number) => number): Reducer {
-  const numbers = expect(name, 'a number', (value) => typeof value === 'number')
+function numeric(name: string, combine: (a: JsonNumber, b: JsonNumber) => JsonNumber): Reducer {
+  const numbers = expect(name, 'a number', isNumber)
   return (current, updates) => {
     const values = numbers([current, ...updates])
     return values.length === 0 ? null : values.reduce((a, b) => combine(a, b))
@@ -50,7 +51,7 @@ export const reducers = {
     initial: {},
     reduce: (current, updates) => Object.fromEntries(maps([current, ...updates]).flatMap((map) => Object.entries(map))),
   },
-  sum: { initial: 0, reduce: numeric('sum', (a, b) => a + b) },
-  min: { initial: null, reduce: numeric('min', Math.min) },
-  max: { initial: null, reduce: numeric('max', Math.max) },
+  sum: { initial: 0, reduce: numeric('sum', (a, b) => Number(a) + Number(b)) },
+  min: { initial: null, reduce: numeric('min', (a, b) => (compareNumbers(b, a) < 0 ? b : a)) },
+  max: { initial: null, reduce: numeric('max', (a, b) => (compareNumbers(b, a) > 0 ? b : a)) },
 } satisfies Record<string, { initial: Json; reduce: Reducer }>

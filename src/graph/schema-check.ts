@@ -2,6 +2,7 @@ import { dereference, type Schema as LibrarySchema } from '@cfworker/json-schema
 import * as z from 'zod'
 import { messageOf } from '../base/failure.ts'
 import { type Path, quote, Report, suggest } from '../base/issue.ts'
+import { withDoubles } from '../base/json.ts'
 import type { JsonSchema } from './schema.ts'
 import { parseShape } from './shape.ts'
 
@@ -48,7 +49,7 @@ function isPattern(source: string): boolean {
 /** Reports what is wrong with a JSON Schema that a user wrote. */
 export function checkSchema(schema: JsonSchema | undefined, path: Path, report: Report): void {
   if (schema === undefined) return
-  const { flaws } = parseShape(subschema, schema, new Report())
+  const { flaws } = parseShape(subschema, withDoubles(schema), new Report())
   for (const flaw of flaws) {
     // JSON Schema allows custom keywords, so an unknown one is an error only if it looks like a misspelling.
     const say = flaw.unknownKey && !flaw.message.includes('Did you mean') ? 'warn' : 'error'

@@ -1,7 +1,9 @@
 import { dereference, format, type Schema as LibrarySchema, type OutputUnit, validate } from '@cfworker/json-schema'
 import { Failure, messageOf } from '../base/failure.ts'
 import { formatIssue, formatPath, type Issue, type Path } from '../base/issue.ts'
-import { isObject, type Json, type JsonObject, own } from '../base/json.ts'
+import { holdsBigint, isObject, type Json, type JsonObject, own } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
+import { problemsOfLargeIntegers } from './stand-ins.ts'
 import { takeUniqueItems } from './unique-items.ts'
 
 export type JsonSchema = JsonObject | boolean
@@ -19,7 +21,7 @@ export interface Schema {
 
 export function compileSchema(source: JsonSchema): Schema {
   // Copied because the validator writes hidden keys into a schema, and YAML aliases may share parts of this one.
-  const schema: LibrarySchema | boolean = JSON.parse(JSON.stringify(source))
+  const schema: LibrarySchema | boolean = parseJson(stringifyJson(source))
   const repeats = takeUniqueItems(schema as Json)
   const draft = isObject(source) && /draft-04/.test(String(source.$schema)) ? '4' : '2020-12'
   let lookup: ReturnType<typeof dereference> | undefined
@@ -48,23 +50,28 @@ export function compileSchema(source: JsonSchema): Schema {
     return { ...filled, ...Object.fromEntries(members) }
   }
 
-  return {
+  const hasLargeIntegers = holdsBigint(source)
+  const compiled: Schema = {
     source,
     withDefaults: (value) => fill(schema as Json, value),
     problems(value, root = []) {
+      if (hasLargeIntegers) return problemsOfLargeIntegers(compiled, value, root, compileSchema)
       try {
         lookup ??= dereference(schema)
         // The first pass stops at the first error. Only an invalid value is validated again to find them all.
         if (validate(value, schema, draft, lookup, true).valid) return repeats?.(value, root).slice(0, 20) ?? []
         return explain(validate(value, schema, draft, lookup, isLarge(value)).errors, root)
       } catch (thrown) {
+        // The validator throws when it comes to a bigint.
+        if (holdsBigint(value)) return problemsOfLargeIntegers(compiled, value, root, compileSchema)
         return [{ path: formatPath(root), message: `cannot be checked against its schema: ${messageOf(thrown)}` }]
       }
     },
   }
+  return compiled
 }
 
-const isLarge = (value: Json) => JSON.stringify(value).length > 50_000
+const isLarge = (value: Json) => stringifyJson(value).length > 50_000
 
 // An error for one of these keywords only says that a nested value failed. The nested errors are more useful.
 const WRAPPERS = new Set([

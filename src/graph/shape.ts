@@ -2,6 +2,7 @@ import type * as z from 'zod'
 import { Failure } from '../base/failure.ts'
 import { formatIssue, type Path, quote, Report, suggest } from '../base/issue.ts'
 import { isObject, typeName } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 
 export interface Flaw {
   path: Path
@@ -19,6 +20,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   }
   if (issue.input === undefined) return 'is required'
   if (issue.code === 'invalid_type') {
+    if (typeof issue.input === 'bigint' && /^(number|int)$/.test(issue.expected)) return 'is too large a number'
     const expected = `expected ${KINDS[issue.expected] ?? `a ${issue.expected}`}`
     if (issue.input === null) return `${expected}, but it is empty. Fill it in, or remove it`
     const isUnquoted = issue.expected === 'string' && typeof issue.input !== 'object'
@@ -31,7 +33,7 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'too_big')
     return `must be at most ${issue.maximum}${issue.origin === 'string' ? ' characters' : ''}`
   if (issue.code === 'invalid_value') {
-    return `cannot be ${quote(String(JSON.stringify(issue.input)).replaceAll('"', ''))}. Use one of: ${issue.values.join(', ')}`
+    return `cannot be ${quote(String(stringifyJson(issue.input)).replaceAll('"', ''))}. Use one of: ${issue.values.join(', ')}`
   }
   return undefined
 }

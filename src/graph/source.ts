@@ -13,6 +13,7 @@ import {
   type YAMLError,
 } from 'yaml'
 import { Failure } from '../base/failure.ts'
+import { isBeyondSafe, numberFrom } from '../base/integers.ts'
 import { formatPath, type Issue, type Locate, type Path, quote, type Result } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { formatCount, LIMITS } from '../base/limits.ts'
@@ -135,7 +136,7 @@ function scan(text: string): { refusal?: string; swallowed: number[] } {
   return { swallowed }
 }
 
-/** Refuses what YAML would otherwise drop or change silently. */
+/** Refuses what YAML would otherwise drop or change silently, and gives a large integer its digits back. */
 function checkNodes(document: Document, note: Note) {
   const anchors = new Set<string>()
   let complaints = 0
@@ -154,10 +155,9 @@ function checkNodes(document: Document, note: Note) {
         complain(`YAML reads a leading "*" as an alias, and there is no such anchor before it: ${QUOTE_IT}`)
       if (node.tag) complain(`YAML reads a leading "!" as a tag and drops it: ${QUOTE_IT}`)
       if (isScalar(node) && typeof node.value === 'number') {
-        const exact = /^[-+]?\d+$/.test(node.source ?? '')
-          ? Number.isSafeInteger(node.value)
-          : Number.isFinite(node.value)
-        if (!exact) complain(`JSON cannot hold the number ${node.source?.slice(0, 40)}: ${QUOTE_IT}`)
+        if (!Number.isFinite(node.value))
+          complain(`JSON cannot hold the number ${node.source?.slice(0, 40)}: ${QUOTE_IT}`)
+        else if (isBeyondSafe(node.value) && node.source) node.value = numberFrom(node.source)
       }
       if (!isMap(node)) return
       const seen = new Set<unknown>()

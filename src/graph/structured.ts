@@ -1,10 +1,11 @@
 import { formatIssue } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import type { JsonSchema, Schema } from './schema.ts'
 
 export const askForJson = (schema: JsonSchema): string =>
-  `Give your final answer as one JSON value, with no text around it, that fits this JSON Schema:\n${JSON.stringify(schema)}`
+  `Give your final answer as one JSON value, with no text around it, that fits this JSON Schema:\n${stringifyJson(schema)}`
 
 /** The JSON in a model's answer, or what is wrong with it. Models often put a code fence or a sentence around it. */
 export function readJsonAnswer(text: string, schema: Schema): { value: Json } | { problem: string } {
@@ -13,7 +14,7 @@ export function readJsonAnswer(text: string, schema: Schema): { value: Json } | 
   for (const candidate of [text, fenced, braced]) {
     let value: Json
     try {
-      value = JSON.parse(candidate)
+      value = parseJson(candidate)
       checkSize(value, 'the answer')
     } catch {
       continue

@@ -1,5 +1,6 @@
 import { formatPath, type Issue, type Path } from '../base/issue.ts'
 import { canonical, isObject, type Json, own } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 
 type Check = (value: Json, path: Path) => Issue[]
 
@@ -37,5 +38,5 @@ function take(part: Json | undefined): Check | undefined {
  * returns a linear check in its place. A part that a `$ref` may borrow has to keep the keyword.
  */
 export function takeUniqueItems(schema: Json): Check | undefined {
-  return /"\$ref":"(?!#\/(\$defs|definitions)\/)/.test(JSON.stringify(schema)) ? undefined : take(schema)
+  return /"\$ref":"(?!#\/(\$defs|definitions)\/)/.test(stringifyJson(schema)) ? undefined : take(schema)
 }

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import { isObject } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 
@@ -26,7 +27,7 @@ export function modelFailure(env: Env, model: string, thrown: unknown): ModelFai
     responseHeaders?: Record<string, string>
   }
   const { openai, anthropic } = settingsOf(env)
-  const providerMessage = isObject(thrown) ? String(thrown.message ?? JSON.stringify(thrown)) : messageOf(thrown)
+  const providerMessage = isObject(thrown) ? String(thrown.message ?? stringifyJson(thrown)) : messageOf(thrown)
   const redacted = [openai.apiKey, anthropic.apiKey].reduce<string>(
     (text, key) => (key && key.length >= 8 ? text.replaceAll(key, '[redacted]') : text),
     providerMessage,

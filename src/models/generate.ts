@@ -1,6 +1,7 @@
 import type { LanguageModelV4ToolCall, LanguageModelV4Usage } from '@ai-sdk/provider'
 import { Failure } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { LIMITS } from '../base/limits.ts'
 import { checkSize, tooLarge } from '../base/size.ts'
 import type { ModelReply, ModelRequest, Spend, ToolCall } from '../engine/dialogue.ts'
@@ -30,9 +31,9 @@ function toolCallOf({
   input: text,
   providerMetadata,
 }: LanguageModelV4ToolCall): ToolCall {
-  const metadata: JsonObject | undefined = providerMetadata && JSON.parse(JSON.stringify(providerMetadata))
+  const metadata: JsonObject | undefined = providerMetadata && JSON.parse(stringifyJson(providerMetadata))
   try {
-    const input: Json = JSON.parse(text.trim() || '{}')
+    const input: Json = parseJson(text.trim() || '{}')
     checkSize([[[input]]], 'the arguments')
     return { id, name, input, ...(metadata && { metadata }) }
   } catch {
@@ -47,7 +48,7 @@ function spendOf(
   firstTokenMs?: number,
 ): Spend {
   const [input, output] = [usage?.inputTokens.total, usage?.outputTokens.total]
-  const input_tokens = input || estimateTokens(JSON.stringify(request).length)
+  const input_tokens = input || estimateTokens(stringifyJson(request).length)
   const output_tokens = output || estimateTokens(written)
   const estimated = !input || (!output && written > 0)
   return {

@@ -1,5 +1,5 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Message, SharedV4ProviderOptions } from '@ai-sdk/provider'
-import { isObject, toText } from '../base/json.ts'
+import { isObject, toText, withBareDigits } from '../base/json.ts'
 import type { Message, ModelRequest, ToolOffer } from '../engine/dialogue.ts'
 import { isPlainMap, toFunctionTool } from './tool-schema.ts'
 
@@ -49,7 +49,7 @@ function toPrompt(system: string | undefined, messages: Message[]): LanguageMode
       toolCallId: ids.forCall(id),
       toolName: toolName(name),
       // Providers refuse a history whose tool arguments are not a map. The tool's result still reports the mistake.
-      input: isObject(input) ? input : {},
+      input: isObject(input) ? withBareDigits(input) : {},
       providerOptions: metadata as SharedV4ProviderOptions | undefined,
     }))
     const content = [...(message.text.trim() ? [textPart(message.text)] : []), ...calls]
@@ -83,7 +83,7 @@ export function toCallOptions(request: ModelRequest, model: string): LanguageMod
       toolChoice: { type: request.toolsClosed || offered.length === 0 ? 'none' : 'auto' },
     }),
     ...(isNative && {
-      responseFormat: { type: 'json', name: 'answer', schema },
+      responseFormat: { type: 'json', name: 'answer', schema: withBareDigits(schema) },
       providerOptions: { openai: { strictJsonSchema: false } },
     }),
   }

@@ -1,5 +1,5 @@
 import type { LanguageModelV4FunctionTool } from '@ai-sdk/provider'
-import { isObject, type Json, type JsonObject } from '../base/json.ts'
+import { isObject, type Json, type JsonObject, withBareDigits } from '../base/json.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 
 // Providers refuse the whole request if a schema has one of these keywords at its top level.
@@ -21,5 +21,5 @@ export const toFunctionTool = ({ name, description, input }: ToolOffer): Languag
   type: 'function',
   name,
   description,
-  inputSchema: withItems(input) as object,
+  inputSchema: withBareDigits(withItems(input)) as object,
 })

@@ -1,3 +1,5 @@
+import { parseJson, stringifyJson } from '../base/json-text.ts'
+
 // A run with its input, state and output can be 36 MiB of JSON, and an isolate has 128 MB. These functions move such a
 // value a piece at a time, so that its whole text never exists. The value must not change while they do.
 
@@ -10,6 +12,7 @@ type Part = { few: object } | { key: string; large: unknown }
 /** Roughly the length of the value's JSON. Stops counting once past `max`. */
 function estimateLength(value: unknown, max: number): number {
   if (typeof value === 'string') return value.length + 3
+  if (typeof value === 'bigint') return String(value).length + 1
   let length = 4
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length && length <= max; index++)
@@ -48,17 +51,17 @@ function* partsOf(whole: object): Generator<Part> {
 
 /** Joined, the pieces are the value's JSON. None is empty. */
 export function* jsonPieces(value: unknown): Generator<string, undefined> {
-  if (!splits(value)) return void (yield JSON.stringify(value))
+  if (!splits(value)) return void (yield stringifyJson(value))
   const isList = Array.isArray(value)
   let comma = ''
   yield isList ? '[' : '{'
   for (const part of partsOf(value)) {
     if ('few' in part) {
-      const text = JSON.stringify(part.few).slice(1, -1)
+      const text = stringifyJson(part.few).slice(1, -1)
       if (!text) continue
       yield comma + text
     } else {
-      if (comma || !isList) yield isList ? comma : `${comma}${JSON.stringify(part.key)}:`
+      if (comma || !isList) yield isList ? comma : `${comma}${stringifyJson(part.key)}:`
       yield* jsonPieces(part.large)
     }
     comma = ','
@@ -78,13 +81,13 @@ function streamOf(pieces: Iterator<string, undefined>): ReadableStream<Uint8Arra
 
 /** Lines: `=` a whole value, `@` an earlier one, or `[` or `{`, then `+` members or `:` a key and its value, then `.`. */
 function* linesOf(value: unknown, sent: Map<object, number>): Generator<string, undefined> {
-  if (!splits(value)) yield `=${JSON.stringify(value)}\n`
+  if (!splits(value)) yield `=${stringifyJson(value)}\n`
   else if (sent.has(value)) yield `@${sent.get(value)}\n`
   else {
     sent.set(value, sent.size)
     yield Array.isArray(value) ? '[\n' : '{\n'
     for (const part of partsOf(value)) {
-      yield 'few' in part ? `+${JSON.stringify(part.few)}\n` : `:${JSON.stringify(part.key)}\n`
+      yield 'few' in part ? `+${stringifyJson(part.few)}\n` : `:${stringifyJson(part.key)}\n`
       if ('large' in part) yield* linesOf(part.large, sent)
     }
     yield '.\n'
@@ -112,13 +115,13 @@ export async function receiveLarge(stream: ReadableStream<Uint8Array>): Promise<
   const next = async () => (await lines.next()).value
   async function read(): Promise<unknown> {
     const head = await next()
-    if (head[0] === '=') return JSON.parse(head.slice(1))
+    if (head[0] === '=') return parseJson(head.slice(1))
     if (head[0] === '@') return received[Number(head.slice(1))]
     const whole: unknown[] | Members = head === '[' ? [] : {}
     received.push(whole)
     for (let line = await next(); line !== '.'; line = await next()) {
-      const parsed = JSON.parse(line.slice(1))
-      const members = line[0] === '+' ? Object.entries(parsed) : [[parsed, await read()]]
+      const parsed = parseJson<string | object>(line.slice(1))
+      const members: [string, unknown][] = line[0] === '+' ? Object.entries(parsed) : [[String(parsed), await read()]]
       for (const [key, value] of members) {
         if (Array.isArray(whole)) whole.push(value)
         // Plain assignment to a key named `__proto__` would set the prototype.
@@ -138,7 +141,6 @@ export function jsonResponse(
   value: unknown,
   init: { status?: number; headers?: Record<string, string> } = {},
 ): Response {
-  if (!isLarge(value)) return Response.json(value, init)
   const headers = { 'content-type': 'application/json', ...init.headers }
-  return new Response(streamOf(jsonPieces(value)), { ...init, headers })
+  return new Response(isLarge(value) ? streamOf(jsonPieces(value)) : stringifyJson(value), { ...init, headers })
 }

@@ -1,5 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import { own } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { Address, Env, Envelope, Host, Streamed } from './env.ts'
 import { isLarge, receiveLarge, sendLarge } from './large-json.ts'
 import { authorize, type Permission, type Principal } from './principal.ts'
@@ -22,7 +23,7 @@ export async function serve(service: () => object, method: string, args: unknown
     const target = service()
     const result: unknown = await Reflect.apply(Reflect.get(target, method), target, args)
     if (isStreamed(result)) return { streamed: result }
-    return { text: isLarge(result) ? sendLarge(result) : JSON.stringify(result ?? null) }
+    return { text: isLarge(result) ? sendLarge(result) : stringifyJson(result ?? null) }
   } catch (thrown) {
     if (thrown instanceof Failure) return { error: thrown.error }
     throw thrown
@@ -50,7 +51,7 @@ function remote<T extends object>(connect: () => Host, address: Address, part = 
     const envelope = await connect().invoke(address, part + method, args)
     if ('error' in envelope) throw new Failure(envelope.error.code, envelope.error.message, envelope.error)
     if ('streamed' in envelope) return envelope.streamed
-    return typeof envelope.text === 'string' ? JSON.parse(envelope.text) : receiveLarge(envelope.text)
+    return typeof envelope.text === 'string' ? parseJson(envelope.text) : receiveLarge(envelope.text)
   }
   return new Proxy({} as Remote<T>, {
     get: (_, method) =>

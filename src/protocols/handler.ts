@@ -12,6 +12,8 @@ export interface CallContext {
   signal: AbortSignal
   /** The same whenever the same call is sent again. */
   idempotencyKey: string
+  /** The input with a bigint for each integer that a double would round. The handler's own argument has doubles. */
+  exactInput(): Json
   /** What the manifest's `memory.read` recalled. */
   memories: Memory[]
   /** Sends partial output to the run's listeners. */

@@ -3,7 +3,8 @@ import { isSafeMethod, methodOf } from '../graph/manifest.ts'
 import type { Handler } from './handler.ts'
 import { type HttpRequest, sendHttp } from './http.ts'
 
-const httpRequest: Handler<Pick<HttpRequest, 'url'> & Partial<HttpRequest>> = (input, context) => {
+const httpRequest: Handler = (_, context) => {
+  const input = context.exactInput() as Pick<HttpRequest, 'url'> & Partial<HttpRequest>
   const method = methodOf(input)
   const body = input.body ?? undefined
   if (isSafeMethod(method) && body !== undefined)

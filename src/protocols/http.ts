@@ -1,5 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import { isObject, type Json, type JsonObject, toText, typeName } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import { readBytes } from '../platform/body.ts'
 import { afterTheFact, CallFailure, retryAfterMs } from './call-failure.ts'
@@ -36,7 +37,7 @@ function headersOf(request: HttpRequest, context: CallContext): Headers {
     } catch {
       throw new Failure(
         'invalid_input',
-        `the header ${JSON.stringify(name)} has a character, such as a line break, that a header cannot hold`,
+        `the header ${stringifyJson(name)} has a character, such as a line break, that a header cannot hold`,
       )
     }
   }
@@ -50,7 +51,7 @@ function encodeBody(body: Json | undefined, headers: Headers): string | undefine
   if (body === undefined) return undefined
   const type = headers.get('content-type') ?? 'application/json'
   headers.set('content-type', type)
-  if (JSON_TYPE.test(type)) return JSON.stringify(body)
+  if (JSON_TYPE.test(type)) return stringifyJson(body)
   const isForm = type.startsWith('application/x-www-form-urlencoded') && isObject(body)
   return isForm ? new URLSearchParams(pairs(body, 'body')).toString() : toText(body)
 }
@@ -84,7 +85,7 @@ function parseBody(text: string, response: Response): Json {
   if (text === '') return null
   if (!JSON_TYPE.test(response.headers.get('content-type') ?? '')) return text
   try {
-    const body: Json = JSON.parse(text)
+    const body: Json = parseJson(text)
     checkSize(body, 'the answer')
     return body
   } catch (thrown) {

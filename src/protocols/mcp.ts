@@ -1,12 +1,14 @@
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client'
 import { Failure, messageOf } from '../base/failure.ts'
-import { isObject, type Json, toText } from '../base/json.ts'
+import { isObject, type Json, toText, withBareDigits } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { LIMITS } from '../base/limits.ts'
 import { tooLarge } from '../base/size.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import { CallFailure, retryAfterMs } from './call-failure.ts'
 import { connectionLost } from './egress.ts'
 import type { CallContext } from './handler.ts'
+import { AnswerTexts } from './mcp-answers.ts'
 
 export type McpServer = { url: string; headers: Json; idempotent: boolean }
 
@@ -59,8 +61,9 @@ async function withClient<T>(
   { url, headers, idempotent }: McpServer,
   context: CallContext,
   purpose: 'list' | 'call',
-  use: (client: Client, signal: AbortSignal) => Promise<T>,
+  use: (client: Client, signal: AbortSignal, answers: AnswerTexts) => Promise<T>,
 ): Promise<T> {
+  const answers = new AnswerTexts()
   const stop = new AbortController()
   // The MCP client wraps or swallows errors that `fetch` throws, so the original failure is kept here.
   let cause: Failure | undefined
@@ -73,7 +76,7 @@ async function withClient<T>(
     try {
       const response = await context.fetch(String(target), init)
       if (init?.method === 'POST') refusal = response.ok ? undefined : response
-      return bounded(response, giveUp)
+      return answers.record(bounded(response, giveUp))
     } catch (thrown) {
       // An older server's optional GET stream may fail without harm to the request.
       if (thrown instanceof Failure && init?.method === 'POST') giveUp(thrown)
@@ -91,7 +94,7 @@ async function withClient<T>(
     await client.connect(transport, { signal, ...NO_TIMEOUT })
     mayHaveActed = purpose === 'call'
     watchStreams(transport, () => giveUp(connectionLost(address.host, new Error('its stream ended with no answer'))))
-    return await use(client, signal)
+    return await use(client, signal, answers)
   } catch (thrown) {
     const known = cause ?? (thrown instanceof Failure ? thrown : undefined)
     // If the tool call was not sent yet, it had no effect: a plain `Failure` drops the mark that says it may have.
@@ -123,7 +126,7 @@ export function listTools(server: McpServer, context: CallContext): Promise<Tool
     if (tools.length > MAX_TOOLS)
       throw new Failure('limit_exceeded', `the MCP server has more than the limit of ${MAX_TOOLS} tools`)
     return JSON.parse(
-      JSON.stringify(tools.map(({ name, description, inputSchema }) => ({ name, description, input: inputSchema }))),
+      stringifyJson(tools.map(({ name, description, inputSchema }) => ({ name, description, input: inputSchema }))),
     )
   })
 }
@@ -131,16 +134,17 @@ export function listTools(server: McpServer, context: CallContext): Promise<Tool
 /** The tool's structured result if it has one, else its text, else its list of content. */
 export function callTool(server: McpServer, name: string, input: Json, context: CallContext): Promise<Json> {
   if (!isObject(input)) throw new Failure('invalid_input', 'the input of an MCP tool must be a map')
-  return withClient(server, context, 'call', async (client, signal) => {
+  return withClient(server, context, 'call', async (client, signal, answers) => {
     const {
       content = [],
       structuredContent,
       isError,
-    } = await client.callTool({ name, arguments: input }, { signal, ...NO_TIMEOUT })
+    } = await client.callTool({ name, arguments: withBareDigits(input) }, { signal, ...NO_TIMEOUT })
     const texts = content.flatMap((part) => (part.type === 'text' ? part.text : []))
     if (isError) throw new Failure('tool_error', `${name} failed: ${texts.join('\n') || 'it gave no reason'}`)
-    return JSON.parse(
-      JSON.stringify(structuredContent ?? (texts.length === content.length ? texts.join('\n') : content)),
+    return (
+      answers.exactResult() ??
+      JSON.parse(stringifyJson(structuredContent ?? (texts.length === content.length ? texts.join('\n') : content)))
     )
   })
 }

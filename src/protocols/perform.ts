@@ -1,5 +1,6 @@
 import { Failure, messageOf, runError } from '../base/failure.ts'
-import { canonical, type Json, type JsonObject, own, toText } from '../base/json.ts'
+import { canonical, type Json, type JsonObject, own, toText, withDoubles } from '../base/json.ts'
+import { copyAsJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import type { Spend } from '../engine/dialogue.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
@@ -72,7 +73,7 @@ async function viaCode(name: string, input: Json, context: CallContext, { handle
   const { default: handler } = await load()
   const output = await handler(input as never, context)
   // Copied through JSON, so that the handler cannot change the stored value and it holds no undefined or dates.
-  return afterEffect(() => JSON.parse(JSON.stringify(output) ?? 'null'))
+  return afterEffect(() => copyAsJson<Json>(output))
 }
 
 async function viaMcp(
@@ -121,7 +122,7 @@ function invoke(
     case 'http':
       return viaHttp(implementation, manifest.idempotent, scope, context, secrets)
     case 'code':
-      return viaCode(implementation.handler, structuredClone(input), context, dependencies)
+      return viaCode(implementation.handler, withDoubles(input), context, dependencies)
     case 'mcp':
       return viaMcp(implementation, request, scope, context)
     case 'model':
@@ -179,6 +180,7 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
       get idempotencyKey() {
         return sha256(`${request.key}\n${canonical(input)}`).slice(0, 32)
       },
+      exactInput: () => structuredClone(input),
       memories: structuredClone(request.memories ?? []),
       stream: (chunk) => text.write(String(chunk)),
       secret: (secret) => secrets.read(secret),

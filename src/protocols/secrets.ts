@@ -1,5 +1,7 @@
 import { Failure } from '../base/failure.ts'
+import { isNumber } from '../base/integers.ts'
 import { isObject, type Json, own } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 
 const MASK = '[redacted]'
 // Shorter secrets are not masked: masking every "1" in an answer would destroy it and protect nothing.
@@ -13,7 +15,7 @@ function formsOf(value: string): string[] {
   const paths = url ? [url.pathname + url.search, url.pathname].filter(({ length }) => length >= MIN_PATH_LENGTH) : []
   return [value, value.trim(), ...paths].flatMap((text) => {
     if (text.length < MIN_LENGTH) return []
-    const inJson = JSON.stringify(text).slice(1, -1)
+    const inJson = stringifyJson(text).slice(1, -1)
     const inQuery = new URLSearchParams({ v: text }).toString().slice(2)
     const base64 = Buffer.from(text).toString('base64')
     return [text, encodeURIComponent(text.toWellFormed()), inQuery, inJson, inJson.replaceAll('/', '\\/'), base64]
@@ -77,7 +79,7 @@ export class Secrets {
 
   #mask(value: Json): Json {
     if (typeof value === 'string') return this.#forms.reduce((text, form) => text.replaceAll(form, MASK), value)
-    if (typeof value === 'number') return this.#forms.includes(String(value)) ? MASK : value
+    if (isNumber(value)) return this.#forms.includes(String(value)) ? MASK : value
     if (Array.isArray(value)) return value.map((item) => this.#mask(item))
     if (!isObject(value)) return value
     return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.#mask(key), this.#mask(member)]))

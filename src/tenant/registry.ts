@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import {
   type CatalogStore,
   type Content,
@@ -36,7 +37,7 @@ export class Registry implements CatalogStore {
         'SELECT name, listing FROM names WHERE kind = ?',
         kind,
       )
-      return Object.fromEntries(rows.toArray().map(({ name, listing }) => [name, JSON.parse(listing)]))
+      return Object.fromEntries(rows.toArray().map(({ name, listing }) => [name, parseJson(listing)]))
     }
     return Object.fromEntries(KINDS.map((kind) => [kind, of(kind)])) as Names
   }
@@ -46,7 +47,7 @@ export class Registry implements CatalogStore {
     const parts = this.#storage.sql.exec<{ body: ArrayBuffer }>(query, kind, name, version).toArray()
     return parts.length === 0
       ? null
-      : JSON.parse(Buffer.concat(parts.map(({ body }) => new Uint8Array(body))).toString())
+      : parseJson(Buffer.concat(parts.map(({ body }) => new Uint8Array(body))).toString())
   }
 
   /** Points a name at a version. Returns whether the version is new; a known one keeps the definition it has. */
@@ -55,7 +56,7 @@ export class Registry implements CatalogStore {
     const { name, version } = listing
     const { sql } = this.#storage
     const known = this.content(kind, name, version)
-    const bytes = Buffer.from(JSON.stringify({ ...content, definition: known?.definition ?? content.definition }))
+    const bytes = Buffer.from(stringifyJson({ ...content, definition: known?.definition ?? content.definition }))
     this.#storage.transactionSync(() => {
       sql.exec('DELETE FROM contents WHERE kind = ? AND name = ? AND version = ?', kind, name, version)
       for (let at = 0; at < bytes.length; at += PART_BYTES) {
@@ -68,7 +69,7 @@ export class Registry implements CatalogStore {
           bytes.subarray(at, at + PART_BYTES),
         )
       }
-      sql.exec('INSERT OR REPLACE INTO names VALUES (?, ?, ?)', kind, name, JSON.stringify(listing))
+      sql.exec('INSERT OR REPLACE INTO names VALUES (?, ?, ?)', kind, name, stringifyJson(listing))
     })
     this.#onChange(kind)
     return !known

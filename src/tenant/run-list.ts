@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { ListUpdate, Page, RunListing, RunListWriter } from '../conversation/listing.ts'
 
 export type RunFilter = Partial<Pick<RunListing, 'status' | 'workflow' | 'conversation_id'>> & {
@@ -33,7 +34,7 @@ export class RunList implements RunListWriter {
           listing.workflow,
           listing.status,
           revision,
-          JSON.stringify(listing),
+          stringifyJson(listing),
         ],
       )
     }
@@ -53,7 +54,7 @@ export class RunList implements RunListWriter {
     const values = [filter.cursor ?? '~', ...used.map((column) => filter[column]), filter.limit + 1]
     const rows = this.#sql.exec<{ position: string; listing: string }>(query, ...values).toArray()
     return {
-      items: rows.slice(0, filter.limit).map(({ listing }) => JSON.parse(listing)),
+      items: rows.slice(0, filter.limit).map(({ listing }) => parseJson(listing)),
       next_cursor: rows.length > filter.limit ? (rows[filter.limit - 1]?.position ?? null) : null,
     }
   }

@@ -1,5 +1,6 @@
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { Names } from '../catalog/entry.ts'
 import { nextTime, type Schedule } from '../graph/trigger.ts'
 import type { Tenancy } from './tenancy.ts'
@@ -29,7 +30,7 @@ export class Scheduler {
     for (const name of stored.keys())
       if (!Object.hasOwn(triggers, name) || !triggers[name]?.schedule) kv.delete(PREFIX + name)
     for (const { name, schedule } of Object.values(triggers)) {
-      if (schedule && JSON.stringify(schedule) !== JSON.stringify(stored.get(name)?.schedule))
+      if (schedule && stringifyJson(schedule) !== stringifyJson(stored.get(name)?.schedule))
         this.#scheduleNext(name, schedule)
     }
     this.#setAlarm()

@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts'
+import { isNumber } from '../base/integers.ts'
 import { Report } from '../base/issue.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
 import { runRequest } from '../conversation/client.ts'
@@ -19,7 +20,7 @@ export async function loadTrigger({ catalog }: Tenancy, name: string): Promise<T
 /** Turns numeric ids into text, since an expression may give a number, such as that of a pull request. */
 function withTextIds(request: Json): Json {
   if (!isObject(request)) return request
-  const ids = ['conversation_id', 'user_id', 'key'].filter((key) => typeof request[key] === 'number')
+  const ids = ['conversation_id', 'user_id', 'key'].filter((key) => isNumber(request[key]))
   const debounce = request.debounce && { debounce: withTextIds(request.debounce) }
   return {
     ...request,

@@ -1,11 +1,12 @@
 import { setImmediate } from 'node:timers'
 import { DURATION_HINT, parseDurationMs } from '../base/duration.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
 import { MissingScript, type scriptedCaller } from './scripts.ts'
 
 export function durationMs(text: string): number {
   const ms = parseDurationMs(text)
-  if (ms === undefined) throw new MissingScript(`${JSON.stringify(text)} is no duration: ${DURATION_HINT}`)
+  if (ms === undefined) throw new MissingScript(`${stringifyJson(text)} is no duration: ${DURATION_HINT}`)
   return ms
 }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import * as z from 'zod'
+import { stringifyJson } from '../base/json-text.ts'
 
 export type SampleIntent = { domain: string; operation: string; parameters?: object }
 
@@ -34,24 +35,24 @@ const FAULTS = ['orchestrator_error', 'orchestrator_timeout', 'invalid_result']
 function clientOf({ url, apiKey }: ContractSubject) {
   async function post(body: object, key?: string): Promise<{ status: number; body: unknown }> {
     const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...(key && { 'idempotency-key': key }) }
-    const response = await fetch(`${url()}/v1/intents`, { method: 'POST', headers, body: JSON.stringify(body) })
+    const response = await fetch(`${url()}/v1/intents`, { method: 'POST', headers, body: stringifyJson(body) })
     return { status: response.status, body: await response.json() }
   }
 
   async function succeed(intent: SampleIntent, context: object = {}, key?: string) {
     const { status, body } = await post({ ...intent, context }, key)
-    assert.equal(status, 200, JSON.stringify(body))
+    assert.equal(status, 200, stringifyJson(body))
     const answer = answerSchema.parse(body)
-    assert.notEqual(answer.status, 'failed', JSON.stringify(body))
+    assert.notEqual(answer.status, 'failed', stringifyJson(body))
     return answer
   }
 
   /** The error code for an intent, if there is one. Asserts that the orchestrator chose it, and did not just break. */
   async function codeFor(intent: SampleIntent): Promise<string | undefined> {
     const { status, body } = await post(intent)
-    assert.ok(status < 500, JSON.stringify(body))
+    assert.ok(status < 500, stringifyJson(body))
     const code = status === 200 ? answerSchema.parse(body).error?.code : problemSchema.parse(body).code
-    assert.ok(!FAULTS.includes(code ?? ''), JSON.stringify(body))
+    assert.ok(!FAULTS.includes(code ?? ''), stringifyJson(body))
     return code
   }
 

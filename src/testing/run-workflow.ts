@@ -1,6 +1,7 @@
 import { agentBehaviours } from '../agent/index.ts'
 import { isoTime } from '../base/duration.ts'
 import { type Json, type JsonObject, own } from '../base/json.ts'
+import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { WithOpenData } from '../client/event-types.ts'
 import type { CodeProtocol } from '../define.ts'
 import { advance, behaviours, hasWork, newRun } from '../engine/advance.ts'
@@ -119,7 +120,5 @@ export async function runWorkflow(workflow: string | object, options: TestOption
   while (!hasEnded(m.header.status)) if (!(await step())) break
   const { status, output, state, error, waiting, usage } = viewRun(m)
   // A trip through JSON makes the result like the API's: without `undefined`, and sharing nothing with the engine.
-  return JSON.parse(
-    JSON.stringify({ status, output, state, error, waiting, usage, events, elapsedMs: now - startedAt }),
-  )
+  return parseJson(stringifyJson({ status, output, state, error, waiting, usage, events, elapsedMs: now - startedAt }))
 }

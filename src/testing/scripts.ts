@@ -1,5 +1,6 @@
 import { Failure, messageOf, runError } from '../base/failure.ts'
-import { canonical, isObject, type Json, own } from '../base/json.ts'
+import { canonical, isObject, type Json, own, withDoubles } from '../base/json.ts'
+import { copyAsJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import { builtinHandlers } from '../builtins/handlers.ts'
 import type { CodeProtocol } from '../define.ts'
@@ -60,6 +61,7 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     tenant: 'test',
     run: { ...run },
     idempotencyKey: sha256(`${call.key}\n${canonical(input)}`).slice(0, 32),
+    exactInput: () => structuredClone(input),
     memories: structuredClone(call.memories ?? []),
     stream() {},
     redact: (text) => text,
@@ -93,8 +95,8 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     const manifest = manifests.get(name)
     const input = manifest?.input ? manifest.input.withDefaults(call.input) : call.input
     enforce(manifest?.input, input, ['input'], 'invalid_input', `the input of protocol "${name}" does not fit`)
-    const result = await (await scriptFor(call))(structuredClone(input), contextFor(call, input, timing))
-    const output: Json = JSON.parse(JSON.stringify(result) ?? 'null')
+    const result = await (await scriptFor(call))(withDoubles(input), contextFor(call, input, timing))
+    const output: Json = copyAsJson(result)
     try {
       checkSize(output, `the output of protocol "${name}"`)
       enforce(manifest?.output, output, ['output'], 'invalid_output', `the output of protocol "${name}" does not fit`)

@@ -113,7 +113,7 @@ describe('a custom orchestrator', () => {
     ['no_state', 'state'],
     ['run_id', 'run_id'],
     ['nan', '"price" is NaN'],
-    ['bigint', 'BigInt'],
+    ['bigint', 'Infinity'],
     ['map', '"offers" is a Map'],
     ['cycle', 'circular'],
     ['huge', '4 MiB'],

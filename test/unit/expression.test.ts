@@ -55,7 +55,6 @@ it.each([
   ['1 / 0', 'division by zero'],
   ['1e308 * 10', 'not a finite number'],
   ['[].min()', 'empty list'],
-  ['int("9007199254740993")', 'too large'],
   ['int(input.big)', 'too long'],
   ['b"[1e999]".json()', 'cannot be stored'],
   ['timestamp("2030-02-30T00:00:00Z")', 'is no time'],

@@ -12,7 +12,7 @@ it.each([
   ['b: { c: ${ input.x } }\nd: 1\ne: 2', 'quote this value'],
   ['b: {{ x }}', 'An expression is written'],
   ['b: *bold*', 'no such anchor'],
-  ['b: 12345678901234567890', 'JSON cannot hold'],
+  [`b: ${'9'.repeat(400)}`, 'JSON cannot hold'],
   ['b: .inf', 'JSON cannot hold'],
   ['a: 2', 'given twice'],
   ['<<: { b: 1 }', 'no merge keys'],

@@ -6,10 +6,12 @@ import {
   Server,
 } from '@modelcontextprotocol/server'
 import { quote } from '../../base/issue.ts'
-import type { Json } from '../../base/json.ts'
+import type { Json, JsonObject } from '../../base/json.ts'
+import { withBareDigits } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { readBytes } from '../../platform/body.ts'
 import type { Env } from '../../platform/env.ts'
-import { decodeText, parseJson } from '../input.ts'
+import { decodeText, parseBody } from '../input.ts'
 import { errorOf } from '../problem.ts'
 import type { Services } from '../route.ts'
 import { fixedTools } from './fixed-tools.ts'
@@ -22,8 +24,8 @@ const INSTRUCTIONS =
   'workflow is a tool that returns its run; if that has not ended, follow it with get_run, answer_request or cancel_run.'
 
 const resultOf = ({ value, isError }: Outcome): CallToolResult => ({
-  content: [{ type: 'text', text: JSON.stringify(value) }],
-  structuredContent: value,
+  content: [{ type: 'text', text: stringifyJson(value) }],
+  structuredContent: withBareDigits(value as JsonObject),
   ...(isError && { isError }),
 })
 
@@ -58,6 +60,6 @@ function createServer(services: Services, env: Env): Server {
 /** Serves one request of an authenticated caller. There are no MCP sessions: runs hold all the state. */
 export async function serveMcp(request: Request, services: Services, env: Env): Promise<Response> {
   const parsedBody =
-    request.method === 'POST' ? parseJson(decodeText(await readBytes(request, 'the request body'))) : undefined
+    request.method === 'POST' ? parseBody(decodeText(await readBytes(request, 'the request body'))) : undefined
   return createMcpHandler(() => createServer(services, env)).fetch(request, { parsedBody })
 }

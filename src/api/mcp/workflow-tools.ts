@@ -1,5 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/server'
-import { isObject, type JsonObject, mapValues } from '../../base/json.ts'
+import { isObject, type JsonObject, mapValues, withBareDigits } from '../../base/json.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
 import type { Listing } from '../../catalog/entry.ts'
 import { workflowOf } from '../../catalog/resolve.ts'
@@ -32,7 +32,7 @@ async function toolOf(
   const schema = workflow.input?.source ?? true
   const isWrapped = isObject(schema) && ![schema.type ?? 'object'].flat().includes('object')
   // The `$id` keeps the schema's own references pointing into it.
-  const inputSchema = isWrapped
+  const inputSchema: JsonObject = isWrapped
     ? { type: 'object', required: ['input'], properties: { input: { $id: `urn:rondo:${name}`, ...schema } } }
     : argumentsOf(schema)
 
@@ -51,7 +51,7 @@ async function toolOf(
     listing: {
       name: toolNameOf(name),
       description: firstIntent ? `${summary} Continue the transaction with send_intent.` : summary,
-      inputSchema: inputSchema as Tool['inputSchema'],
+      inputSchema: withBareDigits(inputSchema) as Tool['inputSchema'],
     },
     async call(given, call) {
       const input = isWrapped && isObject(given) ? given.input : given

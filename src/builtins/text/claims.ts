@@ -1,4 +1,5 @@
 import type { Json } from '../../seam.ts'
+import { stringifyJson } from '../../seam.ts'
 import { eachLeaf, type Leaf } from '../check.ts'
 import { endsClause, isNegator, tokens } from './tokens.ts'
 import type { Vocabulary } from './vocabulary.ts'
@@ -14,7 +15,7 @@ export function eachClaim(value: Json, vocabulary: Vocabulary, visit: (claim: Cl
   eachLeaf(value, (leaf) => {
     if (isComparableField(leaf)) {
       const stance = String(leaf.value).trim().toLowerCase()
-      visit({ subject: `field ${leaf.path}`, stance, wording: `${leaf.path} is ${JSON.stringify(leaf.value)}` })
+      visit({ subject: `field ${leaf.path}`, stance, wording: `${leaf.path} is ${stringifyJson(leaf.value)}` })
     }
     if (typeof leaf.value === 'string') eachClause(leaf.value, vocabulary, visit)
   })

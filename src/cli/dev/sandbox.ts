@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { convertV4MiniflareOptions, Miniflare } from 'miniflare'
+import { stringifyJson } from '../../base/json-text.ts'
 import { makeKeys } from '../../commerce/beckn/keys.ts'
 import { packageRoot } from '../init-package.ts'
 
@@ -63,7 +64,7 @@ export async function runSandbox(stateDir: string, options: { port?: number; sta
 export async function joinSandbox(url: string, rondoUrl: string) {
   const { privateKey, publicKey } = await makeKeys('Ed25519')
   const record = { ...BUYER, url: `${rondoUrl}/beckn`, signing_public_key: publicKey }
-  const response = await fetch(`${url}/registry/subscribe`, { method: 'POST', body: JSON.stringify(record) })
+  const response = await fetch(`${url}/registry/subscribe`, { method: 'POST', body: stringifyJson(record) })
   const answer = await response.text()
   if (!response.ok) throw new Error(`The sandbox refused to register ${rondoUrl}: ${answer}`)
   return {

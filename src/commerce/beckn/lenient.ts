@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../seam.ts'
+import { isObject, type Json, type JsonObject, stringifyJson } from '../../seam.ts'
 import type { Money } from './model.ts'
 
 // Readers for what other parties send. None throws, and all that they return is small.
@@ -27,7 +27,7 @@ export function textOf(value: Json | undefined, maxLength = 120): string | undef
 /** An id is sent back, so it is never trimmed or cut short. */
 export function idOf(value: Json | undefined): string | undefined {
   const id = Number.isSafeInteger(value) ? String(value) : value
-  return typeof id === 'string' && id !== '' && Buffer.byteLength(JSON.stringify(id)) <= 200 ? id : undefined
+  return typeof id === 'string' && id !== '' && Buffer.byteLength(stringifyJson(id)) <= 200 ? id : undefined
 }
 
 /** A range, a grouped number or a missing currency is unreadable. Only a line of a breakup may be negative. */
@@ -63,5 +63,5 @@ export function excerpt(whole: Json | undefined): Json | undefined {
     return defined(Object.fromEntries(keys.slice(0, 30).map((key) => [key, copy(value[key], depth + 1)])))
   }
   const kept = copy(whole, 0)
-  return Buffer.byteLength(JSON.stringify(kept) ?? '') <= 16_000 ? kept : '(too long to keep)'
+  return Buffer.byteLength(stringifyJson(kept) ?? '') <= 16_000 ? kept : '(too long to keep)'
 }

@@ -1,10 +1,10 @@
-import { type Json, readBytes } from '../../seam.ts'
+import { type Json, readBytes, stringifyJson } from '../../seam.ts'
 import { parseJson } from './lenient.ts'
 import { type Signer, sign } from './signature.ts'
 
 /** Signs and sends. A redirect is not followed: only the registry says where a party is. */
 export async function postSigned(url: string, signer: Signer, body: Json, timeoutMs: number, signal?: AbortSignal) {
-  const bytes = Buffer.from(JSON.stringify(body))
+  const bytes = Buffer.from(stringifyJson(body))
   const headers = { 'content-type': 'application/json', authorization: await sign(signer, bytes) }
   // Unlike AbortSignal.timeout, this leaves no timer to keep a Durable Object in memory.
   const limit = new AbortController()

@@ -1,4 +1,5 @@
 import type { Handler, Json, JsonObject } from '../../seam.ts'
+import { stringifyJson } from '../../seam.ts'
 import type { OrderRequest } from '../beckn/client.ts'
 import type { Customer, Domain, Money, Offer, Order, Query } from '../beckn/model.ts'
 import { isSamePrice, present, priceChanged } from '../beckn/order.ts'
@@ -55,7 +56,7 @@ function requestOf({ action, parameters, places, query, quantity, offer, ref, or
 const becknRequest: Handler<Input> = async (input, context) => {
   const [client, exchange] = exchangeFor(input.domain, context)
   // Through JSON, so that what was not given is absent.
-  const request: OrderRequest = JSON.parse(JSON.stringify(requestOf(input)))
+  const request: OrderRequest = JSON.parse(stringifyJson(requestOf(input)))
   const { order: whole, revision, info, error, sandbox } = await client.request(request, exchange)
   const { order, ref } = present(whole)
   const before = input.action === 'select' ? null : (input.order?.price ?? null)

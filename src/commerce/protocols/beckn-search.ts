@@ -1,4 +1,5 @@
 import type { Handler, Json } from '../../seam.ts'
+import { stringifyJson } from '../../seam.ts'
 import type { Domain, Offer, Query } from '../beckn/model.ts'
 import { type Geocoded, placeOf } from '../beckn/places.ts'
 import { exchangeFor } from './exchange.ts'
@@ -22,9 +23,9 @@ const becknSearch: Handler<{ domain: Domain; parameters: Parameters; places: Geo
   const query = { origin, destination, location, product, dish, restaurant }
   const [client, exchange] = exchangeFor(domain, context)
   const found = await client.search(query, exchange, (offers) =>
-    context.stream(offers.map((offer) => `${JSON.stringify(shown(offer))}\n`).join('')),
+    context.stream(offers.map((offer) => `${stringifyJson(shown(offer))}\n`).join('')),
   )
-  return { ...found, query: JSON.parse(JSON.stringify(query)), offers: found.offers.map(shown), catalog: found.offers }
+  return { ...found, query: JSON.parse(stringifyJson(query)), offers: found.offers.map(shown), catalog: found.offers }
 }
 
 export default becknSearch

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react'
 import { isObject } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import type { IntentResult } from '../../client/index.ts'
 import { Bubble } from './Bubble.tsx'
 import type { Exchange } from './exchanges.ts'
@@ -28,10 +29,10 @@ function wordsFor({ state, status, results }: IntentResult): string {
 const SHOWN_ELSEWHERE = ['question', 'missing', 'offers', 'order', 'query', 'problems', 'sandbox', 'price_changed']
 
 function restOf({ results }: IntentResult): string | undefined {
-  if (!isObject(results)) return results === null ? undefined : JSON.stringify(results, null, 2)
+  if (!isObject(results)) return results === null ? undefined : stringifyJson(results, null, 2)
   const isKnown = 'sandbox' in results || 'question' in results
   const rest = Object.entries(results).filter(([name]) => !isKnown || !SHOWN_ELSEWHERE.includes(name))
-  return rest.length > 0 ? JSON.stringify(Object.fromEntries(rest), null, 2) : undefined
+  return rest.length > 0 ? stringifyJson(Object.fromEntries(rest), null, 2) : undefined
 }
 
 export function ExchangeView({

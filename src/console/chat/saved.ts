@@ -1,3 +1,5 @@
+import { stringifyJson } from '../../base/json-text.ts'
+
 /**
  * A list in `localStorage`. Chats are kept there because the server has no list of conversations, and does not store
  * the sentences of intents.
@@ -15,7 +17,7 @@ function storedList<T>(name: string) {
     },
     write(items: T[]) {
       try {
-        if (items.length > 0) localStorage.setItem(key, JSON.stringify(items))
+        if (items.length > 0) localStorage.setItem(key, stringifyJson(items))
         else localStorage.removeItem(key)
       } catch {
         // Storage is full or turned off. The chat still works until the next reload.

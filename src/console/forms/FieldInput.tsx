@@ -1,6 +1,7 @@
 import { useId } from 'react'
 import { formatPath, type Issue, type Path } from '../../base/issue.ts'
 import { type Json, toText } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { type Draft, draftOf, partsOf } from './draft.ts'
 import type { Field } from './field.ts'
 
@@ -102,7 +103,7 @@ function Single({ field, label, draft, issues, onChange }: Props) {
         <select {...typed}>
           <option value="">{field.isRequired ? 'Choose…' : 'Not given'}</option>
           {field.options.map((option) => (
-            <option key={JSON.stringify(option)} value={JSON.stringify(option)}>
+            <option key={stringifyJson(option)} value={stringifyJson(option)}>
               {nameOf(option)}
             </option>
           ))}

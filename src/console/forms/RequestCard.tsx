@@ -1,6 +1,7 @@
 import { useState } from 'react'
 import { messageOf } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { type Json, type OpenRequest, RondoError, type Run } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { SchemaForm } from './SchemaForm.tsx'
@@ -104,7 +105,7 @@ function Card({ runId, request, onAnswered, onTooLate }: RequestCardProps) {
           <p className="request-prompt">
             Allow a call to <code>{tool.name}</code> with this input?
           </p>
-          <pre className="request-input">{JSON.stringify(tool.input, null, 2)}</pre>
+          <pre className="request-input">{stringifyJson(tool.input, null, 2)}</pre>
         </>
       ) : (
         prompt && <p className="request-prompt">{prompt}</p>

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import { messageOf } from '../../base/failure.ts'
 import { formatIssue, type Issue } from '../../base/issue.ts'
 import { canonical, isObject, type Json } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { RondoError } from '../../client/index.ts'
 import { compileSchema } from '../../graph/schema.ts'
 import { type Draft, draftOf, readDraft } from './draft.ts'
@@ -27,7 +28,7 @@ const RAW: Field = { kind: 'json', isRequired: true }
 /** A form made from a JSON Schema. */
 export function SchemaForm(props: SchemaFormProps) {
   // A draft has the shape of its schema, so the form is remounted when the schema changes.
-  return <Form key={JSON.stringify(props.schema)} {...props} />
+  return <Form key={stringifyJson(props.schema)} {...props} />
 }
 
 function Form({ schema, label = 'Value', initial, submitLabel, onSubmit, children }: SchemaFormProps) {

@@ -1,6 +1,8 @@
 import { messageOf } from '../../base/failure.ts'
+import { numberFrom } from '../../base/integers.ts'
 import { formatPath, type Issue, type Path } from '../../base/issue.ts'
 import { isObject, type Json, own } from '../../base/json.ts'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import type { Field } from './field.ts'
 
 /** What has been typed, which may not be a value yet. A list or a map has one draft for each item or member. */
@@ -20,12 +22,12 @@ export function draftOf(field: Field, value: Json | undefined = field.preset): D
     case 'flag':
       return String(value === true)
     default:
-      return value === undefined ? '' : JSON.stringify(value, null, field.kind === 'json' ? 2 : 0)
+      return value === undefined ? '' : stringifyJson(value, null, field.kind === 'json' ? 2 : 0)
   }
 }
 
 function isUntouched(field: Field, draft: Draft) {
-  return field.preset === undefined && JSON.stringify(draft) === JSON.stringify(draftOf(field))
+  return field.preset === undefined && stringifyJson(draft) === stringifyJson(draftOf(field))
 }
 
 /** The value of a draft, or undefined if it was left out. What cannot be read is added to `issues`. */
@@ -45,9 +47,9 @@ export function readDraft(field: Field, draft: Draft, at: Path, issues: Issue[])
   const text = field.kind === 'text' ? String(draft) : String(draft).trim()
   if (text === '') return field.isRequired ? fault('This is required.') : undefined
   if (field.kind === 'text') return text
-  if (field.kind === 'number') return Number.isFinite(Number(text)) ? Number(text) : fault('Enter a number.')
+  if (field.kind === 'number') return Number.isFinite(Number(text)) ? numberFrom(text) : fault('Enter a number.')
   try {
-    return JSON.parse(text) as Json
+    return parseJson(text) as Json
   } catch (thrown) {
     return fault(`This is not JSON: ${messageOf(thrown)}`)
   }

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../base/json-text.ts'
 import { objectSchemaIn, type Schema, typeOf } from './document.ts'
 
 type Named = Record<string, Schema>
@@ -5,7 +6,7 @@ type Named = Record<string, Schema>
 function notesOn({ description, default: preset, maximum, maxLength }: Schema): string {
   return [
     description?.replace(/\.?$/, '.'),
-    preset !== undefined && `Default: ${JSON.stringify(preset)}.`,
+    preset !== undefined && `Default: ${stringifyJson(preset)}.`,
     maximum !== undefined && maximum < Number.MAX_SAFE_INTEGER && `At most ${maximum}.`,
     maxLength !== undefined && `At most ${maxLength} characters.`,
   ]

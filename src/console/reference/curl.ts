@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import type { Endpoint, Schema } from './document.ts'
 
 function sampleOf(schema: Schema, name: string): Json {
@@ -12,7 +13,7 @@ function sampleOf(schema: Schema, name: string): Json {
 /** A curl command with only what the endpoint requires. */
 export function curlFor({ method, path, security, requestBody }: Endpoint, origin: string): string {
   const { 'application/yaml': yaml, 'application/json': json } = requestBody?.content ?? {}
-  const body = yaml ? '--data-binary @definition.yaml' : json && `-d '${JSON.stringify(sampleOf(json.schema, 'body'))}'`
+  const body = yaml ? '--data-binary @definition.yaml' : json && `-d '${stringifyJson(sampleOf(json.schema, 'body'))}'`
   return [
     `curl ${method === 'GET' ? '' : `-X ${method} `}'${origin}${path.replace(/\{(\w+)\}/g, '<$1>')}'`,
     !security && '-H "Authorization: Bearer $KEY"',

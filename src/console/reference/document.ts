@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 
 // The parts of OpenAPI 3.1 that Rondo's own document uses.
 
@@ -56,7 +57,7 @@ export const nameOf = ({ $ref }: Schema) => $ref?.split('/').at(-1)
 
 export function typeOf(schema: Schema): string {
   const choices = schema.const === undefined ? schema.enum : [schema.const]
-  if (choices) return choices.map((choice) => JSON.stringify(choice)).join(' | ')
+  if (choices) return choices.map((choice) => stringifyJson(choice)).join(' | ')
   if (schema.anyOf) return schema.anyOf.map(typeOf).join(' | ')
   if (schema.items) return `list of ${typeOf(schema.items)}`
   return nameOf(schema) ?? schema.format ?? [schema.type ?? 'any'].flat().join(' | ')

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { useLocation } from 'wouter'
 import { canonical, isObject, own } from '../../base/json.ts'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import type { Json, JsonObject } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
@@ -9,7 +10,7 @@ import { Loading } from '../ui/Loading.tsx'
 
 /** The channels that the user changed. Others are not sent, since replacing a channel drops its branches' updates. */
 function editsIn(text: string, state: JsonObject): JsonObject {
-  const edited: Json = JSON.parse(text)
+  const edited: Json = parseJson(text)
   if (!isObject(edited)) throw new Error('The state must be a JSON object of channels.')
   const isChanged = ([name, value]: [string, Json]) =>
     !Object.hasOwn(state, name) || canonical(value) !== canonical(own(state, name) ?? null)
@@ -43,7 +44,7 @@ export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; 
               className="mono"
               rows={12}
               spellCheck={false}
-              value={text ?? JSON.stringify(state, null, 2)}
+              value={text ?? stringifyJson(state, null, 2)}
               onChange={({ target }) => setText(target.value)}
             />
           </label>

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { stringifyJson } from '../../base/json-text.ts'
 
 const ENTRIES = 50
 const CHARACTERS = 2000
@@ -14,7 +15,7 @@ export function JsonView({ value }: { value: unknown }) {
         <button
           type="button"
           className="json-copy"
-          onClick={() => navigator.clipboard.writeText(JSON.stringify(value ?? null, null, 2)).catch(() => undefined)}
+          onClick={() => navigator.clipboard.writeText(stringifyJson(value ?? null, null, 2)).catch(() => undefined)}
         >
           Copy
         </button>

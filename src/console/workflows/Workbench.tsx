@@ -1,5 +1,6 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query'
 import { Link, useLocation } from 'wouter'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import type { Definition } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { GraphView } from '../graph/GraphView.tsx'
@@ -15,7 +16,7 @@ import { listWorkflows } from './WorkflowList.tsx'
 /** Indents JSON that is all on one line, as programs publish it. Any other source is left as it was typed. */
 function readable(source: string): string {
   try {
-    return source.trim().includes('\n') ? source : JSON.stringify(JSON.parse(source), null, 2)
+    return source.trim().includes('\n') ? source : stringifyJson(parseJson(source), null, 2)
   } catch {
     return source
   }

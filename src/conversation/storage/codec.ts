@@ -1,4 +1,5 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import { DICTIONARY } from './dictionary.ts'
 
 // An entry is JSON in which a repeated object or long string is a reference to its first appearance, then deflated.
@@ -9,7 +10,7 @@ const SHARE_FROM_LENGTH = 64
 
 export function encode(entry: unknown): { bytes: Uint8Array; length: number } {
   const seen = new Map<unknown, number>()
-  const text = JSON.stringify(entry, (_, value: unknown) => {
+  const text = stringifyJson(entry, (_, value: unknown) => {
     const isText = typeof value === 'string'
     if (isText ? value.length >= SHARE_FROM_LENGTH : typeof value === 'object' && value !== null) {
       const first = seen.get(value)
@@ -37,5 +38,5 @@ export function decode<T>(bytes: Uint8Array): { entry: T; length: number } {
     return stored
   }
   const text = inflateRawSync(bytes, { dictionary: DICTIONARY }).toString()
-  return { entry: restore(JSON.parse(text)) as T, length: text.length }
+  return { entry: restore(parseJson(text)) as T, length: text.length }
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { loadWorkflow } from '../../graph/compile.ts'
 import type { Graph, Plan, Workflow } from '../../graph/plan.ts'
 import type { Reads } from './schema.ts'
@@ -51,7 +52,7 @@ function moveIdempotencyKeys(kv: SyncKvStorage) {
       kv.put(name, { fingerprint, receipt })
       continue
     }
-    const opening = `${JSON.stringify(receipt).slice(0, -1)},"answer":`
+    const opening = `${stringifyJson(receipt).slice(0, -1)},"answer":`
     for (let part = 0; part < parts; part++) {
       const text = kv.get<string>(`${key}/${part}`)
       kv.put(`${name}/${part}`, `${part === 0 ? opening : ''}${text}${part === parts - 1 ? '}' : ''}`)

@@ -2,6 +2,7 @@ import { parseTimeMs, TIME_HINT } from '../../base/duration.ts'
 import { Failure } from '../../base/failure.ts'
 import { formatIssue, formatPath, quote } from '../../base/issue.ts'
 import { isObject, type Json, toText, typeName } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { DEFAULTS, exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
 import { compile } from '../../graph/compile.ts'
@@ -170,7 +171,7 @@ function compileNow(m: Machine, written: Json, protocols: string[]): Json {
   const result =
     read?.ok === false
       ? read
-      : compile(isObject(definition) ? definition : JSON.stringify(definition), { protocols, workflows: [], roles: [] })
+      : compile(isObject(definition) ? definition : stringifyJson(definition), { protocols, workflows: [], roles: [] })
   m.work += checkSize(definition, 'the definition') / 10
   if (result.ok) return definition
   const { errors } = result

@@ -1,5 +1,6 @@
 import type { RunError } from '../../base/failure.ts'
 import { isObject, type Json } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { exceeded, formatCount } from '../../base/limits.ts'
 import { sourceAt, workflowOf } from '../context.ts'
 import type { Memory, ModelReply, RecallRequest, Spend, StoreRequest, Tokens } from '../dialogue.ts'
@@ -21,7 +22,7 @@ export const estimateTokens = (characters: number): number => Math.ceil(characte
 export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | undefined {
   const written = call.models && call.sent !== undefined ? m.environment.streamed(call.id).length : 0
   if (written === 0) return undefined
-  const [input_tokens, output_tokens] = [estimateTokens(JSON.stringify(input()).length), estimateTokens(written)]
+  const [input_tokens, output_tokens] = [estimateTokens(stringifyJson(input()).length), estimateTokens(written)]
   return { tokens: { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens }, estimated: true }
 }
 

@@ -1,3 +1,4 @@
+import { stringifyJson } from '../../base/json-text.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { listOf } from '../fields.ts'
 import { rankNodes } from '../order.ts'
@@ -11,7 +12,7 @@ function conditionRoute({ step }: GraphNode, graph: Graph): GraphNode['routes'] 
   const written = [...step.body.rules.map((rule) => rule.to), step.body.otherwise ?? 'end']
   const cases = written.map(
     (to) =>
-      [typeof to === 'string' ? to : JSON.stringify(to), listOf(to).filter((name) => graph.nodes.has(name))] as const,
+      [typeof to === 'string' ? to : stringifyJson(to), listOf(to).filter((name) => graph.nodes.has(name))] as const,
   )
   return [
     {

@@ -1,7 +1,9 @@
 import { parseTimeMs, TIME_HINT } from '../../base/duration.ts'
 import { messageOf } from '../../base/failure.ts'
+import { isBeyondSafe, isNumber } from '../../base/integers.ts'
 import { quote } from '../../base/issue.ts'
 import { isObject, type Json, toText } from '../../base/json.ts'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { checkSize, sizeOf, tooLarge } from '../../base/size.ts'
 import { callLibrary } from './library.ts'
@@ -43,7 +45,7 @@ function typeOf(value: Value): Type {
   if (Array.isArray(value)) return types.list
   if (isForeign(value)) throw new Fault('type() takes a JSON value')
   if (typeof value === 'object') return types.map
-  return typeof value === 'number' ? number : typeof value === 'string' ? types.string : types.bool
+  return isNumber(value) ? number : typeof value === 'string' ? types.string : types.bool
 }
 
 const size: CelFunction = (meter, value) => {
@@ -66,10 +68,10 @@ function stringify(meter: Meter, value: Value, write: (value: Json) => string): 
   return write(json)
 }
 
-function parseJson(meter: Meter, text: Value): Json {
+function fromJson(meter: Meter, text: Value): Json {
   meter.charge(asString(text).length / 2)
   try {
-    const value: Json = JSON.parse(asString(text))
+    const value: Json = parseJson(asString(text))
     checkSize(value, 'the parsed value', Number.POSITIVE_INFINITY)
     return value
   } catch (thrown) {
@@ -85,7 +87,9 @@ function convert(name: string, maxLength: number): CelFunction {
   }
 }
 
-const int = convert('int', 40)
+const toInt = convert('int', 40)
+// A large number is whole already, and the library would change its digits.
+const int: CelFunction = (meter, value) => (isNumber(value) && isBeyondSafe(value) ? value : toInt(meter, value))
 
 const timestamp: CelFunction = (meter, value) => {
   if (value instanceof Date) return value
@@ -107,9 +111,9 @@ export const functions: Record<string, CelFunction> = {
   'dyn/1': (_, value) => value,
   'string/1': (meter, value) =>
     value instanceof Uint8Array ? callLibrary('string(a)', [value], meter) : stringify(meter, value, toText),
-  'toJson/1': (meter, value) => stringify(meter, value, JSON.stringify),
-  'parseJson/1': parseJson,
-  '.json/0': (meter, bytes) => parseJson(meter, callLibrary('string(a)', [bytes], meter)),
+  'toJson/1': (meter, value) => stringify(meter, value, stringifyJson),
+  'parseJson/1': fromJson,
+  '.json/0': (meter, bytes) => fromJson(meter, callLibrary('string(a)', [bytes], meter)),
   'range/1': (meter, count) => {
     const length = Math.max(0, asInteger(count))
     meter.charge(length * 4)

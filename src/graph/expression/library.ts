@@ -1,5 +1,6 @@
 import { type ASTNode, Environment, type ParseResult } from '@marcbachmann/cel-js'
 import { messageOf } from '../../base/failure.ts'
+import { numberFrom } from '../../base/integers.ts'
 import { Fault, finite, type Meter, type Value } from './values.ts'
 
 // cel-js parses, and does the standard functions on strings, times and bytes. Its evaluator is not used for the rest:
@@ -53,7 +54,6 @@ export function callLibrary(source: string, args: Value[], meter: Meter): Value 
   }
   if (result instanceof Date && !(result.getUTCFullYear() >= 1 && result.getUTCFullYear() <= 9999))
     throw new Fault('the time is outside the years 1 to 9999')
-  if (typeof result === 'bigint' && !Number.isSafeInteger(Number(result)))
-    throw new Fault(`${result} is too large for a JSON number; keep it as a string`)
-  return typeof result === 'bigint' || typeof result === 'number' ? finite(Number(result)) : result
+  if (typeof result === 'bigint') return numberFrom(String(result))
+  return typeof result === 'number' ? finite(result) : result
 }

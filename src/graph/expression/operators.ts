@@ -1,10 +1,20 @@
 import type { BinaryOperator } from '@marcbachmann/cel-js'
+import type { JsonNumber } from '../../base/integers.ts'
+import { compareNumbers, isNumber } from '../../base/integers.ts'
 import { quote, suggest } from '../../base/issue.ts'
 import { isObject, type Json, own, typeName } from '../../base/json.ts'
 import { callLibrary } from './library.ts'
-import { asList, Fault, finite, isForeign, type Meter, Optional, Type, type Value } from './values.ts'
+import { asList, asNumber, Fault, finite, isForeign, type Meter, Optional, Type, type Value } from './values.ts'
 
 type Operator = (left: Value, right: Value, meter: Meter) => Value
+
+// Comparing a bigint with a large double writes out the double's digits.
+const MIXED_COMPARISON_COST = 20
+
+function order(left: JsonNumber, right: JsonNumber, meter: Meter): number {
+  if (typeof left !== typeof right) meter.charge(MIXED_COMPARISON_COST)
+  return compareNumbers(left, right)
+}
 
 function equal(left: Value | undefined, right: Value | undefined, meter: Meter): boolean {
   meter.charge(1)
@@ -12,6 +22,7 @@ function equal(left: Value | undefined, right: Value | undefined, meter: Meter):
     meter.chargeText(left.length)
   }
   if (left === right) return true
+  if (isNumber(left) && isNumber(right)) return order(left, right, meter) === 0
   if (typeof left !== 'object' || typeof right !== 'object' || left === null || right === null) return false
   if (Array.isArray(left) && Array.isArray(right)) {
     return left.length === right.length && left.every((item, index) => equal(item, right[index], meter))
@@ -37,10 +48,13 @@ function otherwise(symbol: string, left: Value, right: Value, meter: Meter): Val
 
 function arithmetic(symbol: string, apply: (left: number, right: number) => number): Operator {
   return (left, right, meter) =>
-    typeof left === 'number' && typeof right === 'number'
-      ? finite(apply(left, right))
+    isNumber(left) && isNumber(right)
+      ? finite(apply(Number(left), Number(right)))
       : otherwise(symbol, left, right, meter)
 }
+
+/** Keeps a large integer's digits, since `-1` is how a negative number is written. */
+export const negate = (value: Value): Value => (typeof value === 'bigint' ? -value : finite(-asNumber(value)))
 
 function divisor(value: number): number {
   if (value === 0) throw new Fault('division by zero')
@@ -49,7 +63,7 @@ function divisor(value: number): number {
 
 /** Negative, zero or positive, as for sorting. */
 export function compare(left: Value, right: Value, meter: Meter): number {
-  if (typeof left === 'number' && typeof right === 'number') return left - right
+  if (isNumber(left) && isNumber(right)) return order(left, right, meter)
   if (typeof left === 'boolean' && typeof right === 'boolean') return Number(left) - Number(right)
   if (typeof left === 'string' && typeof right === 'string') {
     meter.chargeText(Math.min(left.length, right.length))

@@ -1,15 +1,15 @@
 import type { ASTNode } from '@marcbachmann/cel-js'
+import { numberFrom } from '../../base/integers.ts'
 import { quote, suggest } from '../../base/issue.ts'
 import { isObject, type Json, own, toText } from '../../base/json.ts'
 import { formatCount, LIMITS } from '../../base/limits.ts'
 import { functions, types } from './functions.ts'
 import { callLibrary, librarySignatures, parse } from './library.ts'
 import { comprehensions, decide } from './macros.ts'
-import { operators, select, selectOptional } from './operators.ts'
+import { negate, operators, select, selectOptional } from './operators.ts'
 import {
   asBoolean,
   asList,
-  asNumber,
   asOptional,
   type CelFunction,
   Fault,
@@ -94,7 +94,7 @@ export function compileProgram(source: string): Program {
       }
       case '-_': {
         const operand = compile(node.args)
-        return (context) => finite(-asNumber(operand(context)))
+        return (context) => negate(operand(context))
       }
       case 'call':
         return node.args[0] === 'has' ? has(node.args[1]) : call(node.args[0], node.args[1], false)
@@ -205,9 +205,8 @@ function access(apply: (left: Value, right: Value, meter: Meter) => Value, left:
 function literal(value: Value | bigint): Value {
   const plain = value?.valueOf() ?? null
   if (typeof plain !== 'bigint') return typeof plain === 'number' ? finite(plain) : plain
-  if (!Number.isSafeInteger(Number(plain)))
-    throw new Fault(`${plain} is too large for a JSON number; write it as a string`)
-  return Number(plain)
+  const integer = numberFrom(String(plain))
+  return typeof integer === 'bigint' ? integer : finite(integer)
 }
 
 function mapKey(value: Value): string {

@@ -1,3 +1,5 @@
+import type { JsonNumber } from '../../base/integers.ts'
+import { isNumber } from '../../base/integers.ts'
 import { isObject, type Json, typeName } from '../../base/json.ts'
 import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 
@@ -81,8 +83,14 @@ function expect<T extends Value>(kind: string, holds: (value: Value) => value is
 }
 
 export const asBoolean = expect('a boolean', (value) => typeof value === 'boolean')
-export const asNumber = expect('a number', (value) => typeof value === 'number')
-export const asInteger = expect('a whole number', (value): value is number => Number.isInteger(value))
+const asExactNumber = expect('a number', isNumber)
+/** The nearest double, which is what arithmetic works on. */
+export const asNumber = (value: Value | undefined): number => Number(asExactNumber(value))
+const asWhole = expect(
+  'a whole number',
+  (value): value is JsonNumber => isNumber(value) && Number.isInteger(Number(value)),
+)
+export const asInteger = (value: Value | undefined): number => Number(asWhole(value))
 export const asString = expect('a string', (value) => typeof value === 'string')
 export const asList = expect('a list', (value): value is Json[] => Array.isArray(value))
 export const asMap = expect('a map', isObject)

@@ -42,6 +42,8 @@ export interface OrchestratorContext {
   storage: OrchestratorStorage
   /** Aborts when `ORCHESTRATOR_TIMEOUT` has passed. */
   signal: AbortSignal
+  /** The intent's `parameters` with a bigint for each integer that a double would round. The intent has doubles. */
+  exactParameters(): JsonObject
 }
 
 /** Called once for each intent. `Added` is what the Worker's extensions add to the context. */

@@ -1,4 +1,6 @@
 import { Failure } from '../../base/failure.ts'
+import { withDoubles } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import type { IntentCall } from '../orchestrator.ts'
 import type { CreateOrchestrator, SettledIntent } from './interface.ts'
@@ -18,9 +20,9 @@ export async function invoke({ name, create }: Custom, intent: SettledIntent, ca
 
   const answer = await withTimeout(settingsOf(env).orchestratorTimeoutMs, async (signal) => {
     const storage = storageOf(conversations.at(context.conversation_id), `orchestrator/${name}/`, signal)
-    const given = { env, tenant, storage, signal }
+    const given = { env, tenant, storage, signal, exactParameters: () => structuredClone(intent.parameters) }
     const orchestrator = create({ ...call.intentHooks.orchestratorContext(given), ...given })
-    return orchestrator.execute(structuredClone(intent))
+    return orchestrator.execute({ ...intent, context: { ...context }, parameters: withDoubles(intent.parameters) })
   }).then(
     (returned) => answerTo(returned, intent),
     (thrown) => {
@@ -32,7 +34,7 @@ export async function invoke({ name, create }: Custom, intent: SettledIntent, ca
   const { status, error, conversation_id, transaction_id } = answer
   const duration_ms = Date.now() - startedAt
   const line = { message: 'orchestrator call', orchestrator: name, domain, operation, status, code: error?.code }
-  console.log(JSON.stringify({ ...line, duration_ms, tenant, conversation_id, transaction_id, stack }))
+  console.log(stringifyJson({ ...line, duration_ms, tenant, conversation_id, transaction_id, stack }))
   return answer
 }
 

@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../../base/failure.ts'
 import { isObject, type Json } from '../../base/json.ts'
+import { copyAsJson, stringifyJson } from '../../base/json-text.ts'
 import { checkSize } from '../../base/size.ts'
 
 /** `JSON.stringify` would turn these into null or `{}`, or drop them, without a word. */
@@ -12,7 +13,7 @@ function refuseLossy(key: string, value: unknown): unknown {
         : !['string', 'boolean', 'undefined'].includes(typeof value)
   if (!isLossy) return value
   const kind = typeof value === 'number' ? value : `a ${Object(value).constructor?.name ?? typeof value}`
-  throw new Error(`${key === '' ? 'it' : JSON.stringify(key)} is ${kind}`)
+  throw new Error(`${key === '' ? 'it' : stringifyJson(key)} is ${kind}`)
 }
 
 /** A JSON copy of what user code made, without its undefined members. Throws a `Failure` if there can be none. */
@@ -20,7 +21,7 @@ export function plainCopy(value: unknown, what: string, maxBytes: number): Json 
   let copy: Json
   try {
     if (value === undefined) throw new Error('it is undefined')
-    copy = JSON.parse(JSON.stringify(value, refuseLossy))
+    copy = copyAsJson(value, refuseLossy)
   } catch (thrown) {
     throw new Failure('not_json', `${what} is not JSON: ${messageOf(thrown)}`)
   }

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { messageOf } from '../../base/failure.ts'
 import { isObject, type JsonObject, own } from '../../base/json.ts'
+import { stringifyJson } from '../../base/json-text.ts'
 import { compileSchema } from '../../graph/schema.ts'
 import { askForJson, readJsonAnswer } from '../../graph/structured.ts'
 import { generate } from '../../models/generate.ts'
@@ -56,7 +57,7 @@ function describe({ starters, open, asked, readers }: Situation): string {
     })),
     asked,
   }
-  return [INSTRUCTIONS, JSON.stringify(known), askForJson(ANSWER)].join('\n\n')
+  return [INSTRUCTIONS, stringifyJson(known), askForJson(ANSWER)].join('\n\n')
 }
 
 /** Undefined leaves the sentence to the rules. Throws if the answer cannot be used, so that the next model is tried. */

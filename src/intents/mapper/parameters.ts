@@ -1,3 +1,4 @@
+import { numberFrom } from '../../base/integers.ts'
 import { isObject, type Json, type JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
 import { numberOf, phrases, Sentence, trimPunctuation, wordsOf } from './sentence.ts'
@@ -41,7 +42,7 @@ export function convert(text: string, field: Field): Json | undefined {
   const word = trimPunctuation(text).toLowerCase()
   if (word === '') return undefined
   if (Array.isArray(schema.enum)) return schema.enum.find((option) => String(option).toLowerCase() === word)
-  if (isNumeric(field)) return numberOf(word) ?? (Number.isFinite(Number(text)) ? Number(text) : undefined)
+  if (isNumeric(field)) return numberOf(word) ?? (Number.isFinite(Number(text)) ? numberFrom(text) : undefined)
   if (schema.type === 'boolean')
     return ['yes', 'true'].includes(word) || (['no', 'false'].includes(word) ? false : undefined)
   if (schema.type !== 'array') return isText(field) ? text : undefined

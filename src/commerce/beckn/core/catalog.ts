@@ -1,4 +1,4 @@
-import { isObject, type Json, sha256 } from '../../../seam.ts'
+import { isObject, type Json, sha256, stringifyJson } from '../../../seam.ts'
 import type { Content } from '../dialect.ts'
 import { at, idOf, listOf, moneyOf, textOf } from '../lenient.ts'
 import type { Money, Offer } from '../model.ts'
@@ -31,7 +31,7 @@ export function readCatalog(message: Json | undefined, seller: string, hasError:
   )
   const distinct = new Map<string, Listing>()
   for (const listing of listings) {
-    const key = JSON.stringify([seller, listing.providerId, listing.itemId])
+    const key = stringifyJson([seller, listing.providerId, listing.itemId])
     if (!distinct.has(key)) distinct.set(key, listing)
   }
   if (distinct.size > MAX_OFFERS) problems.push(`only the ${MAX_OFFERS} cheapest of ${distinct.size} offers are kept`)
