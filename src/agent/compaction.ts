@@ -5,7 +5,15 @@ import type { ModelRequest } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { Agent } from '../engine/records.ts'
 import { type AgentConfig, draftRequest, priorMessagesOf } from './config.ts'
-import { bytesFor, chooseCut, clip, digest, linesToSummarise, maxSummarisedBytes, maxSummaryTokens } from './history.ts'
+import {
+  bytesFor,
+  chooseCut,
+  clip,
+  joinClipped,
+  linesToSummarise,
+  maxSummarisedBytes,
+  maxSummaryTokens,
+} from './history.ts'
 
 const INSTRUCTIONS =
   'Summarise this record of a conversation for an assistant that will carry it on without seeing it. ' +
@@ -34,7 +42,7 @@ function linesOf(m: Machine, agent: Agent, count: number) {
 
 export function summaryRequest(m: Machine, agent: Agent, count: number): ModelRequest {
   const { contextTokens } = m.environment
-  const text = digest(linesOf(m, agent, count), maxSummarisedBytes(contextTokens))
+  const text = joinClipped(linesOf(m, agent, count), maxSummarisedBytes(contextTokens))
   return {
     system: INSTRUCTIONS,
     messages: [{ role: 'user', text }],
@@ -46,7 +54,7 @@ export function summaryRequest(m: Machine, agent: Agent, count: number): ModelRe
 /** Replaces `count` messages with the summary that the model has `written`, or else with an excerpt of each. */
 export function compact(m: Machine, agent: Agent, count: number, written?: string): void {
   const room = bytesFor(maxSummaryTokens(m.environment.contextTokens))
-  const summary = written ? clip(written, room) : digest(linesOf(m, agent, count), room)
+  const summary = written ? clip(written, room) : joinClipped(linesOf(m, agent, count), room)
   const cut = agent.compaction.cut + count
   m.update(agent, { compaction: { cut, summary } })
   m.emit('history.compacted', { messages: count, summary, by: written ? 'model' : 'excerpt' }, sourceAt(m, agent))

@@ -12,14 +12,18 @@ export const bytesFor = (tokens: number): number => Math.floor(tokens * BYTES_PE
 // the rest for the answer.
 const COMPACT_AT = 0.8
 const MAX_REQUEST = 0.9
-const KEPT = 0.4
-const RESULTS = 0.3
-const SUMMARY = 0.1
-const TASK = 0.6
+// The most that each may take: the latest messages, which compaction leaves as they are; the results of one reply's
+// tool calls; the summary that replaces older messages; and the text of the agent's task.
+const RECENT_MESSAGES_SHARE = 0.4
+const TOOL_RESULTS_SHARE = 0.3
+const SUMMARY_SHARE = 0.1
+const TASK_SHARE = 0.6
+
 const MIN_PART_BYTES = 80
 
-export const maxTaskBytes = (contextTokens: number): number => bytesFor(contextTokens * TASK)
-export const maxSummaryTokens = (contextTokens: number): number => Math.min(2_000, Math.ceil(contextTokens * SUMMARY))
+export const maxTaskBytes = (contextTokens: number): number => bytesFor(contextTokens * TASK_SHARE)
+export const maxSummaryTokens = (contextTokens: number): number =>
+  Math.min(2_000, Math.ceil(contextTokens * SUMMARY_SHARE))
 
 const NOTE_BYTES = 45
 
@@ -34,12 +38,12 @@ export function clip(text: string, maxBytes: number): string {
   return `${kept}\n[${text.length - kept.length} more characters left out]`
 }
 
-/** Clips long tool results. The results of one reply's calls share the `RESULTS` part of the context window equally. */
+/** Clips long tool results. The results of one reply's calls get equal parts of `TOOL_RESULTS_SHARE`. */
 export function fitResults(messages: Message[], contextTokens: number): Message[] {
   let siblings = 1
   return messages.map((message) => {
     if (message.role === 'assistant') siblings = message.tool_calls?.length || 1
-    const room = bytesFor(contextTokens * RESULTS) / siblings
+    const room = bytesFor(contextTokens * TOOL_RESULTS_SHARE) / siblings
     return message.role !== 'tool' || sizeOf(message.result) <= room
       ? message
       : { ...message, result: clip(toText(message.result), room) }
@@ -53,7 +57,10 @@ export function fitResults(messages: Message[], contextTokens: number): Message[
 export function chooseCut(messages: Message[], fixedBytes: number, contextTokens: number): number {
   const sizes = messages.map(sizeOf)
   if (sizes.reduce((sum, size) => sum + size, fixedBytes) <= bytesFor(contextTokens * COMPACT_AT)) return 0
-  const room = Math.min(bytesFor(contextTokens * KEPT), bytesFor(contextTokens * (COMPACT_AT - SUMMARY)) - fixedBytes)
+  const room = Math.min(
+    bytesFor(contextTokens * RECENT_MESSAGES_SHARE),
+    bytesFor(contextTokens * (COMPACT_AT - SUMMARY_SHARE)) - fixedBytes,
+  )
   let [cut, tail] = [0, 0]
   for (let index = messages.length - 1; index >= 0; index--) {
     tail += sizes[index] ?? 0
@@ -103,7 +110,7 @@ export function asLine(message: Message, speaker: string = message.role): string
 }
 
 /** Joins lines and clips them to `maxBytes`. Each gets an equal share; if there are too many, only the latest stay. */
-export function digest(lines: string[], maxBytes: number): string {
+export function joinClipped(lines: string[], maxBytes: number): string {
   const whole = lines.join('\n')
   if (sizeOf(whole) <= maxBytes) return whole
   const kept = lines.slice(-Math.max(1, Math.floor(maxBytes / 160)))
@@ -115,7 +122,8 @@ export const linesToSummarise = ({ summary }: Compaction, messages: Message[]): 
   ...messages.map((message) => asLine(message)),
 ]
 
-export const maxSummarisedBytes = (contextTokens: number): number => bytesFor(contextTokens * (COMPACT_AT - SUMMARY))
+export const maxSummarisedBytes = (contextTokens: number): number =>
+  bytesFor(contextTokens * (COMPACT_AT - SUMMARY_SHARE))
 
 /**
  * The stage after a message: `exploring` until a tool writes, `acting` while tools write, and `verifying` when a read

@@ -7,7 +7,7 @@ import type { EventData } from '../engine/events.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { Team } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { clip, digest, maxTaskBytes } from './history.ts'
+import { clip, joinClipped, maxTaskBytes } from './history.ts'
 import { roster, transcriptOf, turnAsText } from './team-view.ts'
 import { failAgent } from './tool-effects.ts'
 
@@ -38,7 +38,7 @@ function nextSpeaker(m: Machine, team: Team): { member?: string; by: EventData['
 function selectorRequest(m: Machine, team: Team): ModelRequest {
   const names = [...bodyOf(m, team, 'team').members.keys()].join(', ')
   const room = maxTaskBytes(m.environment.contextTokens)
-  const record = digest(
+  const record = joinClipped(
     team.turns.map(({ member, messages }) => turnAsText(member, messages)),
     room / 2,
   )

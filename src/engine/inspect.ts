@@ -5,7 +5,7 @@ import { isActive } from './advance.ts'
 import type { Machine } from './machine.ts'
 import type { OpenRequest } from './messages.ts'
 import { type Branch, hasEnded, ROOT, type Status, type Task, type Usage, type Write } from './records.ts'
-import { sortByArrival } from './tasks/branches.ts'
+import { sortBySource } from './tasks/branches.ts'
 import { describe, openWaits } from './tasks/waits.ts'
 import { applyWrites, initialView } from './view.ts'
 
@@ -33,7 +33,7 @@ function pendingWrites(m: Machine, task: Task): Write[] {
   if (task.kind === 'result') return 'error' in task.outcome ? [] : (task.outcome.writes ?? [])
   if (task.kind === 'graph' && task.own && task.id !== ROOT) return []
   const children = [...m.children(task)]
-  if (task.kind === 'graph') sortByArrival(m, children as Branch[])
+  if (task.kind === 'graph') sortBySource(m, children as Branch[])
   const indexOf = (child: Task) => ('index' in child ? (child.index ?? 0) : 0)
   if (task.kind === 'group') children.sort((a, b) => indexOf(a) - indexOf(b))
   const own = 'log' in task && task.id !== ROOT ? task.log : []

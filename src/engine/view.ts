@@ -110,7 +110,8 @@ export function compactLog(
   const lastOverwrite = new Map<string | undefined, number>()
   const lastRemoval = new Map<string | undefined, number>()
   log.forEach((write, index) => {
-    // A shared write supersedes nothing: a branch that has it, but not the earlier writes, would apply those after it.
+    // Keep the writes that come before a shared one. Another branch may hold the shared write without them, and a
+    // merge with that branch applies them after it, so they can still decide the value.
     if (isShared(write)) return
     if (write.slice !== 'state' || write.value === undefined || replaces(write, channels))
       lastOverwrite.set(targets[index], index)
@@ -120,11 +121,13 @@ export function compactLog(
   return log.flatMap((write, index) => {
     const target = targets[index]
     const removal = lastRemoval.get(target) ?? -1
-    const placesKey = write.slice !== 'state' && index > removal && !placed.has(target)
+    // The write that creates a key fixes the key's position in its object. If that write is dropped, it stays as a
+    // null placeholder, so that the key keeps its position.
+    const createsKey = write.slice !== 'state' && index > removal && !placed.has(target)
     if (write.value === undefined) placed.delete(target)
-    else if (placesKey) placed.add(target)
+    else if (createsKey) placed.add(target)
     if (index >= (lastOverwrite.get(target) ?? 0) || index === removal || isShared(write)) return write
-    if (!placesKey) return []
+    if (!createsKey) return []
     return write.value === null ? write : { ...write, value: null, bytes: sizeOf(null) }
   })
 }

@@ -43,20 +43,25 @@ function sorted(members: GraphNode[]): GraphNode[][] {
 }
 
 /**
- * Ranks nodes so that each loop's nodes are consecutive with its head lowest, and every other edge leads upward.
- * Returns the entries of each loop that has several, head first, or undefined if loops nest too deeply.
+ * Sets each node's `rank`. A loop's entry nodes are those where it can be entered: from a node outside it, or because
+ * the graph starts there (`startNames`). The first of them is the loop's head. A loop's nodes get consecutive ranks,
+ * with the head's the lowest. Every edge leads to a higher rank, except an edge back to a loop's head.
+ *
+ * Returns the entry nodes of each loop that has several, head first, or undefined if loops nest too deeply.
  */
-export function rankNodes(nodes: GraphNode[], started: ReadonlySet<string>): GraphNode[][] | undefined {
+export function rankNodes(nodes: GraphNode[], startNames: ReadonlySet<string>): GraphNode[][] | undefined {
   const multiEntryLoops: GraphNode[][] = []
   let rank = 0
   function place(members: GraphNode[], depth: number): boolean {
     if (depth > LIMITS.loopDepth) return false
     return sorted(members).every((loop) => {
       const inside = new Set(loop)
-      const entries = loop.filter((node) => started.has(node.name) || node.previous.some((other) => !inside.has(other)))
-      const head = entries[0] ?? loop[0]
+      const entryNodes = loop.filter(
+        (node) => startNames.has(node.name) || node.previous.some((other) => !inside.has(other)),
+      )
+      const head = entryNodes[0] ?? loop[0]
       if (head) head.rank = rank++
-      if (entries.length > 1) multiEntryLoops.push(entries)
+      if (entryNodes.length > 1) multiEntryLoops.push(entryNodes)
       const rest = loop.filter((node) => node !== head)
       return rest.length === 0 || place(rest, depth + 1)
     })
@@ -90,7 +95,8 @@ export function awaits(graph: Graph, node: GraphNode, other: GraphNode): boolean
   if (other.rank >= node.rank) return false
   let marked = awaitedBy.get(node)
   if (!marked) {
-    // An edge back restarts everything from its head up to here, so all of that must be at rest.
+    // If `node` has an edge back to a loop's head, every node ranked from that head up to `node` may run again. So
+    // `node` also waits for branches that are at any of those nodes, or that can still reach one.
     const lowest = Math.min(node.rank, ...node.next.map((next) => next.rank))
     const spanned =
       lowest < node.rank ? [...graph.nodes.values()].filter(({ rank }) => rank >= lowest && rank <= node.rank) : [node]

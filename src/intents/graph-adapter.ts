@@ -2,7 +2,7 @@ import { Failure } from '../base/failure.ts'
 import { quote, suggest } from '../base/issue.ts'
 import type { StartRequest } from '../conversation/starting.ts'
 import { derivedUuid } from '../platform/hash.ts'
-import { conversationOf, elsewhere } from './home.ts'
+import { conversationOf, ownedByAnotherConversation } from './home.ts'
 import type { Intent, IntentCall, IntentResult } from './orchestrator.ts'
 import { stateAfter } from './state.ts'
 
@@ -49,7 +49,7 @@ export class GraphOrchestrator {
     const { conversations } = this.#context
     const home = (await conversationOf(conversations, transaction)) ?? transaction
     if (home === conversation || !(await conversations.at(home).locate(transaction))) return
-    throw elsewhere(transaction)
+    throw ownedByAnotherConversation(transaction)
   }
 
   /** Keeps the pointer if an earlier run of the conversation has this transaction's id. */

@@ -11,7 +11,7 @@ export async function conversationOf(
   return pointer && 'conversation' in pointer ? pointer.conversation : undefined
 }
 
-export const elsewhere = (transaction: string): Failure =>
+export const ownedByAnotherConversation = (transaction: string): Failure =>
   new Failure(
     'unexpected_intent',
     `the transaction ${quote(transaction)} belongs to another conversation. Leave out conversation_id, or use a new transaction_id`,

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/failure.ts'
 
-/** Another object or a server that receives messages, and how to send them to it. */
+/** Another Durable Object or a server that receives messages, and how to send them to it. */
 export interface Destination<Message> {
   /**
    * Sends messages from the front of one queue, and returns how many it is done with. If it throws, they are sent
@@ -32,7 +32,7 @@ export class RetryLater extends Error {
 /** A stored queue. `failures` and `dueAt` are about its first message. */
 export type OutboxQueue = { messages: unknown[]; failures: number; dueAt: number }
 
-/** Where queues are stored, each under `outbox/<destination>/<queue>`. An object's `storage.kv` will do. */
+/** Where queues are stored, each under `outbox/<destination>/<queue>`. A Durable Object's `storage.kv` will do. */
 export interface OutboxStorage {
   list(options: { prefix: string }): Iterable<[string, unknown]>
   put(key: string, queue: OutboxQueue): void
@@ -57,8 +57,9 @@ type Lane = {
 }
 
 /**
- * What an object must send after a commit. A message is stored in the same commit as the change that causes it, and is
- * then delivered at least once, in order within its queue. The owner keeps its alarm set for `dueAt`, and calls `send`.
+ * What a Durable Object must send after a commit. A message is stored in the same commit as the change that causes it,
+ * and is then delivered at least once, in order within its queue. The Durable Object keeps its alarm set for `dueAt`,
+ * and calls `send`.
  */
 export class Outbox<Messages extends Record<string, unknown>> {
   readonly #storage: OutboxStorage
@@ -123,7 +124,7 @@ export class Outbox<Messages extends Record<string, unknown>> {
     await Promise.all(Array.from(this.#lane(name).sending.values(), ({ done }) => done))
   }
 
-  /** Forgets every queue, for an object whose storage is being erased. A delivery under way then stores nothing. */
+  /** Forgets every queue, when the Durable Object's storage is erased. A delivery under way then stores nothing. */
   abandon(): void {
     for (const { queues } of this.#lanes.values()) queues.clear()
   }

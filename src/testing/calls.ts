@@ -15,7 +15,7 @@ type InFlightCall = { controller: AbortController; result?: Promise<CallResult>;
 
 /** The calls in flight. Only one runs at a time, until it ends or sleeps, so real time never decides their order. */
 export class Calls {
-  readonly #flights = new Map<number, InFlightCall>()
+  readonly #inFlight = new Map<number, InFlightCall>()
   readonly #perform: ReturnType<typeof scriptedCaller>
   readonly #now: () => number
   #turns: Resumption[] = []
@@ -31,36 +31,36 @@ export class Calls {
 
   send(command: CallCommand): void {
     const { call } = command
-    const flight: InFlightCall = { controller: new AbortController() }
+    const running: InFlightCall = { controller: new AbortController() }
     const sleep = (duration: string) =>
       new Promise<void>((resume) => {
         this.#schedule({ call, dueAt: this.#now() + durationMs(duration), resume })
-        flight.onSleep?.()
+        running.onSleep?.()
       })
     const resume = () => {
-      flight.result = this.#perform(command, { signal: flight.controller.signal, sleep })
+      running.result = this.#perform(command, { signal: running.controller.signal, sleep })
     }
-    this.#flights.set(call, flight)
+    this.#inFlight.set(call, running)
     this.#schedule({ call, dueAt: this.#now(), resume })
   }
 
   abort(call: number): void {
-    this.#flights.get(call)?.controller.abort()
+    this.#inFlight.get(call)?.controller.abort()
     this.#forget(call)
   }
 
   /** Runs the next call that is due until it sleeps or ends. Returns its result if it ended. */
   async next(): Promise<{ call: number; result: CallResult } | undefined> {
     const turn = this.#turns.shift()
-    const flight = turn && this.#flights.get(turn.call)
-    if (!turn || !flight) return undefined
+    const running = turn && this.#inFlight.get(turn.call)
+    if (!turn || !running) return undefined
     const asleep = new Promise<undefined>((resolve) => {
       // A script that races a sleep against something ready must get the chance to end.
-      flight.onSleep = () => setImmediate(() => resolve(undefined))
+      running.onSleep = () => setImmediate(() => resolve(undefined))
     })
     turn.resume()
-    if (this.#turns.some(({ call }) => call === turn.call)) flight.onSleep?.()
-    const result = await Promise.race([flight.result, asleep])
+    if (this.#turns.some(({ call }) => call === turn.call)) running.onSleep?.()
+    const result = await Promise.race([running.result, asleep])
     if (result) this.#forget(turn.call)
     return result && { call: turn.call, result }
   }
@@ -71,7 +71,7 @@ export class Calls {
   }
 
   #forget(call: number) {
-    this.#flights.delete(call)
+    this.#inFlight.delete(call)
     this.#turns = this.#turns.filter((turn) => turn.call !== call)
   }
 }

@@ -35,7 +35,10 @@ export class Journal {
     return this.#log.seq
   }
 
-  /** `records` are as they stand after the commit. They are left out if no commit is likely to follow. */
+  /**
+   * `records` are the run's records after the commit, from which a snapshot is written if one is due. The caller omits
+   * them when it expects no further commit, to save writing that snapshot.
+   */
   append(commit: Commit, records?: Records): void {
     this.#log.append(commit, this.seq + commit.events.length)
     this.#recent = commit.events
@@ -57,7 +60,10 @@ export class Journal {
     return records
   }
 
-  /** The commit that holds event `seq`, and the records as they stood before it, both in today's format. */
+  /**
+   * The commit that holds event `seq`, and the records as they stood before it, both in today's format. Without `seq`,
+   * returns the latest records and no commit.
+   */
   before(seq?: number): { records: Records; commit?: Commit; isOutdated: boolean } {
     let { stored, commit } = this.#read(seq)
     const { format = 1, ...header } = stored.get(HEADER) as StoredRecord

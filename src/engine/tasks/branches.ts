@@ -22,6 +22,7 @@ function append(m: Machine, task: Branch | GraphTask, writes: Write[], sharers: 
     const shared = new Set([...sharers].flatMap((other) => (other === task ? [] : other.log.map(({ id }) => id))))
     log = compactLog(log, workflowOf(m, task).channels, ({ id }) => shared.has(id))
     compactedLength.set(task, log.length)
+    // `m.work` estimates the CPU time used, so that the engine pauses before it takes too much at once.
     m.work += (shared.size + log.length) / 100
   }
   m.update(task, { log })
@@ -52,6 +53,8 @@ export function foldIntoGraph(m: Machine, graph: GraphTask, branch: Branch): voi
   const { channels } = workflowOf(m, graph)
   const isConversationScoped = ({ slice, key }: Write) =>
     graph.id === ROOT && slice === 'state' && channels.get(key)?.isConversationScoped
+  // A graph with `own` has a state of its own (a run or a sub-workflow), so it keeps the resulting view, and logs only
+  // what the conversation will save. Any other graph shares its parent's state, and logs every write for the parent.
   const kept = graph.own ? branch.log.filter(isConversationScoped) : branch.log
   if (kept.length > 0) append(m, graph, kept)
   if (graph.own) m.update(graph, { view })
@@ -59,8 +62,11 @@ export function foldIntoGraph(m: Machine, graph: GraphTask, branch: Branch): voi
   m.update(branch, { log: [] })
 }
 
-/** Sorts the branches of a graph by the node that they came from, in the order of `nodes`, and then by its visit. */
-export function sortByArrival(m: Machine, branches: Branch[]): Branch[] {
+/**
+ * Sorts the branches of a graph by the node that they came from, in the order of `nodes`, and then by that node's visit
+ * number. The order does not depend on which branch finished first.
+ */
+export function sortBySource(m: Machine, branches: Branch[]): Branch[] {
   const [first, second] = branches
   if (!first || !second) return branches
   const { nodes } = graphOf(m, m.get(first.parent, 'graph'))
@@ -70,7 +76,7 @@ export function sortByArrival(m: Machine, branches: Branch[]): Branch[] {
 
 /** Merges branches that have arrived at one node into the first of them. Changes nothing if it throws. */
 export function join(m: Machine, arrivals: Branch[]): Branch {
-  const [first, ...others] = sortByArrival(m, arrivals) as [Branch, ...Branch[]]
+  const [first, ...others] = sortBySource(m, arrivals) as [Branch, ...Branch[]]
   if (others.length === 0) return first
   const { channels } = workflowOf(m, first)
   const log = mergeLogs(

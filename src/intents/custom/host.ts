@@ -2,7 +2,7 @@ import { waitUntil } from 'cloudflare:workers'
 import { runError } from '../../base/failure.ts'
 import { derivedUuid } from '../../platform/hash.ts'
 import { settingsOf } from '../../platform/settings.ts'
-import { conversationOf, elsewhere } from '../home.ts'
+import { conversationOf, ownedByAnotherConversation } from '../home.ts'
 import type { Intent, IntentCall } from '../orchestrator.ts'
 import type { SettledIntent } from './interface.ts'
 import { type Custom, invoke } from './invoke.ts'
@@ -46,7 +46,8 @@ async function serve(custom: Custom, intent: Intent, call: IntentCall): Promise<
   if (earlier) return repeat(earlier)
 
   const namesConversation = context.conversation_id !== undefined
-  if (named !== undefined && namesConversation && (await transactions.isElsewhere(named))) throw elsewhere(named)
+  if (named !== undefined && namesConversation && (await transactions.isInAnotherConversation(named)))
+    throw ownedByAnotherConversation(named)
   const transaction = named ?? (namesConversation ? await transactions.latest(domain, fresh) : fresh)
   await transactions.adopt(transaction, domain)
 
@@ -56,7 +57,8 @@ async function serve(custom: Custom, intent: Intent, call: IntentCall): Promise<
 
   const answer = await invoke(custom, settle(transaction), call)
   const begun = answer.transaction_id
-  if (begun !== transaction && !(await transactions.isElsewhere(begun))) await transactions.adopt(begun, domain)
+  if (begun !== transaction && !(await transactions.isInAnotherConversation(begun)))
+    await transactions.adopt(begun, domain)
   await keyed?.settle({ ...receipt, answer })
   return answer
 }

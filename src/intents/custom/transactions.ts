@@ -17,7 +17,7 @@ export class Transactions {
   }
 
   /** Whether another conversation has this transaction. It is asked, since its pointer would outlive its deletion. */
-  async isElsewhere(transaction: string): Promise<boolean> {
+  async isInAnotherConversation(transaction: string): Promise<boolean> {
     const home = (await conversationOf(this.#conversations, transaction)) ?? transaction
     if (home === this.#id) return false
     const other = this.#conversations.at(home)
