@@ -6,6 +6,8 @@ export const LIMITS = {
   bodyBytes: 4 * MIB,
   outputBytes: 4 * MIB,
   runBytes: 16 * MIB,
+  compensationBytes: 16 * MIB,
+  errorBytes: MIB / 16,
   bundleBytes: 8 * MIB,
   valueBytes: MIB / 2,
   jsonDepth: 64,

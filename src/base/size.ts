@@ -56,8 +56,12 @@ export function checkSize(value: unknown, what: string, maxBytes: number = LIMIT
   return bytes
 }
 
-export const tooLarge = (what: string, maxBytes: number): Failure =>
-  exceeded('size', maxBytes, `${what} is larger than the limit of ${formatBytes(maxBytes)}`)
+export const tooLarge = (what: string, maxBytes: number, remedy?: string): Failure =>
+  exceeded(
+    'size',
+    maxBytes,
+    `${what} is larger than the limit of ${formatBytes(maxBytes)}${remedy ? `. ${remedy}` : ''}`,
+  )
 
 /** Joins two lists and caches the result's size, so that a list that grows step by step is never measured again. */
 export function concat(head: Json[], tail: Json[]): Json[] {

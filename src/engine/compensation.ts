@@ -1,8 +1,12 @@
-import { isObject, type JsonObject, own } from '../base/json.ts'
+import type { Json } from '../base/json.ts'
 import type { Scope } from '../graph/template.ts'
 import { bodyOf, originOf, ownerOf, stepOf } from './context.ts'
+import { pickReads, unsharedBytes } from './held-values.ts'
 import type { Machine } from './machine.ts'
 import { type Group, HEADER, ROOT, type ToolUse, type Undo, type Visit } from './records.ts'
+
+// The large values that a run's compensations hold, so that one which several of them share is counted once.
+const heldValues = new WeakMap<Machine, Set<Json>>()
 
 /** Notes that a visit must be compensated if the run fails. Only what the compensation reads is kept. */
 export function registerCompensation(m: Machine, visit: Visit, scope: Scope): void {
@@ -10,14 +14,18 @@ export function registerCompensation(m: Machine, visit: Visit, scope: Scope): vo
   const lineage = m.lineage(visit)
   if (!compensate || lineage.some(({ kind }) => kind === 'undo')) return
 
-  const kept: JsonObject = {}
-  for (const { root, key } of compensate.reads) {
-    const whole = scope[root]
-    if (whole === undefined || root === 'error' || root === 'run' || kept[root] === whole) continue
-    const part = key !== undefined && isObject(whole) ? own(whole, key) : undefined
-    if (key === undefined || !isObject(whole)) kept[root] = whole
-    else kept[root] = { ...(kept[root] as JsonObject | undefined), ...(part !== undefined && { [key]: part }) }
-  }
+  const writesRunState = ownerOf(m, visit).id === ROOT
+  // These are read from the run's header when the compensation runs.
+  const inHeader = writesRunState ? ['error', 'run', 'input'] : ['error', 'run']
+  const kept = pickReads(
+    scope,
+    compensate.reads.filter(({ root }) => !inHeader.includes(root)),
+  )
+  const origin = originOf(m, visit)
+  const seen = heldValues.get(m) ?? new Set()
+  heldValues.set(m, seen)
+  const bytes = unsharedBytes(kept, seen) + ('definition' in origin ? unsharedBytes(origin.definition, seen) : 0)
+  m.header.undoBytes = (m.header.undoBytes ?? 0) + bytes
   const within = lineage.flatMap((task) => {
     if (task.kind === 'tool') return `${task.id}:0`
     if (task.kind !== 'visit' || m.task(task.parent)?.kind !== 'group') return []
@@ -27,14 +35,22 @@ export function registerCompensation(m: Machine, visit: Visit, scope: Scope): vo
   m.add({
     kind: 'undo',
     parent: HEADER,
-    origin: originOf(m, visit),
+    origin,
     step: compensate.step.key,
     name: `${visit.name}.compensate`,
     path: `${visit.path}.compensate`,
     scope: kept,
+    bytes,
     within,
-    writesRunState: ownerOf(m, visit).id === ROOT,
+    writesRunState,
   })
+}
+
+/** Removes a compensation that is no longer owed. */
+export function discharge(m: Machine, undo: Undo): void {
+  if (undo.bytes) m.header.undoBytes = (m.header.undoBytes ?? 0) - undo.bytes
+  heldValues.delete(m)
+  m.remove(undo)
 }
 
 /** Starts the compensations that `select` picks, latest first. Returns whether there were any. */

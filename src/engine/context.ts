@@ -141,6 +141,7 @@ export function scopeOf(m: Machine, task: Task, view = viewOf(m, task)): Scope {
       scope.item = at.items[below.index ?? 0]
     } else if (at.kind === 'undo') {
       return {
+        ...(at.writesRunState && { input: m.header.input }),
         ...at.scope,
         error: m.header.error,
         ...Object.fromEntries(Object.entries(scope).filter(([, value]) => value !== undefined)),

@@ -1,6 +1,8 @@
 import type { RunError } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
-import { compensate } from './compensation.ts'
+import { LIMITS } from '../base/limits.ts'
+import { shortenError } from '../base/shorten.ts'
+import { compensate, discharge } from './compensation.ts'
 import type { Machine } from './machine.ts'
 import { type GraphTask, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
@@ -19,7 +21,7 @@ export function raise(m: Machine, task: Task, error: RunError, circumstances?: O
 export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunError, culprit?: Task): void {
   const { header } = m
   if (header.ending) return
-  Object.assign(header, { ending, error, dueAt: undefined })
+  Object.assign(header, { ending, error: shortenError(error, LIMITS.errorBytes), dueAt: undefined })
   const root = m.task(ROOT)
   const failing = new Set(culprit && m.lineage(culprit))
   for (const task of root && header.status !== 'queued' ? m.subtree(root) : []) {
@@ -31,7 +33,7 @@ export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunEr
   if (m.all('unwind').size === 0) endIfUnwound(m)
   else {
     header.status = 'compensating'
-    m.emit('run.compensating', { error })
+    m.emit('run.compensating', { error: header.error ?? error })
   }
 }
 
@@ -41,7 +43,8 @@ export function endIfUnwound(m: Machine): void {
   if (header.notUndone) {
     const { details } = header.error
     const own = isObject(details) ? details : details === null ? {} : { details }
-    header.error = { ...header.error, details: { ...own, compensation: header.notUndone } }
+    const omitted = header.notUndoneOmitted ? { compensation_omitted: header.notUndoneOmitted } : undefined
+    header.error = { ...header.error, details: { ...own, compensation: header.notUndone, ...omitted } }
   }
   end(m, header.ending)
   m.emit(`run.${header.ending}`, { error: header.error })
@@ -62,7 +65,7 @@ export function completeRun(m: Machine, root: GraphTask, output: Json | undefine
       channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])),
     })
   }
-  for (const undo of m.all('undo')) m.remove(undo)
+  for (const undo of m.all('undo')) discharge(m, undo)
   header.output = output
   end(m, 'completed')
   m.emit('run.completed', { output: output === undefined ? (root.view?.state ?? null) : output })

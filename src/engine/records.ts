@@ -47,8 +47,11 @@ export interface Header {
   /** How the run will end once its compensations have run. */
   ending?: 'failed' | 'cancelled'
   compensated?: boolean
-  /** Compensations that failed. */
+  /** The first of the compensations that failed, and how many more did. */
   notUndone?: Json[]
+  notUndoneOmitted?: number
+  /** The sum of `bytes` over the compensations that are owed. */
+  undoBytes?: number
   /** What compensations wrote to the state. */
   lateWrites?: Write[]
   /** In a fork, writes with lower ids belong to the run that it came from. */
@@ -218,6 +221,8 @@ export interface Group extends TaskBase {
   failed: number
   /** The size of the outputs and of the writes collected so far. */
   bytes: [outputs: number, writes: number]
+  /** Set once the errors of a `settled` join are cut short, to fit its output. */
+  cutsErrors?: boolean
 }
 
 export interface GroupResult extends TaskBase {
@@ -269,6 +274,8 @@ export interface Undo extends TaskBase {
   path: string
   /** What the compensation's expressions read, as it was when the node ended. */
   scope: JsonObject
+  /** The size of what it holds and earlier compensations do not. */
+  bytes?: number
   /** The race branches that the node ran inside, as `group:index`, and the tool calls, as `tool:0`. */
   within: string[]
   /** Whether the state that it writes is the run's. */

@@ -123,7 +123,7 @@ const kinds = [
   node('transform', { value: json.optional() }),
   node('condition', { rules: z.array(z.strictObject({ if: expression, to: names })), else: names.optional() }),
   node('parallel', { branches: record(identifier, nestedNode), ...group }),
-  node('map', { over: json, each: nestedNode, ...group }),
+  node('map', { over: json, each: nestedNode, keep: json.optional(), ...group }),
   node('subgraph', {
     workflow: catalogName.optional(),
     with: json.optional(),

@@ -128,7 +128,9 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
       ['input', 'run', ...(definition.memory?.read ? ['memory'] : []), ...roots],
       report.error.bind(report),
       (path, reads) => {
-        for (const { key } of reads.filter(({ root }) => root === 'secrets')) {
+        for (const {
+          keys: [key],
+        } of reads.filter(({ root }) => root === 'secrets')) {
           if (key === undefined) report.error(path, 'name the secret, as in secrets.API_TOKEN')
           else secrets.add(key)
         }

@@ -87,6 +87,8 @@ export interface Step {
   governance?: Governance
   memory?: MemoryUse
   compensate?: { step: Step; reads: Read[] }
+  /** On the `each` of a map: what the map holds in place of the item's output. */
+  keep?: Template
 }
 
 export type Join = 'all' | 'settled' | 'any' | number

@@ -70,6 +70,8 @@ export type Records = {
     ending?: 'failed' | 'cancelled'
     compensated?: boolean
     notUndone?: Json[]
+    notUndoneOmitted?: number
+    undoBytes?: number
     lateWrites?: Write[]
     firstOwnId?: number
     intent?: Intent
@@ -143,7 +145,14 @@ export type Records = {
     recalled?: Memory[]
     answered?: Success
   }
-  group: Task & { items?: Json[]; started: number; succeeded: number; failed: number; bytes: [number, number] }
+  group: Task & {
+    items?: Json[]
+    started: number
+    succeeded: number
+    failed: number
+    bytes: [number, number]
+    cutsErrors?: boolean
+  }
   result: Task & { index: number; outcome: Success | Failed }
   question: Task & {
     request?: number
@@ -160,6 +169,7 @@ export type Records = {
     name: string
     path: string
     scope: JsonObject
+    bytes?: number
     within: string[]
     writesRunState: boolean
     due?: boolean

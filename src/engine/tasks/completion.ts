@@ -64,6 +64,8 @@ export function complete(
   })
   const after = applyWrites(before, updates, channels)
   const writes = first.concat(updates)
+  const kept = step.keep ? m.evaluate(step.keep, scopeIn(after)) : output
+  if (step.keep) checkSize(kept, `what "${visit.name}" keeps`)
   if (branch) {
     checkRoom(m, branch, writes)
     m.views.set(branch, after)
@@ -79,7 +81,7 @@ export function complete(
   }
   if (handled) data.error = handled
   m.emit('node.completed', data, sourceOf(visit))
-  m.finish(visit, { output, writes, handled })
+  m.finish(visit, { output: kept, writes, handled })
 }
 
 /** Ends a failed visit with a `goto`. The node's output is removed, even one from an earlier pass of a loop. */

@@ -11,6 +11,7 @@ import { completeRun, raise } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import { type Branch, type GraphTask, ROOT } from '../records.ts'
 import { extendLog, foldIntoGraph, join } from './branches.ts'
+import { stopIfOwingTooMuch } from './unwind.ts'
 
 function follow(m: Machine, route: Route, scope: Scope): string[] {
   if (route.type === 'always') return route.to
@@ -124,7 +125,7 @@ export const graph: Behaviour<GraphTask> = {
     const branches = [...children]
     m.work += branches.length / 20
     if (branches.every(({ node }) => node === 'end')) end(m, task, graph, branches)
-    else startReady(m, task, graph, branches)
+    else if (!stopIfOwingTooMuch(m, task)) startReady(m, task, graph, branches)
   },
 }
 

@@ -1,6 +1,44 @@
-import { endIfUnwound } from '../ending.ts'
-import type { Behaviour } from '../machine.ts'
-import { ROOT, type Undo, type Unwind } from '../records.ts'
+import type { RunError } from '../../base/failure.ts'
+import { exceeded, formatBytes, LIMITS } from '../../base/limits.ts'
+import { shortenError } from '../../base/shorten.ts'
+import { tooLarge } from '../../base/size.ts'
+import { discharge } from '../compensation.ts'
+import { endIfUnwound, stopRun } from '../ending.ts'
+import type { Behaviour, Machine } from '../machine.ts'
+import { ROOT, type Task, type Undo, type Unwind, type Write } from '../records.ts'
+import { bytesOf, compactLog } from '../view.ts'
+
+const LISTED_FAILURES = 100
+const LISTED_ERROR_BYTES = 1_000
+
+/**
+ * Stops the run if the compensations that it owes hold too much, and returns whether it did. Call it before `task`
+ * starts a node: once a node has had its effect, its compensation is owed whatever the size.
+ */
+export function stopIfOwingTooMuch(m: Machine, task: Task): boolean {
+  const max = LIMITS.compensationBytes
+  if ((m.header.undoBytes ?? 0) <= max || m.lineage(task).some(({ kind }) => kind === 'undo')) return false
+  const message = `the values that the run's compensations read are larger than the limit of ${formatBytes(max)}. In \`compensate\`, read only the fields that it needs, such as output.body.id`
+  stopRun(m, 'failed', exceeded('compensation_size', max, message).error, task)
+  return true
+}
+
+function listFailure({ header }: Machine, { name, path }: Undo, error: RunError) {
+  const listed = header.notUndone ?? []
+  const node = name.replace(/\.compensate$/, '')
+  if (listed.length >= LISTED_FAILURES) header.notUndoneOmitted = (header.notUndoneOmitted ?? 0) + 1
+  else header.notUndone = [...listed, { node, path, error: shortenError(error, LISTED_ERROR_BYTES) }]
+}
+
+function addLateWrites(m: Machine, undo: Undo, writes: Write[]) {
+  const all = (m.header.lateWrites ?? []).concat(writes)
+  const log = bytesOf(all) > LIMITS.runBytes ? compactLog(all, m.plan.main.channels) : all
+  if (log === all || bytesOf(log) <= LIMITS.runBytes) m.header.lateWrites = log
+  else {
+    const note = 'This compensation ran, but its `set` was not applied'
+    listFailure(m, undo, tooLarge('what compensations wrote to the state', LIMITS.runBytes, note).error)
+  }
+}
 
 export const unwind: Behaviour<Unwind> = {
   step(m, unwind) {
@@ -25,14 +63,9 @@ export const undo: Behaviour<Undo> = {
   },
 
   onChild(m, undo, _visit, outcome) {
-    const { header } = m
-    if ('error' in outcome) {
-      const node = undo.name.replace(/\.compensate$/, '')
-      header.notUndone = [...(header.notUndone ?? []), { node, path: undo.path, error: outcome.error }]
-    } else if (header.ending && undo.writesRunState && outcome.writes?.length) {
-      header.lateWrites = [...(header.lateWrites ?? []), ...outcome.writes]
-    }
-    m.remove(undo)
+    if ('error' in outcome) listFailure(m, undo, outcome.error)
+    else if (m.header.ending && undo.writesRunState && outcome.writes?.length) addLateWrites(m, undo, outcome.writes)
+    discharge(m, undo)
     for (const unwind of m.all('unwind')) if (unwind.undos[unwind.next] === undo.id) m.wake(unwind)
   },
 

@@ -168,7 +168,8 @@ export class Place {
     const { report, channels, resultReads } = this.build
     return plainSite(this.#roots, report.error.bind(report), (path, reads) => {
       for (const watcher of this.#watchers) watcher.push(...reads)
-      for (const { root, key } of reads) {
+      for (const { root, keys } of reads) {
+        const [key] = keys
         if (key === undefined) continue
         if (root === 'state' && !channels.has(key)) report.unknown(path, 'channel', key, channels.keys())
         if (root === 'run' && !RUN_KEYS.includes(key)) report.unknown(path, 'field of `run`', key, RUN_KEYS)

@@ -199,6 +199,7 @@ function buildBody(node: NodeDefinition, place: Place, role: Role): Body {
         place.at('over').error('expected a list, or an expression in "${ }" that gives one')
       }
       const each = inline(node.each, place.nested('each').seeing('item', 'index'), 'each')
+      each.keep = place.at('keep').seeing('output', 'item', 'index').optional(node.keep)
       return {
         type: 'map',
         over: place.at('over').template(node.over),

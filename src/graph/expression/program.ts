@@ -22,10 +22,10 @@ import {
 
 export type Scope = Readonly<Record<string, Json | undefined>>
 
-/** A name that an expression reads from its scope. For `state.total`, `root` is `state` and `key` is `total`. */
+/** What an expression reads from its scope. For `state.cart.total`, `root` is `state` and `keys` are the other two. */
 export interface Read {
   root: string
-  key?: string
+  keys: string[]
 }
 
 export interface Program {
@@ -50,24 +50,24 @@ export function compileProgram(source: string): Program {
   const locals: string[] = []
   let nodeCount = 0
 
-  function compile(node: ASTNode, key?: string): Code {
+  function compile(node: ASTNode, keys: string[] = []): Code {
     if (++nodeCount > MAX_NODES) throw new Fault(`it has more than the limit of ${formatCount(MAX_NODES)} terms`)
     switch (node.op) {
       case 'value':
         return constant(literal(node.args))
       case 'id':
-        return variable(node.args, key)
+        return variable(node.args, keys)
       case '.':
       case '.?':
         return access(
           node.op === '.' ? select : selectOptional,
-          compile(node.args[0], node.args[1]),
+          compile(node.args[0], [node.args[1], ...keys]),
           constant(node.args[1]),
         )
       case '[]':
       case '[?]': {
         const [container, index] = node.args
-        const written = index.op === 'value' && typeof index.args === 'string' ? index.args : undefined
+        const written = index.op === 'value' && typeof index.args === 'string' ? [index.args, ...keys] : []
         return access(node.op === '[]' ? select : selectOptional, compile(container, written), compile(index))
       }
       case 'list': {
@@ -105,18 +105,18 @@ export function compileProgram(source: string): Program {
     }
   }
 
-  function variable(name: string, key: string | undefined): Code {
+  function variable(name: string, keys: string[]): Code {
     const slot = locals.lastIndexOf(name)
     if (slot >= 0) return (context) => context.locals[slot] ?? null
     const builtIn = name === 'optional' ? null : own(types, name)
     if (builtIn !== undefined) return constant(builtIn)
-    reads.push({ root: name, key })
+    reads.push({ root: name, keys })
     return (context) => context.scope[name] ?? null
   }
 
   function has([field, ...rest]: ASTNode[]): Code {
     if (field?.op !== '.' || rest.length > 0) throw new Fault('has() takes one field, as in has(input.name)')
-    const container = compile(field.args[0], field.args[1])
+    const container = compile(field.args[0], [field.args[1]])
     return (context) => selectOptional(container(context), field.args[1]).value !== undefined
   }
 
