@@ -19,16 +19,22 @@ export function numberFrom(text: string): JsonNumber {
 }
 
 /** The number as it is written. A large double stands for its shortest digits, not for its exact binary value. */
-export function asWritten(value: JsonNumber): JsonNumber {
+function asWritten(value: JsonNumber): JsonNumber {
   if (typeof value === 'bigint' || !isBeyondSafe(value) || !Number.isFinite(value)) return value
   const [digits = '', exponent] = value.toExponential().split('e')
   const [whole, fraction = ''] = digits.split('.')
   return BigInt(whole + fraction.padEnd(Number(exponent), '0'))
 }
 
+/** The text of a number, which is the same for equal ones: 1e21 and its digits in full are both `1e+21`. */
+export function canonicalNumber(value: JsonNumber): string {
+  const mayHaveExponent = typeof value === 'bigint' && (value >= 1e21 || value <= -1e21)
+  return String(mayHaveExponent && asWritten(Number(value)) === value ? Number(value) : value)
+}
+
 /** Negative, zero or positive, as for sorting. Every digit counts. */
 export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
-  if (typeof left === 'number' && typeof right === 'number') return left - right
-  const [a, b] = [asWritten(left), asWritten(right)]
-  return a < b ? -1 : Number(a > b)
+  if (typeof left === typeof right) return left < right ? -1 : Number(left > right)
+  // Only where both round to the same double is it worth writing out the double's digits.
+  return Number(left) - Number(right) || Number(BigInt(asWritten(left)) - BigInt(asWritten(right)))
 }

@@ -10,7 +10,7 @@ type Replacer = (key: string, value: unknown) => unknown
 const MAX_DEPTH = 1_000
 
 function holdsLargeNumber(value: unknown, room: number): boolean {
-  if (typeof value === 'number') return isBeyondSafe(value)
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
   if (typeof value !== 'object' || value === null || room === 0) return false
   if (Array.isArray(value)) {
     for (let index = 0; index < value.length; index++) if (holdsLargeNumber(value[index], room - 1)) return true

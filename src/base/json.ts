@@ -1,5 +1,5 @@
 import type { JsonNumber } from './integers.ts'
-import { asWritten, isNumber } from './integers.ts'
+import { canonicalNumber, isNumber } from './integers.ts'
 import { bareDigits, stringifyJson } from './json-text.ts'
 
 /** A bigint is an integer whose digits a double would change. */
@@ -47,8 +47,7 @@ export const toText = (value: Json): string => (typeof value === 'string' ? valu
 /** JSON text that is the same for equal values, whatever the order of their keys. */
 export function canonical(value: Json): string {
   if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`
-  // 1e21 and its digits written in full are the same number.
-  if (typeof value === 'bigint' && asWritten(Number(value)) === value) return String(Number(value))
+  if (typeof value === 'bigint') return canonicalNumber(value)
   if (!isObject(value)) return stringifyJson(value)
   const members = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))
   return `{${members.map(([key, member]) => `${stringifyJson(key)}:${canonical(member)}`).join(',')}}`

@@ -1,4 +1,4 @@
-import { asWritten, compareNumbers, isBeyondSafe, type JsonNumber } from '../base/integers.ts'
+import { canonicalNumber, compareNumbers, isBeyondSafe, type JsonNumber } from '../base/integers.ts'
 import type { Issue, Path } from '../base/issue.ts'
 import { holdsBigint, type Json, mapNumbers } from '../base/json.ts'
 
@@ -15,12 +15,10 @@ function nextUp(value: number): number {
   return view.getFloat64(0)
 }
 
-// Maps are keyed by text: V8 hashes a bigint by its lowest 64 bits alone, so many could collide.
-const keyOf = (number: JsonNumber) => String(asWritten(number))
-
+/** Keyed by canonical text, under which 1e21 and its digits in full are one number. */
 function largeNumbersIn(value: Json): Map<string, JsonNumber> {
   const found = new Map<string, JsonNumber>()
-  mapNumbers(value, (number) => isBeyondSafe(number) && found.set(keyOf(number), asWritten(number)))
+  mapNumbers(value, (number) => isBeyondSafe(number) && found.set(canonicalNumber(number), number))
   return found
 }
 
@@ -42,7 +40,7 @@ export function problemsOfLargeIntegers<Source extends Json>(
     originals.set(String(previous), key)
   }
   const replace = <T extends Json>(part: T) =>
-    mapNumbers(part, (number) => (isBeyondSafe(number) ? standIns.get(keyOf(number)) : Number(number))) as T
+    mapNumbers(part, (number) => (isBeyondSafe(number) ? standIns.get(canonicalNumber(number)) : Number(number))) as T
   const validator = inSchema.size > 0 || holdsBigint(schema.source) ? compile(replace(schema.source)) : schema
   return validator.problems(replace(value), root).map((issue) => ({
     ...issue,

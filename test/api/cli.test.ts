@@ -177,6 +177,12 @@ describe('run', () => {
     }
   })
 
+  it('keeps the digits of a large integer', async () => {
+    await rondo.publish('workflows', single('same_id', { type: 'transform', value: '${ input.id }' }))
+    const { stdout } = await cli(['run', 'same_id', '--input', '{"id": 1234567890123456789}'])
+    expect(stdout).toBe('1234567890123456789\n')
+  })
+
   it('publishes a file with the neighbours that it needs, and no others', async () => {
     const cwd = project({
       'top.yaml': single('top', { type: 'subgraph', workflow: 'below' }),

@@ -62,3 +62,16 @@ it('says so when someone else has answered first', async () => {
   await page.getByText('someone answered first').waitFor()
   expect((await rondo.settled(id)).output).toBe(false)
 })
+
+it('takes and shows every digit of a large integer', async () => {
+  const schema = { type: 'object', required: ['order'], properties: { order: { type: 'integer' } } }
+  const ask = { type: 'human', prompt: 'Which order?', schema }
+  await rondo.publish('workflows', chain('which', { ask }, { output: '${ outputs.ask }' }))
+  const { id } = await rondo.run('which')
+  const page = await browser.open('/inbox')
+  await page.getByLabel('order', { exact: true }).fill('1234567890123456789')
+  await page.getByRole('button', { name: 'Send answer' }).click()
+  await expect.poll(async () => (await rondo.settled(id)).status).toBe('completed')
+  const run = await browser.open(`/runs/${id}`)
+  await run.getByText('1234567890123456789').first().waitFor()
+})
