@@ -19,7 +19,7 @@ export function numberFrom(text: string): JsonNumber {
 }
 
 /** The number as it is written. A large double stands for its shortest digits, not for its exact binary value. */
-function asWritten(value: JsonNumber): JsonNumber {
+export function asWritten(value: JsonNumber): JsonNumber {
   if (typeof value === 'bigint' || !isBeyondSafe(value) || !Number.isFinite(value)) return value
   const [digits = '', exponent] = value.toExponential().split('e')
   const [whole, fraction = ''] = digits.split('.')
