@@ -8,6 +8,7 @@ export { formatIssue, quote, Report } from './base/issue.ts'
 export { isObject, type Json, type JsonObject, own } from './base/json.ts'
 export { parseJson, stringifyJson } from './base/json-text.ts'
 export type { ErasedTransaction } from './conversation/hooks.ts'
+export { isSameOrEarlierRun } from './conversation/ids.ts'
 export { type RunSignal, signalRun } from './conversation/signal-run.ts'
 export {
   type CodeProtocol,

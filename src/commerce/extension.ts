@@ -33,5 +33,6 @@ export const withoutObjects: Omit<Extension, 'orchestratorContext'> & {
   sentenceReaders: [() => import('./sentences/index.ts')],
   reservedSignals: [ORDER_SIGNAL],
   orchestratorContext: ({ env, tenant }) => ({ beckn: new BecknClient(env, { tenant }) }),
-  eraseTransaction: ({ env, tenant, transaction }) => mailboxOf(env, wireId(tenant, transaction)).erase(tenant),
+  eraseTransaction: ({ env, tenant, transaction, run }) =>
+    mailboxOf(env, wireId(tenant, transaction)).erase(tenant, run),
 }

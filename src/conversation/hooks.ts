@@ -2,7 +2,16 @@ import type { Env } from '../platform/env.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
 
 /** A transaction whose run is being removed, by `RETENTION` or with its conversation. */
-export type ErasedTransaction = { env: Env; tenant: string; transaction: string }
+export type ErasedTransaction = {
+  env: Env
+  tenant: string
+  transaction: string
+  /**
+   * The id of the removed run; a custom orchestrator's transaction has none. An erasure can come late, when a run of
+   * another conversation already uses the same transaction id, so keep whatever such a run has stored.
+   */
+  run?: string
+}
 
 /** What a Worker and its extensions add to each conversation. */
 export interface ConversationHooks {

@@ -19,3 +19,9 @@ export function parseRunId(id: string): { conversation: string; number: number }
 }
 
 export type ConversationAddress = { tenant: string; conversation: string }
+
+/** Whether `run` is `other`, or was started before it in the same conversation. */
+export function isSameOrEarlierRun(run: string, other: string): boolean {
+  const [first, second] = [parseRunId(run), parseRunId(other)]
+  return first.conversation === second.conversation && first.number <= second.number
+}

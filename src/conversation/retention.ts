@@ -4,9 +4,10 @@ import { listUpdateOf } from './listing.ts'
 import type { Runs } from './runs.ts'
 import { LIST_QUEUE } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
+import type { Erasure } from './transaction-erasure.ts'
 
 /** What a conversation sends after a commit, by destination. */
-export type ConversationOutbox = Outbox<{ list: ListMessage; callback: number }>
+export type ConversationOutbox = Outbox<{ list: ListMessage; callback: number; transaction: Erasure }>
 
 const BATCH = 200
 const NEVER = Number.POSITIVE_INFINITY
@@ -39,10 +40,11 @@ export class Retention {
     if (expired.length > 0) {
       this.#outbox.add('list', LIST_QUEUE, {
         runs: expired.map((summary) => listUpdateOf(store.meta.id, summary)),
-        transactions: expired.flatMap((summary) => store.transactionOf(summary) ?? []),
       })
     }
     for (const summary of expired) {
+      const transaction = store.transactionOf(summary)
+      if (transaction) this.#outbox.add('transaction', transaction, { run: summary.id, removedAt: Date.now() })
       store.eraseRun(summary)
       this.#runs.drop(summary.number)
     }

@@ -1,20 +1,21 @@
 import type { Env } from '../platform/env.ts'
 import { Outbox } from '../platform/outbox.ts'
 import { systemOf } from '../platform/principal.ts'
-import { conversationPart, tenantPart } from '../platform/rpc.ts'
+import { conversationPart, type Remote, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
 import type { ConversationHooks } from './hooks.ts'
-import { listDestination, type RelatedObjects, removeFromRelatedObjects } from './list-updates.ts'
+import { listDestination } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
 import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
 import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
 import { Store } from './storage/store.ts'
+import { type EraseTransaction, eraseAllTransactions, erasureDestination } from './transaction-erasure.ts'
 
-type Pointers = { unpoint(transaction: string, conversation: string): void }
+type Pointers = { unpoint(transaction: string, conversation: string, writtenBy?: number): void }
 
 // How soon work that a crash or a deploy cut off is picked up.
 const WATCHDOG_MS = 3_000
@@ -26,13 +27,18 @@ export class Runtime {
   readonly store: Store
   readonly runner: Runner
   readonly queue: Queue
-  /** Signals that only the Worker's own code may send to a run that refuses early intents. */
+  /**
+   * The names of signals that extensions have reserved, such as `on_order`. If a workflow has `early_intents: refuse`,
+   * API callers cannot send these to its runs; only `signalRun` can. Other workflows accept them from anyone.
+   */
   readonly reservedSignals: string[]
   readonly #outbox: ConversationOutbox
   readonly #retention: Retention
-  readonly #related: RelatedObjects
+  readonly #list: () => Remote<RunListWriter>
+  readonly #eraseTransaction: EraseTransaction
   readonly #onErased: () => void
-  #armedAt = Number.POSITIVE_INFINITY
+  /** The time for which this instance last set the alarm. Infinity if it has set none, or that alarm has fired. */
+  #alarmAt = Number.POSITIVE_INFINITY
   #isErased = false
 
   constructor(ctx: DurableObjectState, env: Env, hooks: ConversationHooks, onErased: () => void) {
@@ -59,17 +65,18 @@ export class Runtime {
       onProgress: () => this.settle(),
     })
     this.queue = new Queue(store, this.runner)
-    this.#related = {
-      list: () => tenantPart<RunListWriter>(env, systemOf(store.meta.tenant), 'runs'),
-      forgetTransaction(transaction) {
-        const { tenant, id } = store.meta
-        const pointer =
-          transaction !== id && conversationPart<Pointers>(env, systemOf(tenant), transaction).unpoint(transaction, id)
-        return Promise.all([pointer, hooks.eraseTransaction({ env, tenant, transaction })])
-      },
+    this.#list = () => tenantPart<RunListWriter>(env, systemOf(store.meta.tenant), 'runs')
+    this.#eraseTransaction = (transaction, { run, removedAt }) => {
+      const { tenant, id } = store.meta
+      const pointers = conversationPart<Pointers>(env, systemOf(tenant), transaction)
+      return Promise.all([
+        transaction !== id && pointers.unpoint(transaction, id, removedAt),
+        hooks.eraseTransaction({ env, tenant, transaction, run }),
+      ])
     }
     this.#outbox = new Outbox(store.outboxStorage, {
-      list: listDestination(store, this.#related),
+      list: listDestination(store, this.#list),
+      transaction: erasureDestination(store, this.#eraseTransaction),
       callback: callbackDestination(store, this.runner.runs, {
         allowedHosts: settings.allowedHosts,
         secret: () => callbackSecretOf(env, systemOf(store.meta.tenant)),
@@ -97,14 +104,14 @@ export class Runtime {
       Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#outbox.dueAt, this.#retention.dueAt),
     )
     // Keep an alarm that is set earlier: letting it fire costs less than moving it, and its handler sets the next one.
-    if (at >= this.#armedAt) return
-    this.#armedAt = Math.ceil(at)
-    this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#armedAt))
+    if (at >= this.#alarmAt) return
+    this.#alarmAt = Math.ceil(at)
+    this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#alarmAt))
   }
 
   /** Only starts what is due, since a slow alarm would delay every other timer. */
   async onAlarm(): Promise<void> {
-    this.#armedAt = Number.POSITIVE_INFINITY
+    this.#alarmAt = Number.POSITIVE_INFINITY
     if (!this.store.exists || this.#isErased) return
     this.runner.onAlarm()
     this.#retention.removeExpired()
@@ -118,11 +125,14 @@ export class Runtime {
 
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
-    // An update that is under way must not put a run back in the list afterwards.
-    await this.#outbox.idle('list')
+    // A delivery that is under way must not land afterwards: it could put a run back in the list, or erase a new run's data.
+    await Promise.all([this.#outbox.idle('list'), this.#outbox.idle('transaction')])
     if (this.store.open.size > 0) return false
-    const unsent = this.#outbox.pending('list', LIST_QUEUE)
-    await this.#wipe(() => removeFromRelatedObjects(this.store, this.#related, unsent))
+    const pending = this.#outbox.allPending('transaction')
+    await this.#wipe(async () => {
+      await eraseAllTransactions(this.store, this.#eraseTransaction, pending)
+      await this.#list().forgetConversation(this.store.meta.id)
+    })
     return true
   }
 
@@ -138,7 +148,9 @@ export class Runtime {
     this.#outbox.abandon()
     await this.ctx.blockConcurrencyWhile(async () => {
       await first?.()
-      // Keep the pointer to another conversation's transaction that happens to have the same id as this conversation.
+      // A pointer is a record of which conversation holds a transaction. It is stored in the Durable Object named after
+      // the transaction. If another conversation has a transaction with this conversation's id, its pointer is stored
+      // here, and must survive.
       const key = transactionKey(this.store.meta.id)
       const pointer = this.store.kv.get<object>(key)
       await this.ctx.storage.deleteAll()

@@ -241,14 +241,18 @@ export class ConversationService {
    * transaction's id is enough to find its run.
    */
   point(transaction: string, conversation: string): void {
-    this.#runtime.store.kv.put(transactionKey(transaction), { format: VERSION, conversation })
+    this.#runtime.store.kv.put(transactionKey(transaction), { format: VERSION, conversation, at: Date.now() })
   }
 
-  /** Undoes `point`, unless the pointer now names another conversation. */
-  async unpoint(transaction: string, conversation: string): Promise<void> {
+  /**
+   * Undoes `point`, unless the pointer now names another conversation, or was written after the time `writtenBy`. Such
+   * a pointer is for a later run that reuses the transaction's id.
+   */
+  async unpoint(transaction: string, conversation: string, writtenBy = Number.POSITIVE_INFINITY): Promise<void> {
     const { store, ctx } = this.#runtime
     const pointer = pointerTo(this.#runtime, transaction)
     if (!pointer || !('conversation' in pointer) || pointer.conversation !== conversation) return
+    if ((pointer.at ?? 0) > writtenBy) return
     if (store.exists) store.kv.delete(transactionKey(transaction))
     else await ctx.storage.deleteAll()
   }

@@ -9,8 +9,8 @@ import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
 
-/** Where a transaction is: a run of this conversation, or another conversation. */
-export type Pointer = { run: string } | { conversation: string }
+/** Where a transaction is: a run of this conversation, or another conversation. `at` is when that was recorded. */
+export type Pointer = { run: string } | { conversation: string; at?: number }
 
 export type LaterIntent = { transaction?: string; domain: string; operation: string; parameters: Json }
 

@@ -88,6 +88,13 @@ export class Outbox<Messages extends Record<string, unknown>> {
     return (this.#lane(name).queues.get(queue)?.messages ?? []) as Messages[Name][]
   }
 
+  /** Every message for a destination that has not been delivered yet, each with the name of its queue. */
+  allPending<Name extends keyof Messages>(name: Name): [queue: string, message: Messages[Name]][] {
+    return [...this.#lane(name).queues.keys()].flatMap((queue) =>
+      this.pending(name, queue).map((message): [string, Messages[Name]] => [queue, message]),
+    )
+  }
+
   get isEmpty(): boolean {
     return this.#lanes.values().every(({ queues }) => queues.size === 0)
   }

@@ -134,6 +134,30 @@ describe('an extension with an object of its own', () => {
     })
   })
 
+  it('holds up nothing else while it fails to erase a transaction, which goes with the conversation', async () => {
+    await rondo.restart({ vars: { RETENTION: '1s' } })
+    const jot = { type: 'compute', protocol: 'jot', with: { text: '${ input.text }' } }
+    await rondo.publish('workflows', chain('keeper', { jot }, { intents: [{ domain: 'note', operation: 'keep' }] }))
+    const keep = (text: string) => {
+      const context = { conversation_id: 'desk', transaction_id: text }
+      return rondo.post('/v1/intents', { domain: 'note', operation: 'keep', parameters: { text }, context })
+    }
+    const note = async (transaction: string) => (await rondo.get(`/notes/${transaction}`)).body.note
+    const listed = async () => (await rondo.get('/v1/runs?workflow=keeper')).body.items
+    const patiently = { timeout: 20_000 }
+
+    await keep('stuck')
+    await expect.poll(() => rondo.logs.join(), patiently).toContain('the erasure of a transaction failed')
+    expect((await keep('milk')).body.status).toBe('completed')
+    await expect.poll(() => note('milk'), patiently).toBeNull()
+    await expect.poll(listed, patiently).toEqual([])
+    expect(await note('stuck')).toBe('stuck')
+
+    await rondo.post('/notes/stuck/unstick', {})
+    await rondo.delete('/v1/conversations/desk')
+    expect(await note('stuck')).toBeNull()
+  })
+
   it("adds to a custom orchestrator's context", async () => {
     await rondo.restart({ vars: { ORCHESTRATOR_TYPE: 'greeter' } })
     expect((await rondo.post('/v1/intents', { domain: 'a', operation: 'b' })).body.results).toEqual({
@@ -150,7 +174,9 @@ it('does not start a Worker with a broken manifest', async () => {
   )
 })
 
-it("accepts an operation on_hold, while Beckn's on_order stays reserved", async ({ onTestFinished }) => {
+it("accepts an operation on_hold, but not from a sentence, while Beckn's on_order stays reserved", async ({
+  onTestFinished,
+}) => {
   const rondo = await startRondo()
   onTestFinished(rondo.stop)
   await rondo.publish('workflows', waitsFor('ticket', ['on_hold', 'on_order']))
@@ -166,9 +192,22 @@ it("accepts an operation on_hold, while Beckn's on_order stays reserved", async 
   expect((await send({ domain: 'ticket', operation: 'on_hold', context })).results).toBe('on_hold')
 
   const spoken = await open()
-  const hedged = { query: 'on hold if they call', context: { transaction_id: spoken.transaction_id } }
-  expect((await send(hedged)).state).toBe('needs_clarification')
-  expect((await send({ query: 'on hold', context: { transaction_id: spoken.transaction_id } })).results).toBe('on_hold')
+  const unread = await send({ query: 'on hold', context: { transaction_id: spoken.transaction_id } })
+  expect(unread.code).toBe('unknown_intent')
+  expect(unread.detail).not.toContain('on_hold')
+  expect((await rondo.get(`/v1/runs/${spoken.run_id}`)).body.status).toBe('waiting')
+
+  // The same holds for a workflow that keeps early intents.
+  await rondo.publish('workflows', { ...waitsFor('bill', ['on_payment']), early_intents: undefined })
+  const bill = { transaction_id: (await send({ domain: 'bill', operation: 'open' })).transaction_id }
+  expect((await send({ query: 'on payment', context: bill })).code).toBe('unknown_intent')
+  expect((await send({ domain: 'bill', operation: 'on_payment', context: bill })).results).toBe('on_payment')
+
+  await rondo.publish('workflows', waitsFor('call', ['put_on_hold']))
+  const call = { transaction_id: (await send({ domain: 'call', operation: 'open' })).transaction_id }
+  expect((await send({ query: 'put on hold if they call', context: call })).state).toBe('needs_clarification')
+  expect((await send({ query: 'put on hold', context: call })).results).toBe('put_on_hold')
+
   const signalled = await open()
   await rondo.post(`/v1/runs/${signalled.run_id}/signals`, { name: 'on_hold' })
   expect((await rondo.settled(signalled.run_id)).output).toBe('on_hold')

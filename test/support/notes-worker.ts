@@ -10,7 +10,10 @@ class Notes extends DurableObject<Env> {
     const note: Note = {
       read: () => kv.get<string>('note') ?? null,
       write: (text) => kv.put('note', text),
-      erase: () => void kv.delete('note'),
+      erase() {
+        if (kv.get('note') === 'stuck') throw new Error('this note cannot be erased')
+        kv.delete('note')
+      },
     }
     return serve(() => note, method, args)
   }
@@ -40,6 +43,15 @@ const notes = defineExtension({
       path: '/notes/{transaction}',
       access: 'run',
       handle: async ({ env, tenant, params }) => ({ note: await noteOf(env, tenant, params.transaction).read() }),
+    },
+    {
+      method: 'POST',
+      path: '/notes/{transaction}/unstick',
+      access: 'run',
+      async handle({ env, tenant, params }) {
+        await noteOf(env, tenant, params.transaction).write('loose')
+        return {}
+      },
     },
     { method: 'GET', path: '/unbound', access: 'public', handle: ({ env }) => objectAt<Note>(env, 'UNBOUND', 'a') },
   ],

@@ -102,9 +102,9 @@ export class BecknClient {
     const order = network.asked(request)
     const seller = order?.seller
     const waitMs = action === 'search' ? network.searchWindowMs : network.timeoutMs
-    const { mayHaveGone, isAnswered } = await mailbox.open(this.#owner, { message, action, seller, order, waitMs })
+    const { mayHaveBeenSent, isAnswered } = await mailbox.open(this.#owner, { message, action, seller, order, waitMs })
     // Beckn does not promise that a second confirm, even with the same ids, is recognised as the first.
-    const delivery = isAnswered || (mayHaveGone && action === 'confirm') ? undefined : await send?.()
+    const delivery = isAnswered || (mayHaveBeenSent && action === 'confirm') ? undefined : await send?.()
     if (delivery?.status === 'refused' && (await mailbox.refused(message))) {
       const { code, message: said } = delivery.error
       throw new Failure('request_refused', `${action} was refused: ${said} (${code})`, {

@@ -1,4 +1,13 @@
-import { currentVersion, type Env, Failure, Outbox, openStorage, type StoredFormat, versionIn } from '../../seam.ts'
+import {
+  currentVersion,
+  type Env,
+  Failure,
+  isSameOrEarlierRun,
+  Outbox,
+  openStorage,
+  type StoredFormat,
+  versionIn,
+} from '../../seam.ts'
 import type { Action, Callback, Order } from './model.ts'
 import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
 import { signalOrder } from './order-signal.ts'
@@ -15,6 +24,7 @@ type Meta = Owner & {
   format: number
   callbacks: number
   seller?: string
+  /** The `message_id` of the latest request. */
   latest?: string
   hasConfirmed?: boolean
   /** Counts `select` requests. A callback to a request from an earlier attempt is stale. */
@@ -35,13 +45,15 @@ type SentRequest = {
   isRefused?: boolean
 }
 
+/** `message` is the request's Beckn `message_id`. */
 export type Request = { message: string; action: Action; seller?: string; order?: Order; waitMs: number }
 
 /**
  * A stored callback, numbered in order of arrival. `callback.order` is the whole order after merging it in. `isNews`
- * marks an unsolicited or late callback about the current order, which the run must be told of.
+ * marks an unsolicited or late callback about the current order, which `run` must be told of: the run that owned
+ * the transaction when the callback arrived.
  */
-export type StoredCallback = { number: number; callback: Callback; isNews: boolean }
+export type StoredCallback = { number: number; callback: Callback; isNews: boolean; run?: string }
 export type Refusal = 'unknown_transaction' | 'wrong_seller' | 'too_many'
 
 const callbackKey = (number: number) => `callback/${String(number).padStart(6, '0')}`
@@ -73,7 +85,7 @@ export class Mailbox {
   readonly #storage: DurableObjectStorage
   readonly #waiters = new Set<() => void>()
 
-  /** The digests of the callbacks that the run has yet to be told of, in one queue. */
+  /** The digests of the callbacks that runs have yet to be told of. Each queue is named after its run. */
   readonly #outbox: Outbox<{ run: string }>
 
   constructor(storage: DurableObjectStorage, env: Env) {
@@ -82,10 +94,10 @@ export class Mailbox {
     this.#outbox = new Outbox<{ run: string }>(storage.kv, {
       run: {
         maxDelayMs: 60_000,
-        describe: () => ({ what: 'a Beckn callback for a run', run: this.#meta?.run }),
-        send: async ([digest]) => {
-          const [{ tenant = '', run } = {}, stored] = [this.#meta, this.#withDigest(digest)]
-          if (run && stored)
+        describe: (_, run) => ({ what: 'a Beckn callback for a run', run }),
+        send: async ([digest], run) => {
+          const [tenant, stored] = [this.#meta?.tenant, this.#withDigest(digest)]
+          if (tenant !== undefined && stored)
             await signalOrder(env, { tenant, run, key: digest, revision: stored.number, callback: stored.callback })
           return 1
         },
@@ -95,27 +107,27 @@ export class Mailbox {
 
   /**
    * Notes a request before it is sent, since its callback can come before its ACK does. If it was noted before,
-   * `mayHaveGone` says that the seller may have it, and `isAnswered` that it certainly does.
+   * `mayHaveBeenSent` says that the seller may have it, and `isAnswered` that it certainly does.
    */
   open(
     owner: Owner,
-    { message, action, seller, order, waitMs }: Request,
-  ): { mayHaveGone: boolean; isAnswered: boolean } {
+    { message: messageId, action, seller, order, waitMs }: Request,
+  ): { mayHaveBeenSent: boolean; isAnswered: boolean } {
     const { kv } = this.#storage
     const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
     if (meta.tenant !== owner.tenant)
       throw new Failure('transaction_taken', 'this transaction_id is in use on the network. Use a new one')
-    const before = kv.get<SentRequest>(`request/${message}`)
-    const mayHaveGone = this.mayHaveSent(message)
+    const before = kv.get<SentRequest>(`request/${messageId}`)
+    const mayHaveBeenSent = this.mayHaveSent(messageId)
     const current = kv.get<Order>('order')
-    if (action === 'confirm' && !mayHaveGone) checkConfirm(current, order)
+    if (action === 'confirm' && !mayHaveBeenSent) checkConfirm(current, order)
     if (order && (!current || (action === 'select' && !before))) kv.put('order', order)
     else if (order && action === 'init' && !before) kv.put('order', { ...current, ref: order.ref })
     const isNewAttempt = action === 'select' && !before
     const attempt = (meta.attempt ?? 0) + Number(isNewAttempt)
     const hasConfirmed = (meta.hasConfirmed && !isNewAttempt) || action === 'confirm' || Boolean(order?.id)
-    kv.put('meta', { ...meta, ...owner, seller, latest: message, hasConfirmed, attempt } satisfies Meta)
-    kv.put(`request/${message}`, {
+    kv.put('meta', { ...meta, ...owner, seller, latest: messageId, hasConfirmed, attempt } satisfies Meta)
+    kv.put(`request/${messageId}`, {
       action,
       seller,
       attempt,
@@ -123,40 +135,40 @@ export class Mailbox {
       answer: before?.answer,
     } satisfies SentRequest)
     this.#setAlarm()
-    return { mayHaveGone, isAnswered: before?.answer !== undefined }
+    return { mayHaveBeenSent, isAnswered: before?.answer !== undefined }
   }
 
-  mayHaveSent(message: string): boolean {
-    const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
+  mayHaveSent(messageId: string): boolean {
+    const sent = this.#storage.kv.get<SentRequest>(`request/${messageId}`)
     return sent !== undefined && !sent.isRefused
   }
 
   /**
-   * Records that a request was refused, so no callback will come. Returns false, and changes nothing, if one already
-   * has.
+   * Records that a request was refused, so no callback will come. If its callback has already arrived, changes
+   * nothing and returns false.
    */
-  refused(message: string): boolean {
-    if (this.#storage.kv.get<SentRequest>(`request/${message}`)?.answer !== undefined) return false
-    this.#updateRequest(message, { isClosed: true, isRefused: true })
+  refused(messageId: string): boolean {
+    if (this.#storage.kv.get<SentRequest>(`request/${messageId}`)?.answer !== undefined) return false
+    this.#updateRequest(messageId, { isClosed: true, isRefused: true })
     return true
   }
 
   /**
    * Waits for the callback to a request. Null if it does not come in time; a later one is then signalled to the run.
    */
-  async answer(message: string): Promise<StoredCallback | null> {
+  async answer(messageId: string): Promise<StoredCallback | null> {
     return (
-      (await this.#until(message, ({ answer }) =>
+      (await this.#until(messageId, ({ answer }) =>
         answer === undefined ? undefined : this.#storage.kv.get<StoredCallback>(callbackKey(answer)),
       )) ?? null
     )
   }
 
   /** Waits for a search's callbacks after number `after`. Empty once its time is up. */
-  async gather(message: string, after: number): Promise<StoredCallback[]> {
-    const found = await this.#until(message, () => {
+  async gather(messageId: string, after: number): Promise<StoredCallback[]> {
+    const found = await this.#until(messageId, () => {
       const next = this.#callbacksAfter(after).find(
-        ({ callback }) => callback.message === message && callback.action === 'search',
+        ({ callback }) => callback.message === messageId && callback.action === 'search',
       )
       return next && [next]
     })
@@ -181,16 +193,23 @@ export class Mailbox {
   async file(callback: Callback, digest: string): Promise<Refusal | null> {
     const stored = this.#withDigest(digest) ?? this.#store(callback, digest)
     if (typeof stored === 'string') return stored
-    if (!stored?.isNews || !this.#meta?.run) return null
-    this.#outbox.add('run', 'news', digest)
+    const run = stored?.run ?? this.#meta?.run
+    if (!stored?.isNews || !run) return null
+    this.#outbox.add('run', run, digest)
     this.#setAlarm()
     await this.#outbox.idle('run')
     await this.#deliver()
     return null
   }
 
-  async erase(tenant: string): Promise<void> {
-    if (this.#meta?.tenant !== tenant) return
+  /**
+   * With `run`, erases only if the mailbox belongs to that run, or to an earlier run of the same conversation, from
+   * which `run` took the transaction over. Any other owner has reused the transaction's id, and keeps the mailbox.
+   */
+  async erase(tenant: string, run?: string): Promise<void> {
+    const meta = this.#meta
+    if (meta?.tenant !== tenant) return
+    if (run !== undefined && !(meta.run && isSameOrEarlierRun(meta.run, run))) return
     this.#outbox.abandon()
     await this.#storage.deleteAll()
   }
@@ -227,8 +246,8 @@ export class Mailbox {
     const { kv } = this.#storage
     const meta = this.#meta
     if (!meta) return 'unknown_transaction'
-    const { action, message, seller } = callback
-    const sent = kv.get<SentRequest>(`request/${message}`)
+    const { action, message: messageId, seller } = callback
+    const sent = kv.get<SentRequest>(`request/${messageId}`)
     const request = sent?.action === action ? sent : undefined
     if (action === 'search' && (!request || request.isClosed)) return undefined
     if (action !== 'search' && seller !== (request?.seller ?? meta.seller)) return 'wrong_seller'
@@ -238,21 +257,23 @@ export class Mailbox {
 
     const isQuote = action === 'select' || action === 'init'
     const isEarlier = sent !== undefined && sent.attempt !== meta.attempt
-    const isStale = seller !== meta.seller || isEarlier || (isQuote && request !== undefined && message !== meta.latest)
+    const isStale =
+      seller !== meta.seller || isEarlier || (isQuote && request !== undefined && messageId !== meta.latest)
     if (isStale && action === 'confirm' && callback.order?.id)
       console.warn({ message: 'a seller placed an order that had been given up', seller, order: callback.order.id })
     const isNews = ORDER_ACTIONS.includes(action) && !isStale && (!isAwaited || request?.isClosed === true)
-    const counts = !isStale && (isAwaited || isNews) && !(isQuote && callback.error)
+    const updatesOrder = !isStale && (isAwaited || isNews) && !(isQuote && callback.error)
     const number = meta.callbacks + 1
     const stored: StoredCallback = {
       number,
       isNews,
-      callback: { ...callback, order: counts ? this.#mergeIntoOrder(callback, meta) : undefined },
+      ...(isNews && meta.run && { run: meta.run }),
+      callback: { ...callback, order: updatesOrder ? this.#mergeIntoOrder(callback, meta) : undefined },
     }
     kv.put('meta', { ...meta, callbacks: number })
     kv.put(`digest/${digest}`, number)
     kv.put(callbackKey(number), stored)
-    if (isAwaited) this.#updateRequest(message, { answer: number })
+    if (isAwaited) this.#updateRequest(messageId, { answer: number })
     const latest = kv.get<SentRequest>(`request/${meta.latest}`)
     if (isNews && latest && settles(latest, stored.callback.order))
       this.#updateRequest(meta.latest ?? '', { answer: number })
@@ -268,9 +289,11 @@ export class Mailbox {
     const known = this.#storage.kv.get<Order>('order')
     if (!order) return ORDER_ACTIONS.includes(action) || action === 'select' ? undefined : known
     if (action === 'init' && known?.id) return undefined
-    // Only our confirm places an order, whatever the seller says, and only one that was placed can end.
+    // An order counts as placed only if we have sent `confirm` and the seller has given it an id. Until then it stays a
+    // draft without an id, even if the seller calls it active, complete or cancelled.
     const isPlaced = hasConfirmed && (known?.id ?? order.id) !== null
     const merged = mergeOrder(known, isPlaced ? order : { ...order, id: null, status: 'DRAFT' })
+    // If the callback has a quote whose price could not be parsed, the earlier price no longer holds either.
     const result = hasUnreadQuote && merged !== known ? { ...merged, price: null, breakup: [] } : merged
     this.#storage.kv.put('order', result)
     return result
@@ -282,18 +305,18 @@ export class Mailbox {
     ).map(([, stored]) => stored)
   }
 
-  #updateRequest(message: string, fields: Partial<SentRequest>) {
-    const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
-    if (sent) this.#storage.kv.put(`request/${message}`, { ...sent, ...fields })
+  #updateRequest(messageId: string, fields: Partial<SentRequest>) {
+    const sent = this.#storage.kv.get<SentRequest>(`request/${messageId}`)
+    if (sent) this.#storage.kv.put(`request/${messageId}`, { ...sent, ...fields })
   }
 
-  async #until<T>(message: string, find: (sent: SentRequest) => T | undefined): Promise<T | undefined> {
+  async #until<T>(messageId: string, find: (sent: SentRequest) => T | undefined): Promise<T | undefined> {
     for (;;) {
-      const sent = this.#storage.kv.get<SentRequest>(`request/${message}`)
+      const sent = this.#storage.kv.get<SentRequest>(`request/${messageId}`)
       const found = sent && find(sent)
       if (!sent || found !== undefined) return found
       if (Date.now() >= sent.deadline) {
-        this.#updateRequest(message, { isClosed: true })
+        this.#updateRequest(messageId, { isClosed: true })
         return undefined
       }
       const { promise, resolve } = Promise.withResolvers<void>()

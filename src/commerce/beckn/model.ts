@@ -92,7 +92,7 @@ export type Callback = {
   offers?: Offer[]
   /** A callback may hold only part of the order. `mergeOrder` fills in the rest from what was known. */
   order?: Order
-  /** It has a quote, whose price could not be read. The price known before then no longer holds. */
+  /** The callback has a quote whose price could not be parsed. The price known before then no longer holds. */
   hasUnreadQuote?: boolean
   /** For track, rating and support: the tracking, feedback form or contact details. */
   info?: Json

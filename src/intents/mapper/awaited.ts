@@ -16,7 +16,7 @@ export function readAwaited(sentence: Sentence, { open, readers }: Situation): R
       if (end === undefined) continue
       if (sentence.gapBefore(end).includes(':')) return intent(draftFor(target, name, { text: sentence.slice(end) }))
       const rest = sentence.skip([...POLITE, ...phrases('it, this, that, the, my'), ...phrases(target.domain)], end)
-      // The operation's own words are no hedge, even in a name such as `on_hold`.
+      // The operation's own words are no hedge, even in a name such as `put_on_hold`.
       const around = new Sentence(`${sentence.slice(0, start)} ${sentence.slice(end)}`)
       if (sentence.text.includes('?') || isNegated(around) || isConditional(around))
         return ask(`Nothing has been done. To go on, say "${wordsOf(name).join(' ')}".`, ['confirmation'])

@@ -32,40 +32,51 @@ async function startersOf(catalog: Catalog): Promise<Starter[]> {
       return intents.map(({ domain, operation }) => ({ domain, operation, workflow: name, description, input }))
     }),
   )
-  // A tenant's own workflow takes an intent from a bundled one.
+  // If several workflows start on the same intent, keep the first. The tenant's own are sorted before the bundled ones.
   return starters.flat().filter((starter, index, all) => all.findIndex((other) => isSameKind(other, starter)) === index)
 }
+
+/**
+ * By convention, a signal named `on_…` is a callback from another system, such as `on_payment`. An end user's sentence
+ * must never stand in for one, so the mapper is not told of them.
+ */
+const withoutCallbacks = (names: string[]) => names.filter((name) => !name.startsWith('on_'))
 
 const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTransaction): OngoingTransaction => ({
   transaction: transaction_id,
   domain,
-  accepts,
-  operations,
+  accepts: withoutCallbacks(accepts),
+  operations: withoutCallbacks(operations),
   stage: typeof state.stage === 'string' ? state.stage : null,
   offers: offersIn(state),
 })
 
-/** The situation, and a way to leave a sentence's reading for the next one. */
+/**
+ * What the mapper knows of a conversation, and a function that saves a sentence's reading for the next sentence. If
+ * the request names a transaction, the conversation's other transactions are left out.
+ */
 export async function situationIn(
   conversation: Remote<ConversationService>,
   catalog: Catalog,
   readers: SentenceReader[],
-  only: string | undefined,
+  namedTransaction: string | undefined,
 ) {
-  const [starters, running, followed, stored] = await Promise.all([
+  const [starters, ofRuns, ofCustomOrchestrator, stored] = await Promise.all([
     startersOf(catalog),
-    conversation.transactions(only),
-    followedIn(conversation, only),
+    conversation.transactions(namedTransaction),
+    followedIn(conversation, namedTransaction),
     conversation.getValue(NOTES),
   ])
-  const open = [...running.map(openOf), ...followed]
+  const open = [...ofRuns.map(openOf), ...ofCustomOrchestrator]
   const notes = stored as Notes | null
-  // Structured intents leave no notes, so notes hold only while the transactions show no sign of one.
-  const isCurrent = notes && open.every(({ transaction }) => Object.hasOwn(notes.stages, transaction))
-  const isUnmoved = isCurrent && open.every(({ transaction, stage }) => notes.stages[transaction] === stage)
-  const isRelevant = only === undefined || only === notes?.previous?.transaction
-  const previous = isCurrent && isRelevant ? notes.previous : undefined
-  const asked = isUnmoved && Date.now() - notes.at < QUESTION_LIFE_MS ? notes.asked : undefined
+  // Only sentences update the notes, so a structured intent may have outdated them. A transaction that the notes lack
+  // outdates all of them. A transaction that has moved to another stage outdates the question that was asked.
+  const hasNoNewTransaction = notes && open.every(({ transaction }) => Object.hasOwn(notes.stages, transaction))
+  const hasSameStages =
+    hasNoNewTransaction && open.every(({ transaction, stage }) => notes.stages[transaction] === stage)
+  const isRelevant = namedTransaction === undefined || namedTransaction === notes?.previous?.transaction
+  const previous = hasNoNewTransaction && isRelevant ? notes.previous : undefined
+  const asked = hasSameStages && Date.now() - notes.at < QUESTION_LIFE_MS ? notes.asked : undefined
   const wasLastMentioned = ({ transaction, domain }: OngoingTransaction) =>
     Number(previous?.transaction ? transaction === previous.transaction : domain === previous?.domain)
   const situation: Situation = {
