@@ -102,7 +102,13 @@ export class BecknClient {
     const order = network.asked(request)
     const seller = order?.seller
     const waitMs = action === 'search' ? network.searchWindowMs : network.timeoutMs
-    const { mayHaveBeenSent, isAnswered } = await mailbox.open(this.#owner, { message, action, seller, order, waitMs })
+    const { mayHaveGone: mayHaveBeenSent, isAnswered } = await mailbox.open(this.#owner, {
+      message,
+      action,
+      seller,
+      order,
+      waitMs,
+    })
     // Beckn does not promise that a second confirm, even with the same ids, is recognised as the first.
     const delivery = isAnswered || (mayHaveBeenSent && action === 'confirm') ? undefined : await send?.()
     if (delivery?.status === 'refused' && (await mailbox.refused(message))) {

@@ -107,12 +107,12 @@ export class Mailbox {
 
   /**
    * Notes a request before it is sent, since its callback can come before its ACK does. If it was noted before,
-   * `mayHaveBeenSent` says that the seller may have it, and `isAnswered` that it certainly does.
+   * `mayHaveGone` says that it may already have been sent to the seller, and `isAnswered` that it certainly was.
    */
   open(
     owner: Owner,
     { message: messageId, action, seller, order, waitMs }: Request,
-  ): { mayHaveBeenSent: boolean; isAnswered: boolean } {
+  ): { mayHaveGone: boolean; isAnswered: boolean } {
     const { kv } = this.#storage
     const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
     if (meta.tenant !== owner.tenant)
@@ -135,7 +135,7 @@ export class Mailbox {
       answer: before?.answer,
     } satisfies SentRequest)
     this.#setAlarm()
-    return { mayHaveBeenSent, isAnswered: before?.answer !== undefined }
+    return { mayHaveGone: mayHaveBeenSent, isAnswered: before?.answer !== undefined }
   }
 
   mayHaveSent(messageId: string): boolean {
