@@ -162,7 +162,7 @@ describe('an extension with an object of its own', () => {
     await rondo.restart({ vars: { ORCHESTRATOR_TYPE: 'greeter' } })
     expect((await rondo.post('/v1/intents', { domain: 'a', operation: 'b' })).body.results).toEqual({
       greeting: expect.stringMatching(/^Hello, \w+$/),
-      members: ['env', 'greeting', 'signal', 'storage', 'tenant'],
+      members: ['env', 'exactParameters', 'greeting', 'signal', 'storage', 'tenant'],
     })
   })
 })
