@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest'
-import { bytesFor, chooseCut, clip, digest, fitRequest } from '../../src/agent/history.ts'
+import { bytesFor, chooseCut, clip, fitRequest, joinClipped } from '../../src/agent/history.ts'
 import { sizeOf } from '../../src/base/size.ts'
 import type { Message } from '../../src/engine/dialogue.ts'
 
@@ -16,7 +16,7 @@ it.each([60, 101, 700, 5000])('clips any script to %i bytes', (maxBytes) => {
     expect(sizeOf(clip(text, maxBytes))).toBeLessThanOrEqual(maxBytes)
     expect(clip(text, maxBytes).isWellFormed()).toBe(true)
   }
-  expect(sizeOf(digest(TEXTS, maxBytes))).toBeLessThanOrEqual(maxBytes)
+  expect(sizeOf(joinClipped(TEXTS, maxBytes))).toBeLessThanOrEqual(maxBytes)
   expect(clip('short', maxBytes)).toBe('short')
 })
 
