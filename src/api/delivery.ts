@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { Delivered, Delivery } from '../conversation/service.ts'
+import { OMISSIBLE } from '../engine/inspect.ts'
 import { validate } from '../graph/shape.ts'
 import { jsonResponse } from '../platform/large-json.ts'
 import { numeric } from './shapes.ts'
@@ -10,7 +11,10 @@ const MAX_WAIT_S = 60
 export const wait = numeric(z.number().min(0).max(MAX_WAIT_S, `is past the limit of ${MAX_WAIT_S} seconds`))
 export const waitQuery = z.object({ wait: wait.optional() })
 export const runQuery = waitQuery.extend({
-  omit: z.literal('state').optional().describe("Leaves out the run's state, which may hold a long history"),
+  omit: z
+    .enum(['state', 'waiting', 'state,waiting', 'waiting,state'])
+    .optional()
+    .describe("Leaves out the run's state, which may hold a long history, or its open requests, or both"),
 })
 
 type RunQuery = z.infer<typeof runQuery>
@@ -26,7 +30,7 @@ export function lastEventId({ headers }: Request): number | undefined {
 
 export const waitOf = ({ wait = 0, omit }: RunQuery): Delivery => ({
   waitMs: wait * 1000,
-  withoutState: omit === 'state',
+  omit: OMISSIBLE.filter((member) => omit?.includes(member)),
 })
 
 export function deliveryOf({ request, query }: { request: Request; query: RunQuery }): Delivery {

@@ -63,7 +63,7 @@ export const run = runListing.extend({
   output: json,
   error: error.nullable(),
   state: map.optional().describe('Always there, unless `?omit=state` was given'),
-  waiting: z.array(request),
+  waiting: z.array(request).optional().describe('Always there, unless `?omit=waiting` was given'),
   usage: z.object({ steps: z.int(), calls: z.int(), ...tokens.shape }),
 })
 

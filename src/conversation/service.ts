@@ -5,7 +5,7 @@ import { LIMITS } from '../base/limits.ts'
 import { checkSize, sizeOf } from '../base/size.ts'
 import type { Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
-import { isSettled, type RunView, stateOf, viewRun } from '../engine/inspect.ts'
+import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
@@ -32,8 +32,8 @@ import {
 } from './transactions.ts'
 
 /** What to send back: the run as it stands after at most `waitMs`, or a stream of its events after number `after`. */
-export type Delivery = { waitMs: number; withoutState?: boolean } | { after: number }
-export type Delivered = { run: Omit<RunView, 'state'> & Partial<RunView>; settled: boolean } | EventStream
+export type Delivery = { waitMs: number; omit?: Omissible[] } | { after: number }
+export type Delivered = { run: PartialRunView; settled: boolean } | EventStream
 
 export type Action =
   | { type: 'answer'; request: string; value: Json }
@@ -157,8 +157,7 @@ export class ConversationService {
     const deadline = Date.now() + delivery.waitMs
     const check = () => isSettled(runner.runs.byId(id).machine, deadline) || undefined
     const settled = await runner.feed.until(runner.runs.byId(id).summary.number, deadline, check)
-    const run = viewRun(runner.runs.byId(id).machine)
-    return { run: delivery.withoutState ? { ...run, state: undefined } : run, settled: settled ?? false }
+    return { run: viewRun(runner.runs.byId(id).machine, delivery.omit ?? []), settled: settled ?? false }
   }
 
   events(id: string, after: number, limit: number): Page<PublicEvent> {

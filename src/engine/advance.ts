@@ -12,7 +12,7 @@ import { branch, graph } from './tasks/graph.ts'
 import { group } from './tasks/group.ts'
 import { undo, unwind } from './tasks/unwind.ts'
 import { visit } from './tasks/visit.ts'
-import { describe, listen, openWaits, question, sleep } from './tasks/waits.ts'
+import { listen, openRequests, question, sleep } from './tasks/waits.ts'
 
 /** The behaviours of the engine's own tasks. `agent/` has the rest. */
 export const behaviours = {
@@ -150,11 +150,7 @@ export function advance(m: Machine, stimulus: Stimulus, budget = WORK_PER_COMMIT
     const wasWaiting = header.status === 'waiting'
     header.status = isActive(m) ? 'running' : 'waiting'
     if (header.status === 'waiting' && (!wasWaiting || m.hasNewEvents)) {
-      m.emit('run.waiting', {
-        waiting: openWaits(m)
-          .slice(0, REQUESTS_PER_EVENT)
-          .map((wait) => describe(m, wait)),
-      })
+      m.emit('run.waiting', { waiting: openRequests(m, REQUESTS_PER_EVENT) })
     }
   }
   return m.flush()

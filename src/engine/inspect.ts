@@ -4,9 +4,9 @@ import type { Json, JsonObject } from '../base/json.ts'
 import { isActive } from './advance.ts'
 import type { Machine } from './machine.ts'
 import type { OpenRequest } from './messages.ts'
-import { type Branch, hasEnded, ROOT, type Status, type Task, type Usage, type Write } from './records.ts'
+import { type Branch, hasEnded, ROOT, type Status, type Task, type Usage, type Wait, type Write } from './records.ts'
 import { sortBySource } from './tasks/branches.ts'
-import { describe, openWaits } from './tasks/waits.ts'
+import { openRequests } from './tasks/waits.ts'
 import { applyWrites, initialView } from './view.ts'
 
 /** A run as callers see it. */
@@ -65,7 +65,14 @@ export function outputOf(m: Machine): Json {
   return output === undefined ? stateOf(m) : output
 }
 
-export function viewRun(m: Machine): RunView {
+/** The members of a `RunView` that grow with the run, and that a caller may do without. */
+export const OMISSIBLE = ['state', 'waiting'] as const
+export type Omissible = (typeof OMISSIBLE)[number]
+export type PartialRunView = Omit<RunView, Omissible> & Partial<RunView>
+
+export function viewRun(m: Machine): RunView
+export function viewRun(m: Machine, omit: readonly Omissible[]): PartialRunView
+export function viewRun(m: Machine, omit: readonly Omissible[] = []): PartialRunView {
   const { identity, version, status, input, error, usage, createdAt, endedAt } = m.header
   return {
     ...identity,
@@ -74,8 +81,8 @@ export function viewRun(m: Machine): RunView {
     input,
     output: outputOf(m),
     error: error ?? null,
-    state: stateOf(m),
-    waiting: openWaits(m).map((wait) => describe(m, wait)),
+    state: omit.includes('state') ? undefined : stateOf(m),
+    waiting: omit.includes('waiting') ? undefined : openRequests(m),
     usage: { ...usage },
     created_at: isoTime(createdAt),
     ended_at: endedAt === undefined ? null : isoTime(endedAt),
@@ -86,9 +93,7 @@ export function viewRun(m: Machine): RunView {
 export function isSettled(m: Machine, horizon: number): boolean {
   if (hasEnded(m.header.status)) return true
   if (m.header.status === 'queued' || isActive(m)) return false
-  const waits = openWaits(m)
-  const endsItself = (wait: (typeof waits)[number]) => wait.kind !== 'question' && wait.until !== undefined
-  return (
-    waits.some((wait) => !endsItself(wait)) && !waits.some((wait) => endsItself(wait) && (wait.dueAt ?? 0) <= horizon)
-  )
+  const endsItself = (wait: Wait) => wait.kind !== 'question' && wait.until !== undefined
+  const endsInTime = (task: Task) => (task.kind === 'sleep' || task.kind === 'listen') && (task.dueAt ?? 0) <= horizon
+  return m.requests.values().some((wait) => !endsItself(wait)) && !m.timers.values().some(endsInTime)
 }

@@ -12,11 +12,14 @@ import {
   type Header,
   type Outcome,
   type Records,
+  ROOT,
   type RunRecord,
   type Task,
   type TaskOf,
   type View,
+  type Wait,
 } from './records.ts'
+import { SlotQueue } from './slot-queue.ts'
 
 /** How one kind of task reacts. Any of these may throw a `Failure`. */
 export interface Behaviour<T extends Task> {
@@ -63,7 +66,10 @@ export class Machine {
   readonly header: Header
   readonly agenda: Set<number>
   readonly timers = new Set<Task>()
-  readonly blocked = new Map<string, Set<Task>>()
+  /** The tasks that wait for a slot, by the protocol that they will call. */
+  readonly blocked = new Map<string, SlotQueue>()
+  /** The open waits, by the number of their request and in that order. */
+  readonly requests = new Map<number, Wait>()
   readonly inFlight = new Set<TaskOf<'call'>>()
   /** A cache of the view of each graph and branch, computed from its log of writes on demand. */
   readonly views = new WeakMap<Task, View>()
@@ -88,6 +94,7 @@ export class Machine {
     this.agenda = new Set(this.header.agenda)
     for (const record of [...records.values()].sort((a, b) => a.id - b.id))
       if (record.kind !== 'run') this.#index(record)
+    this.requests = new Map([...this.requests].sort(([a], [b]) => a - b))
     this.#changes = this.#noChanges()
   }
 
@@ -122,6 +129,12 @@ export class Machine {
     return line
   }
 
+  /** The graphs of the called workflows that the task is in, outermost first. */
+  calledWorkflows(task: Task): TaskOf<'graph'>[] {
+    const graphs = this.lineage(task).filter((above) => above.kind === 'graph')
+    return graphs.filter(({ own, id }) => own && id !== ROOT).reverse()
+  }
+
   /** The task and all below it, children first. */
   subtree(task: Task): Task[] {
     return [...[...this.children(task)].flatMap((child) => this.subtree(child)), task]
@@ -148,9 +161,11 @@ export class Machine {
   update<T extends Task>(task: T, fields: Partial<T>): void {
     this.#touch(task)
     const isIndexed = 'dueAt' in fields || 'blocked' in fields || 'sent' in fields
+    if ('request' in fields) this.#indexRequest(task, 'delete')
     if (isIndexed) this.#indexWaits(task, 'delete')
     Object.assign(task, fields)
     if (isIndexed) this.#indexWaits(task, 'add')
+    if ('request' in fields) this.#indexRequest(task, 'add')
   }
 
   /** Appends to a list that belongs to one record. The list is copied once in each commit, not on each step. */
@@ -195,6 +210,7 @@ export class Machine {
     this.#children.delete(task.id)
     this.#kinds.get(task.kind)?.delete(task)
     this.#indexWaits(task, 'delete')
+    this.#indexRequest(task, 'delete')
   }
 
   evaluate(template: Template, scope: Scope): Json {
@@ -261,15 +277,25 @@ export class Machine {
     setFor(this.#children, task.parent).add(task)
     setFor(this.#kinds, task.kind).add(task)
     this.#indexWaits(task, 'add')
+    this.#indexRequest(task, 'add')
+  }
+
+  #indexRequest(task: Task, change: 'add' | 'delete') {
+    if (!('request' in task) || task.request === undefined) return
+    if (change === 'add') this.requests.set(task.request, task)
+    else this.requests.delete(task.request)
   }
 
   #indexWaits(task: Task, change: 'add' | 'delete') {
     if (task.dueAt !== undefined) this.timers[change](task)
     if (task.kind === 'call' && task.sent !== undefined) this.inFlight[change](task)
     if (!task.blocked) return
-    const queue = setFor(this.blocked, task.blocked.queue)
-    queue[change](task)
-    if (queue.size === 0) this.blocked.delete(task.blocked.queue)
+    const { protocol } = task.blocked
+    const queue = this.blocked.get(protocol) ?? new SlotQueue()
+    if (change === 'add') queue.add(task, this.calledWorkflows(task))
+    else queue.delete(task)
+    if (queue.isEmpty) this.blocked.delete(protocol)
+    else this.blocked.set(protocol, queue)
   }
 }
 

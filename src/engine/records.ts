@@ -102,8 +102,8 @@ interface TaskBase {
   id: number
   parent: number
   dueAt?: number
-  /** Set while it waits for a slot to call this protocol. Tasks in one `queue` are under the same limits. */
-  blocked?: { protocol: string; queue: string }
+  /** Set while it waits for a slot to call this protocol. */
+  blocked?: { protocol: string }
 }
 
 /** A graph being walked. With `own`, it has its own input and state; without, it shares its parent's. */
@@ -255,6 +255,8 @@ export interface Listen extends Waiting {
   until?: number
 }
 
+export type Wait = Question | Sleep | Listen
+
 export interface Signal extends TaskBase {
   kind: 'signal'
   name: string
@@ -263,6 +265,8 @@ export interface Signal extends TaskBase {
   intent?: IntentTicket
   /** The `listen` task that has collected this signal. It is released if that task is cancelled. */
   heldBy?: number
+  /** Set once `signal.skipped` has been emitted for it. */
+  skipped?: boolean
 }
 
 /** A compensation that is owed if the run fails. */

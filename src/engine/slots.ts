@@ -1,8 +1,8 @@
 import { own } from '../base/json.ts'
 import { sizeOf } from '../base/size.ts'
-import { manifestOf, ownerOf, workflowOf } from './context.ts'
+import { manifestOf, workflowOf } from './context.ts'
 import type { Machine } from './machine.ts'
-import { type Call, ROOT, type Task } from './records.ts'
+import type { Call, GraphTask, Task } from './records.ts'
 
 // A call's input exists several times over while it is sent, and an isolate has 128 MB.
 const INPUT_BYTES_IN_FLIGHT = 8 * 1024 * 1024
@@ -14,43 +14,40 @@ function inputBytes(call: Call): number {
   return bytes
 }
 
-/**
- * Whether a call fits every concurrency limit: that of each workflow around the task, and the run's own, which also
- * covers compensations.
- */
-function hasRoom(m: Machine, task: Task, protocol: string): boolean {
+/** Whether a call fits the limits of one called workflow, or without `graph` the run's, which cover compensations too. */
+function hasRoomIn(m: Machine, graph: GraphTask | undefined, protocol: string): boolean {
   if (m.inFlight.size === 0) return true
-  const inFlight = [...m.inFlight]
-  if (inFlight.reduce((sum, call) => sum + inputBytes(call), 0) >= INPUT_BYTES_IN_FLIGHT) return false
-  const window = own(m.header.windows, protocol)
-  if (window && inFlight.filter((call) => call.protocol === protocol).length >= Math.floor(window.size)) return false
-
-  const { tags } = manifestOf(m, protocol)
-  const inner = m.lineage(task).filter((above) => above.kind === 'graph' && above.own && above.id !== ROOT)
-  return [undefined, ...inner].every((graph) => {
-    const { limits } = graph ? workflowOf(m, graph) : m.plan.main
-    const calls = graph ? inFlight.filter((call) => m.lineage(call).includes(graph)) : inFlight
-    const tagged = (tag: string) => calls.filter((call) => manifestOf(m, call.protocol).tags.includes(tag)).length
-    return (
-      calls.length < limits.concurrency &&
-      tags.every((tag) => tagged(tag) < (own(limits.tags, tag) ?? Number.POSITIVE_INFINITY))
-    )
-  })
+  const calls = [...m.inFlight].filter((call) => !graph || m.lineage(call).includes(graph))
+  if (!graph) {
+    if (calls.reduce((sum, call) => sum + inputBytes(call), 0) >= INPUT_BYTES_IN_FLIGHT) return false
+    const window = own(m.header.windows, protocol)
+    if (window && calls.filter((call) => call.protocol === protocol).length >= Math.floor(window.size)) return false
+  }
+  const { limits } = graph ? workflowOf(m, graph) : m.plan.main
+  const tagged = (tag: string) => calls.filter((call) => manifestOf(m, call.protocol).tags.includes(tag)).length
+  return (
+    calls.length < limits.concurrency &&
+    manifestOf(m, protocol).tags.every((tag) => tagged(tag) < (own(limits.tags, tag) ?? Number.POSITIVE_INFINITY))
+  )
 }
+
+const hasRoom = (m: Machine, task: Task, protocol: string): boolean =>
+  [undefined, ...m.calledWorkflows(task)].every((graph) => hasRoomIn(m, graph, protocol))
 
 /** Whether the task may make its call now. If not, it is queued, and `admitNext` wakes it when a slot is free. */
 export function admit(m: Machine, task: Task, protocol: string): boolean {
   const admitted = hasRoom(m, task, protocol)
   if (admitted && task.blocked) m.update(task, { blocked: undefined })
-  if (!admitted && !task.blocked) m.update(task, { blocked: { protocol, queue: `${ownerOf(m, task).id}/${protocol}` } })
+  if (!admitted && !task.blocked) m.update(task, { blocked: { protocol } })
   return admitted
 }
 
 /** Wakes the oldest task that could call now. Returns whether there was one. */
 export function admitNext(m: Machine): boolean {
   if (m.inFlight.size >= m.plan.main.limits.concurrency) return false
-  for (const [head] of m.blocked.values()) {
-    if (!head?.blocked || !hasRoom(m, head, head.blocked.protocol)) continue
+  for (const [protocol, queue] of m.blocked) {
+    const head = queue.first((graph) => hasRoomIn(m, graph, protocol))
+    if (!head) continue
     m.wake(head)
     return true
   }

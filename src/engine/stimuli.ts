@@ -1,14 +1,13 @@
 import { Failure, runError } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
-import { exceeded, formatCount, LIMITS } from '../base/limits.ts'
-import { sizeOf, tooLarge } from '../base/size.ts'
+import { sizeOf } from '../base/size.ts'
 import { compileSchema, enforce } from '../graph/schema.ts'
 import { stopRun } from './ending.ts'
 import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
 import { HEADER, hasEnded, type Question, ROOT } from './records.ts'
 import { cutOff, receive } from './tasks/call.ts'
-import { answer, deadlineOf, offer, requestId } from './tasks/waits.ts'
+import { answer, checkSignalRoom, deadlineOf, offer, requestNumber } from './tasks/waits.ts'
 import { initialView } from './view.ts'
 
 // High enough to survive several deploys during one long call, yet stops a step that crashes its object every time.
@@ -16,8 +15,10 @@ const MAX_RESTARTS = 10
 // A run must also be stuck for this long: in a quick burst of restarts, even a healthy run cannot finish a call.
 const MIN_STUCK_MS = 120_000
 
-const findQuestion = (m: Machine, id: string): Question | undefined =>
-  [...m.all('question')].find(({ request }) => request !== undefined && requestId(request) === id)
+function findQuestion(m: Machine, id: string): Question | undefined {
+  const wait = m.requests.get(requestNumber(id))
+  return wait?.kind === 'question' ? wait : undefined
+}
 
 /** Throws a `Failure` if the run cannot take the stimulus. Changes nothing. */
 export function validateStimulus(m: Machine, stimulus: Stimulus): void {
@@ -25,8 +26,7 @@ export function validateStimulus(m: Machine, stimulus: Stimulus): void {
   if (stimulus.type === 'answer') {
     const question = findQuestion(m, stimulus.request)
     if (!question || (deadlineOf(m, question) ?? Number.POSITIVE_INFINITY) <= stimulus.at) {
-      const number = Number(/^req_([1-9]\d*)$/.exec(stimulus.request)?.[1])
-      if (!(number <= header.requests))
+      if (!(requestNumber(stimulus.request) <= header.requests))
         throw new Failure(
           'request_not_found',
           `this run has no request ${quote(stimulus.request)}. Its \`waiting\` lists the open ones`,
@@ -46,16 +46,7 @@ export function validateStimulus(m: Machine, stimulus: Stimulus): void {
       )
   } else if (stimulus.type === 'signal') {
     if (hasEnded(header.status)) throw new Failure('run_ended', `the run is ${header.status} and takes no more signals`)
-    const queued = [...m.all('signal')]
-    if (queued.length >= LIMITS.queuedSignals) {
-      throw exceeded(
-        'queued_signals',
-        LIMITS.queuedSignals,
-        `the run already holds the limit of ${formatCount(LIMITS.queuedSignals)} signals that no wait has taken`,
-      )
-    }
-    if (queued.reduce((sum, { bytes }) => sum + bytes, sizeOf(stimulus.data)) > LIMITS.runBytes)
-      throw tooLarge("the run's queue of signals", LIMITS.runBytes)
+    checkSignalRoom(m, stimulus, stimulus.at)
   } else if (stimulus.type === 'retry') {
     if (header.status !== 'failed')
       throw new Failure('run_not_failed', `only a failed run can be retried, and this one is ${header.status}`)

@@ -1,5 +1,6 @@
 import type { Path } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
+import type { Equality } from './expression/equality.ts'
 import type { Manifest } from './manifest.ts'
 import type { MemoryUse } from './memory-use.ts'
 import type { Reducer } from './reducers.ts'
@@ -108,7 +109,13 @@ export type Body =
   | { type: 'dynamic'; definition: Template; protocols: string[]; input: Template }
   | { type: 'human'; prompt: Template; schema?: Schema }
   | { type: 'sleep'; kind: 'for' | 'until'; time: Template }
-  | { type: 'listen'; names: string[]; test?: Template; collect?: { time: Template; max?: number } }
+  | {
+      type: 'listen'
+      names: string[]
+      test?: Template
+      equalities: Equality[]
+      collect?: { time: Template; max?: number }
+    }
   | { type: 'reply'; value: Template; error?: Template; state?: Template }
   // For an agent or a team, `input` is the goal.
   | { type: 'agent'; assignment: RoleAssignment; input: Template; model?: Template; schema?: Schema }

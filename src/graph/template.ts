@@ -96,12 +96,15 @@ export function compileExpression(source: string, path: Path, site: Site): Templ
   }
 }
 
-/** For `if`, `switch` and `score`, which take an expression with or without `${ }` around it. */
-export function compileBare(value: string | number | boolean, path: Path, site: Site): Template {
+/** The source of an `if`, `switch` or `score`, which take an expression with or without `${ }` around it. */
+export function bareSource(value: string | number | boolean): string {
   const text = String(value).trim()
   const [only, ...rest] = splitText(text) ?? []
-  return compileExpression(typeof only === 'object' && rest.length === 0 ? only.source : text, path, site)
+  return typeof only === 'object' && rest.length === 0 ? only.source : text
 }
+
+export const compileBare = (value: string | number | boolean, path: Path, site: Site): Template =>
+  compileExpression(bareSource(value), path, site)
 
 export const UNCLOSED =
   'a "${" is never closed. Add the "}" or a missing quote mark, or write "$${" for the text itself'

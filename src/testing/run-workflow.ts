@@ -11,7 +11,7 @@ import { type RunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, Source, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
-import { describe, openWaits } from '../engine/tasks/waits.ts'
+import { openRequests } from '../engine/tasks/waits.ts'
 import { parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { Calls, durationMs } from './calls.ts'
@@ -83,7 +83,7 @@ export async function runWorkflow(workflow: string | object, options: TestOption
   }
 
   async function nextAnswer() {
-    for (const request of openWaits(m).map((wait) => describe(m, wait))) {
+    for (const request of openRequests(m)) {
       if (request.kind !== 'human' || asked.has(request.id)) continue
       asked.add(request.id)
       // An answer under a map's name also serves each of its items.

@@ -5,7 +5,7 @@ import type { Stimulus } from '../../engine/messages.ts'
 import { type Header, type Records, ROOT } from '../../engine/records.ts'
 import { VERSION } from './migrations.ts'
 import { diffMembers, type Patch, type Patcher } from './patch.ts'
-import type { Reads } from './schema.ts'
+import type { Quote, Reads } from './schema.ts'
 import { type StoredRecord, toStored } from './stored-names.ts'
 
 /** An event as the journal holds it. The `run.completed` of a run whose output is its state has no `output`. */
@@ -22,6 +22,8 @@ export interface Commit {
   reads?: Reads
   changes: Record<number, Patch>
   events: JournalEvent[]
+  /** Only as stored: the values that are left out, since this version of the conversation channels holds them. */
+  quoted?: { version: number; quotes: Quote[] }
 }
 
 // The root's first record is stored as a change to this, so that a run does not copy its conversation's channels.

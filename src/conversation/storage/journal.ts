@@ -1,17 +1,19 @@
 import type { JsonObject } from '../../base/json.ts'
 import { HEADER, type Records } from '../../engine/records.ts'
 import type { Plan } from '../../graph/plan.ts'
+import type { ConversationChannels } from './channels.ts'
 import { applyCommit, type Commit, type JournalEvent, storeAll } from './commit.ts'
 import type { Log } from './log.ts'
 import { MIGRATIONS } from './migrations.ts'
 import { Patcher } from './patch.ts'
+import { extractQuotes, restoreQuotes } from './quotes.ts'
 import { fromStored, type StoredRecord } from './stored-names.ts'
 
 export type NumberedEvent = { seq: number; event: JournalEvent }
 
 /** What a journal needs of its conversation. */
 export interface JournalContext {
-  channelsAt(version: number): JsonObject
+  channels(): ConversationChannels | undefined
   plan(): Plan
 }
 
@@ -25,6 +27,8 @@ export class Journal {
   #isOutdated = false
   /** A cache of the last commit's events. A listener that is up to date needs no others. */
   #recent: JournalEvent[] = []
+  /** A cache of the last version of the channels that was read. Most commits of a run refer to the same one. */
+  #channels: { version: number; values: JsonObject } | undefined
 
   constructor(log: Log<Commit, StoredRecord[]>, context: JournalContext) {
     this.#log = log
@@ -40,7 +44,7 @@ export class Journal {
    * them when it expects no further commit, to save writing that snapshot.
    */
   append(commit: Commit, records?: Records): void {
-    this.#log.append(commit, this.seq + commit.events.length)
+    this.#log.append(this.#withQuotes(commit), this.seq + commit.events.length)
     this.#recent = commit.events
     if (records && this.#log.needsSnapshot) this.#log.snapshot(storeAll(records))
   }
@@ -85,21 +89,45 @@ export class Journal {
         stored = byId(entry.snapshot)
         continue
       }
-      const commit = entry.update
+      const commit = this.#whole(entry.update)
       if (commit.initial) stored = byId(commit.initial)
       if (seq !== undefined && entry.seq >= seq) return { stored, commit }
-      applyCommit(stored, commit, patcher, this.#context.channelsAt)
+      applyCommit(stored, commit, patcher, (version) => this.#channelsAt(version))
     }
     return { stored }
   }
 
   *events(after: number): Generator<NumberedEvent> {
     const isRecent = after >= this.seq - this.#recent.length
-    const commits = isRecent ? [{ seq: this.seq, update: { events: this.#recent } }] : this.#log.updates(after)
+    const commits = isRecent ? [{ seq: this.seq, update: { events: this.#recent } }] : this.#commits(after)
     for (const { seq: last, update } of commits) {
       const first = last - update.events.length + 1
       for (const [index, event] of update.events.entries())
         if (first + index > after) yield { seq: first + index, event }
     }
+  }
+
+  *#commits(after: number) {
+    for (const { seq, update } of this.#log.updates(after)) yield { seq, update: this.#whole(update) }
+  }
+
+  #withQuotes(commit: Commit): Commit {
+    const channels = this.#context.channels()
+    if (!channels) return commit
+    const { entry, quotes } = extractQuotes(commit, channels.values)
+    // With quotes, `entry` is a copy. It must stay the same object, since a quote may go straight into it.
+    return quotes.length > 0 ? Object.assign(entry, { quoted: { version: channels.version, quotes } }) : commit
+  }
+
+  #whole(commit: Commit): Commit {
+    const { quoted } = commit
+    if (quoted) restoreQuotes(quoted.quotes, this.#channelsAt(quoted.version))
+    return commit
+  }
+
+  #channelsAt(version: number): JsonObject {
+    if (this.#channels?.version !== version)
+      this.#channels = { version, values: this.#context.channels()?.at(version) ?? {} }
+    return this.#channels.values
   }
 }

@@ -45,7 +45,7 @@ type Message = { role: 'user'; text: string } | Reply | ToolResult
 type ChatWindow = { from: number; to: number; summary?: string; stage: Stage; since: number }
 type Compaction = { cut: number; summary?: string }
 
-type Task = { id: number; parent: number; dueAt?: number; blocked?: { protocol: string; queue: string } }
+type Task = { id: number; parent: number; dueAt?: number; blocked?: { protocol: string } }
 
 /** The records of a run, by `kind`. */
 export type Records = {
@@ -162,7 +162,7 @@ export type Records = {
   }
   sleep: Task & { request?: number; until: number }
   listen: Task & { request?: number; until?: number }
-  signal: Task & { name: string; data: Json; bytes: number; intent?: Intent; heldBy?: number }
+  signal: Task & { name: string; data: Json; bytes: number; intent?: Intent; heldBy?: number; skipped?: boolean }
   undo: Task & {
     origin: Origin
     step: string
@@ -240,6 +240,19 @@ export type Reads = {
   openQuestions?: string[]
   /** By the id of the call. */
   streamed?: Record<number, string>
+}
+
+/**
+ * A value in a commit that is made of `before`, the first `count` items, members or characters of the value at `path` in
+ * the conversation's channels, and `after`. It belongs at `key` of `into`, which the codec stores as a reference.
+ */
+export type Quote = {
+  into: Record<string, unknown>
+  key: string | number
+  path: string[]
+  count: number
+  before: string | unknown[] | object
+  after: string | unknown[] | object
 }
 
 /** An entry of the chat's log. */

@@ -82,7 +82,8 @@ export class Store {
   /** The summaries of `meta.open`. */
   readonly open = new Map<number, Summary>()
   readonly #sql: SqlStorage
-  readonly #channels = new Map<string, ConversationChannels>()
+  /** Undefined for a workflow that is known to have saved none. */
+  readonly #channels = new Map<string, ConversationChannels | undefined>()
   #meta: Meta | undefined
   #chat: Chat | undefined
   #isMetaStale = false
@@ -217,7 +218,7 @@ export class Store {
 
   journal({ number, workflow, bundle }: Summary, isNew = false): Journal {
     return new Journal(this.log(number, isNew), {
-      channelsAt: (version) => this.channels(workflow)?.at(version) ?? {},
+      channels: () => this.channels(workflow),
       plan: () => this.plan(bundle),
     })
   }
@@ -241,13 +242,18 @@ export class Store {
 
   /** A workflow's conversation channels, if it has saved any. The key `carried/<workflow>` has their log's number. */
   channels(workflow: string): ConversationChannels | undefined {
-    const number = this.#channels.has(workflow) ? undefined : this.kv.get<number>(`carried/${workflow}`)
-    if (number !== undefined) this.#channels.set(workflow, new ConversationChannels(this.log(number)))
+    if (!this.#channels.has(workflow)) {
+      const number = this.kv.get<number>(`carried/${workflow}`)
+      this.#channels.set(workflow, number === undefined ? undefined : new ConversationChannels(this.log(number)))
+    }
     return this.#channels.get(workflow)
   }
 
   openChannels(workflow: string): ConversationChannels {
-    if (!this.channels(workflow)) this.kv.put(`carried/${workflow}`, this.newLog())
+    if (!this.channels(workflow)) {
+      this.kv.put(`carried/${workflow}`, this.newLog())
+      this.#channels.delete(workflow)
+    }
     return this.channels(workflow) as ConversationChannels
   }
 

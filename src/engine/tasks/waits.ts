@@ -1,15 +1,20 @@
 import { isoTime } from '../../base/duration.ts'
-import { Failure } from '../../base/failure.ts'
+import { Failure, type RunError } from '../../base/failure.ts'
 import type { Json } from '../../base/json.ts'
+import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
+import { sizeOf, tooLarge } from '../../base/size.ts'
 import { bodyOf, scopeOf, sourceAt, stepOf, visitOf } from '../context.ts'
 import type { EventData } from '../events.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { OpenRequest } from '../messages.ts'
-import type { Listen, Question, Signal, Sleep } from '../records.ts'
+import type { Listen, Question, Signal, Sleep, Wait } from '../records.ts'
+import { type SignalContent, SignalIndex } from '../signal-index.ts'
 
-export type Wait = Question | Sleep | Listen
+const SIGNALS_PER_WORK = 100
 
 export const requestId = (number: number): string => `req_${number}`
+/** NaN if it is not a request's id. */
+export const requestNumber = (id: string): number => Number(/^req_([1-9]\d*)$/.exec(id)?.[1])
 
 /** When the wait ends by itself, or something around it times out. */
 export function deadlineOf(m: Machine, wait: Wait): number | undefined {
@@ -37,20 +42,21 @@ export function describe(m: Machine, wait: Wait): OpenRequest {
   }
 }
 
-export function openWaits(m: Machine): Wait[] {
-  const waits = [...m.all('question'), ...m.all('sleep'), ...m.all('listen')]
-  return waits.filter(({ request }) => request !== undefined).sort((a, b) => (a.request ?? 0) - (b.request ?? 0))
-}
+/** The run's open requests, oldest first. */
+export const openRequests = (m: Machine, limit = Number.POSITIVE_INFINITY): OpenRequest[] =>
+  Array.from(m.requests.values().take(limit), (wait) => describe(m, wait))
 
 function open(m: Machine, wait: Wait) {
   if (wait.request !== undefined) return
   m.update(wait, { request: ++m.header.requests, dueAt: wait.kind === 'question' ? undefined : wait.until })
+  if (wait.kind === 'listen') SignalIndex.of(m).add(wait)
   m.emit('request.opened', describe(m, wait), sourceAt(m, wait))
 }
 
 function close(m: Machine, wait: Wait, reason: EventData['request.closed']['reason']) {
   if (wait.request === undefined) return
   m.emit('request.closed', { id: requestId(wait.request), reason }, sourceAt(m, wait))
+  if (wait.kind === 'listen') SignalIndex.of(m).delete(wait)
   m.update(wait, { request: undefined })
 }
 
@@ -73,23 +79,29 @@ export const sleep: Behaviour<Sleep> = {
 }
 
 const heldBy = (m: Machine, listen: Listen) => [...m.all('signal')].filter((signal) => signal.heldBy === listen.id)
-const contentOf = ({ name, data }: Signal) => ({ name, data })
+const contentOf = ({ name, data }: SignalContent) => ({ name, data })
 
-function accepts(m: Machine, listen: Listen, signal: Signal): boolean {
-  const { names, test } = bodyOf(m, listen, 'listen')
-  if (signal.heldBy !== undefined || !names.includes(signal.name)) return false
+/** Whether the signal passes the wait's `if`, or the error that the test raised. */
+function test(m: Machine, listen: Listen, signal: SignalContent): boolean | RunError {
+  const { test } = bodyOf(m, listen, 'listen')
+  if (!test) return true
+  const place = [...stepOf(m, visitOf(m, listen)).path, 'if']
   try {
-    return (
-      !test ||
-      m.test(test, { ...scopeOf(m, listen), signal: contentOf(signal) }, [...stepOf(m, visitOf(m, listen)).path, 'if'])
-    )
+    return m.test(test, { ...scopeOf(m, listen), signal: contentOf(signal) }, place)
   } catch (thrown) {
-    // A signal's data comes from outside. If the `if` condition throws on it, skip the signal instead of failing the
-    // run.
-    if (!(thrown instanceof Failure)) throw thrown
-    m.emit('signal.skipped', { name: signal.name, error: thrown.error }, sourceAt(m, listen))
-    return false
+    if (thrown instanceof Failure) return thrown.error
+    throw thrown
   }
+}
+
+/** A signal's data comes from outside, so one that the `if` cannot read is skipped instead of failing the run. */
+function accepts(m: Machine, listen: Listen, signal: Signal): boolean {
+  const result = test(m, listen, signal)
+  if (typeof result === 'boolean') return result
+  if (signal.skipped) return false
+  m.update(signal, { skipped: true })
+  m.emit('signal.skipped', { name: signal.name, error: result }, sourceAt(m, listen))
+  return false
 }
 
 function take(m: Machine, listen: Listen, reason: 'signalled' | 'elapsed') {
@@ -108,16 +120,38 @@ function roomIn(m: Machine, listen: Listen): number {
   return (collect ? (collect.max ?? Number.POSITIVE_INFINITY) : 1) - heldBy(m, listen).length
 }
 
-const isOver = (m: Machine, { until }: Listen) => until !== undefined && until <= m.now
+const isOver = ({ until }: Listen, now: number) => until !== undefined && until <= now
+
+function findWait(m: Machine, signal: SignalContent, now: number, passes: (listen: Listen) => boolean) {
+  return SignalIndex.of(m)
+    .waitsFor(signal)
+    .find((listen) => !isOver(listen, now) && passes(listen) && roomIn(m, listen) > 0)
+}
 
 /** Gives a signal to the oldest open wait that accepts it. Otherwise it stays queued for a wait that opens later. */
 export function offer(m: Machine, signal: Signal): void {
-  for (const listen of m.all('listen')) {
-    if (listen.request === undefined || isOver(m, listen) || !accepts(m, listen, signal) || roomIn(m, listen) === 0)
-      continue
-    m.update(signal, { heldBy: listen.id })
-    return m.wake(listen)
-  }
+  const listen = findWait(m, signal, m.now, (listen) => accepts(m, listen, signal))
+  if (!listen) return
+  m.update(signal, { heldBy: listen.id })
+  m.wake(listen)
+}
+
+/**
+ * Throws a `Failure` if the run has no room for a signal. A full queue does not keep out one that a wait would take:
+ * there is a reserve for those that are being collected, and one that ends its wait needs no room.
+ */
+export function checkSignalRoom(m: Machine, signal: SignalContent, now: number): void {
+  const queued = [...m.all('signal')]
+  const bytes = queued.reduce((sum, { bytes }) => sum + bytes, sizeOf(signal.data))
+  const { queuedSignals, runBytes, outputBytes } = LIMITS
+  if (queued.length < queuedSignals && bytes <= runBytes) return
+  const listen = findWait(m, signal, now, (listen) => test(m, listen, signal) === true)
+  const fitsReserve = queued.length < 2 * queuedSignals && bytes <= runBytes + outputBytes
+  if (listen && (fitsReserve || roomIn(m, listen) === 1)) return
+  const remedy = listen ? 'Give its `collect` a `max`' : 'Send this one again once the run waits for it'
+  if (queued.length < queuedSignals) throw tooLarge("the run's queue of signals", runBytes, remedy)
+  const message = `the run already holds the limit of ${formatCount(queuedSignals)} signals that no wait has taken. ${remedy}`
+  throw exceeded('queued_signals', queuedSignals, message)
 }
 
 function releaseSignals(m: Machine, listen: Listen) {
@@ -131,14 +165,15 @@ function releaseSignals(m: Machine, listen: Listen) {
 export const listen: Behaviour<Listen> = {
   step(m, listen) {
     let room = roomIn(m, listen)
-    for (const signal of listen.request === undefined ? m.all('signal') : []) {
+    m.work += m.all('signal').size / SIGNALS_PER_WORK
+    for (const signal of listen.request === undefined ? SignalIndex.of(m).signalsFor(listen) : []) {
       if (room === 0) break
       if (!accepts(m, listen, signal)) continue
       m.update(signal, { heldBy: listen.id })
       room--
     }
     if (room === 0) take(m, listen, 'signalled')
-    else if (isOver(m, listen)) take(m, listen, 'elapsed')
+    else if (isOver(listen, m.now)) take(m, listen, 'elapsed')
     else open(m, listen)
   },
   onTimer: (m, listen) => take(m, listen, 'elapsed'),

@@ -3,11 +3,12 @@ import { quote } from '../../base/issue.ts'
 import { isObject, type Json } from '../../base/json.ts'
 import { formatCount, LIMITS } from '../../base/limits.ts'
 import { type NodeDefinition, type NodeOf, nodeSchema } from '../definition.ts'
+import { equalitiesOn } from '../expression/equality.ts'
 import { listOf } from '../fields.ts'
 import { buildMemoryUse } from '../memory-use.ts'
 import type { Body, Check, Governance, Graph, Step } from '../plan.ts'
 import { callsOut } from '../plan.ts'
-import type { Read, Template } from '../template.ts'
+import { bareSource, type Read, type Template } from '../template.ts'
 import { buildAgent, buildTeam } from './agents.ts'
 import { linkGraph } from './link.ts'
 import type { Place } from './place.ts'
@@ -305,6 +306,7 @@ function buildWait(node: NodeOf<'wait'>, place: Place): Body {
     type: 'listen',
     names: listOf(node.signal),
     test: node.if === undefined ? undefined : place.at('if').seeing('signal').expression(node.if),
+    equalities: node.if === undefined ? [] : equalitiesOn('signal', bareSource(node.if)),
     collect: node.collect && { time: place.at('collect', 'for').template(node.collect.for), max: node.collect.max },
   }
 }

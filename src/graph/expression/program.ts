@@ -41,8 +41,8 @@ interface Context {
 }
 type Code = (context: Context) => Value
 
-/** Turns CEL into closures over JSON values. Throws a `Fault` if it is not valid. */
-export function compileProgram(source: string): Program {
+/** Turns CEL, or one `part` of it, into closures over JSON values. Throws a `Fault` if it is not valid. */
+export function compileProgram(source: string, part?: ASTNode): Program {
   if (source.length > LIMITS.expressionLength) {
     throw new Fault(`it is longer than the limit of ${formatCount(LIMITS.expressionLength)} characters`)
   }
@@ -180,7 +180,7 @@ export function compileProgram(source: string): Program {
     }
   }
 
-  const code = compile(parse(source))
+  const code = compile(part ?? parse(source))
   return {
     reads,
     run(scope, meter) {
