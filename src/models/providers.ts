@@ -2,6 +2,7 @@ import type { EmbeddingModelV4, LanguageModelV4 } from '@ai-sdk/provider'
 import { LRUCache } from 'lru-cache'
 import { Failure } from '../base/failure.ts'
 import type { Env } from '../platform/env.ts'
+import { outboundFetch } from '../platform/fetch.ts'
 import { settingsOf } from '../platform/settings.ts'
 
 interface Provider {
@@ -26,6 +27,7 @@ const providers: Record<string, (env: Env) => Promise<Provider>> = {
       name: 'openai',
       baseURL: baseUrl ?? 'https://api.openai.com/v1',
       apiKey,
+      fetch: outboundFetch,
       includeUsage: true,
       supportsStructuredOutputs: true,
       // OpenAI's newer models refuse `max_tokens`, which other compatible servers expect.
@@ -40,7 +42,7 @@ const providers: Record<string, (env: Env) => Promise<Provider>> = {
     if (!apiKey) throw notConfigured('an anthropic model needs ANTHROPIC_API_KEY')
     const { createAnthropic } = await import('@ai-sdk/anthropic')
     // Anthropic's SDKs take a base URL without /v1, and this library needs it with /v1. Accept both.
-    return createAnthropic({ apiKey, baseURL: `${baseUrl.replace(/(\/v1)?\/?$/, '')}/v1` })
+    return createAnthropic({ apiKey, fetch: outboundFetch, baseURL: `${baseUrl.replace(/(\/v1)?\/?$/, '')}/v1` })
   },
 
   async 'workers-ai'({ AI }) {

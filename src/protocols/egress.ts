@@ -1,5 +1,6 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
+import { outboundFetch } from '../platform/fetch.ts'
 import { afterTheFact, CallFailure } from './call-failure.ts'
 
 const MAX_REDIRECTS = 5
@@ -56,7 +57,7 @@ export async function guardedFetch(
   const method = init.method?.toUpperCase() ?? 'GET'
   let request = { ...init, method, headers: new Headers(init.headers), redirect: 'manual' }
   for (let hops = 0; ; hops++) {
-    const response = await fetch(url, request).catch((thrown) => {
+    const response = await outboundFetch(url, request).catch((thrown) => {
       throw init.signal?.aborted ? thrown : connectionLost(url.host, thrown)
     })
     if (request.method !== method) redirectedResponses.add(response)

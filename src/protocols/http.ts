@@ -41,7 +41,6 @@ function headersOf(request: HttpRequest, context: CallContext): Headers {
       )
     }
   }
-  if (!headers.has('user-agent')) headers.set('user-agent', 'rondo')
   if (!headers.has('idempotency-key')) headers.set('idempotency-key', context.idempotencyKey)
   return headers
 }

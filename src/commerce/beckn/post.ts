@@ -1,4 +1,4 @@
-import { type Json, readBytes, stringifyJson } from '../../seam.ts'
+import { type Json, outboundFetch, readBytes, stringifyJson } from '../../seam.ts'
 import { parseJson } from './lenient.ts'
 import { type Signer, sign } from './signature.ts'
 
@@ -11,7 +11,13 @@ export async function postSigned(url: string, signer: Signer, body: Json, timeou
   const timer = setTimeout(() => limit.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs)
   try {
     const either = signal ? AbortSignal.any([signal, limit.signal]) : limit.signal
-    const response = await fetch(url, { method: 'POST', headers, body: bytes, redirect: 'manual', signal: either })
+    const response = await outboundFetch(url, {
+      method: 'POST',
+      headers,
+      body: bytes,
+      redirect: 'manual',
+      signal: either,
+    })
     return { status: response.status, body: parseJson(await readBytes(response, 'the answer')) }
   } finally {
     clearTimeout(timer)

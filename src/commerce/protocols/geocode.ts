@@ -1,4 +1,4 @@
-import { Failure, type Handler, messageOf, readBytes } from '../../seam.ts'
+import { Failure, type Handler, messageOf, outboundFetch, readBytes } from '../../seam.ts'
 import { at, listOf, parseJson, textOf } from '../beckn/lenient.ts'
 import { geocoderUrlOf } from '../beckn/settings.ts'
 
@@ -16,7 +16,7 @@ const geocode: Handler<{ name: string }> = async ({ name }, { env, signal }) => 
   const url = new URL(setting)
   url.searchParams.set('name', name)
   // The operator chose this host, so ALLOWED_HOSTS does not apply.
-  const response = await fetch(url, { signal }).catch((thrown) => {
+  const response = await outboundFetch(url, { signal }).catch((thrown) => {
     throw new Failure('network_error', `the geocoder could not be reached: ${messageOf(thrown)}`, { retryable: true })
   })
   const { status } = response
