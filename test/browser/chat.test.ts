@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { joinSandbox } from '../../src/cli/dev/sandbox.ts'
-import { type Browser, scan, startBrowser } from '../support/browser.ts'
+import { type Browser, scan, setHidden, startBrowser, watchStreams } from '../support/browser.ts'
 import { type Sandbox, startSandbox } from '../support/sandbox.ts'
 import { forever, type ScriptedModel, startScriptedModel } from '../support/scripted-model.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
@@ -133,6 +133,21 @@ describe('with a model', () => {
     await page.getByText('Stopped.').waitFor()
     expect(await page.locator('.bubble p').allTextContents()).toEqual(['<i>Hello</i>', markup])
     expect(await page.locator('.bubble :is(img, b, i, a)').count()).toBe(0)
+  })
+
+  it('lets go of a turn while the tab is hidden, and shows its text once when it is back', async () => {
+    const hidden = Promise.withResolvers<void>()
+    model.next(['Before', hidden.promise, ' and after', forever])
+    const page = await browser.open('/chat')
+    const streams = watchStreams(page)
+    await say(page, 'Hello')
+    await expect.poll(() => replies(page)).toEqual(['Before'])
+    expect(streams.open()).toHaveLength(1)
+    await setHidden(page, true)
+    await expect.poll(streams.open).toEqual([])
+    hidden.resolve()
+    await setHidden(page, false)
+    await expect.poll(() => replies(page)).toEqual(['Before and after'])
   })
 
   it("drops a failed attempt's text", async () => {

@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, expect, it } from 'vitest'
-import { type Browser, PHONE, scan, startBrowser } from '../support/browser.ts'
+import { type Browser, PHONE, scan, setHidden, startBrowser, watchStreams } from '../support/browser.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
 import { reply, type Service, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
@@ -53,6 +53,33 @@ it('lights nodes up and streams their text, as text', async () => {
   await shows(page, 'Output', `Hello${markup}`)
   await shows(page, 'Governance', 'Score 0.75, threshold 0.50')
   expect(await page.locator('main img').count()).toBe(0)
+})
+
+it('lets go of its stream while the tab is hidden, and catches up when it is shown', async () => {
+  const [first, second] = [service.hold('/hidden/1'), service.hold('/hidden/2')]
+  const chunks = ['Hello', { fetch: `${service.url}/hidden/2` }]
+  const id = await start('hidden', {
+    before: call('/hidden/1'),
+    say: { type: 'compute', protocol: 'speak', with: { chunks } },
+  })
+  const page = await browser.open('/runs')
+  const streams = watchStreams(page)
+  await page.goto(`${rondo.url}/#/runs/${id}`)
+  await node(page, 'before', 'running').waitFor()
+  expect(streams.open()).toHaveLength(1)
+
+  await setHidden(page, true)
+  await expect.poll(streams.open).toEqual([])
+  first.release()
+  await second.arrived()
+  expect(streams.open()).toEqual([])
+
+  await setHidden(page, false)
+  await shows(page, 'Streaming from say', 'Hello')
+  expect(streams.open()).toEqual([expect.stringMatching(/after=[1-9]/)])
+  second.release()
+  await runIs(page, 'completed')
+  await node(page, 'before', 'completed').waitFor()
 })
 
 it('takes the answer to a request in place', async () => {

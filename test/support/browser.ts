@@ -1,5 +1,5 @@
 import axe from 'axe-core'
-import { type BrowserContextOptions, chromium, type Page } from 'playwright-core'
+import { type BrowserContextOptions, chromium, type Page, type Request } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
 import { findChromium } from './chromium.ts'
 
@@ -37,6 +37,23 @@ export async function startBrowser(url: string) {
   }
 
   return { open, stop: () => browser.close() }
+}
+
+/** Hides or shows the tab, as far as the page can tell. A headless browser has no tabs to switch between. */
+export async function setHidden(page: Page, hidden: boolean): Promise<void> {
+  await page.evaluate(`Object.defineProperties(document, {
+    hidden: { value: ${hidden}, configurable: true },
+    visibilityState: { value: '${hidden ? 'hidden' : 'visible'}', configurable: true },
+  }).dispatchEvent(new Event('visibilitychange', { bubbles: true }))`)
+}
+
+/** Follows the event streams that the page opens from now on. `open` gives the URLs of those still connected. */
+export function watchStreams(page: Page) {
+  const streams = new Set<Request>()
+  page.on('request', (request) => request.headers().accept === 'text/event-stream' && streams.add(request))
+  page.on('requestfinished', (request) => streams.delete(request))
+  page.on('requestfailed', (request) => streams.delete(request))
+  return { open: () => [...streams].map((request) => request.url()) }
 }
 
 /** The serious and critical findings of an axe scan, a line for each element. */

@@ -5,6 +5,7 @@ import { messageOf } from '../../base/failure.ts'
 import type { RunListing } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
+import { eventsWhileVisible } from '../run-events.ts'
 import { Bubble } from './Bubble.tsx'
 import { historyKey } from './history.ts'
 import { ToolCall } from './ToolCall.tsx'
@@ -20,7 +21,7 @@ export function LiveTurn({ run: { id, conversation_id, status } }: { run: RunLis
     const abort = new AbortController()
     async function follow() {
       setTurn(NEW_TURN)
-      for await (const event of api.runs.events(id, { signal: abort.signal })) setTurn((turn) => foldTurn(turn, event))
+      for await (const event of eventsWhileVisible(id, 0, abort.signal)) setTurn((turn) => foldTurn(turn, event))
       await queries.invalidateQueries({ queryKey: historyKey(conversation_id) })
     }
     follow().catch((thrown) => abort.signal.aborted || setFailure(messageOf(thrown)))

@@ -1,7 +1,7 @@
 import { useQueryClient } from '@tanstack/react-query'
 import { useEffect, useState } from 'react'
 import type { Run } from '../../client/index.ts'
-import { api } from '../api.ts'
+import { eventsWhileVisible } from '../run-events.ts'
 import { RunLog } from './log.ts'
 
 const BATCH_MS = 60
@@ -28,7 +28,7 @@ export function useRunLog({ id, ended_at }: Run) {
       hasRunChanged = false
     }
     async function follow() {
-      for await (const event of api.runs.events(id, { after: log.seq, signal: leaving.signal })) {
+      for await (const event of eventsWhileVisible(id, log.seq, leaving.signal)) {
         if (leaving.signal.aborted) return
         log.add(event)
         hasRunChanged ||= /^(run|request)\./.test(event.type)
