@@ -65,6 +65,26 @@ const host = z
 export const isStandardSecret = (secret: string): boolean =>
   /^(whsec_)?(?=.)([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(secret.trim())
 
+const LONG_SECRET_LENGTH = 12
+
+/** A short secret may well equal a number or a key by chance, so it is masked only in text. */
+export const isShortSecret = (secret: string): boolean => secret.trim().length < LONG_SECRET_LENGTH
+
+// The Worker and each class of object may have an `env` of their own, and one warning in an isolate is enough.
+let hasWarned = false
+
+function warnOfShortSecrets(secrets: Settings['secrets']) {
+  const names = Object.entries(secrets).flatMap(([tenant, values]) =>
+    Object.entries(values).flatMap(([name, value]) => (isShortSecret(value) ? `${tenant}.${name}` : [])),
+  )
+  if (hasWarned || names.length === 0) return
+  hasWarned = true
+  console.warn({
+    message: `SECRETS has values of under ${LONG_SECRET_LENGTH} characters. These are not masked in numbers or keys, and may mask other text by chance. Use longer ones`,
+    secrets: names.join(', '),
+  })
+}
+
 const callbackSecret = z.string().refine(isStandardSecret, 'expected whsec_ and then base64')
 
 const JSON_LIST = /^\s*\[\s*["\]]/
@@ -115,6 +135,7 @@ function parse(env: Env): Settings {
   const given = Object.keys(variables.shape).map((name) => [name, env[name] === '' ? undefined : env[name]])
   const { data } = parseShape(variables, Object.fromEntries(given), report)
   if (!data) throw new Failure('invalid_settings', `A setting is wrong. ${report.errors.map(formatIssue).join('; ')}`)
+  warnOfShortSecrets(data.SECRETS ?? {})
   const dev = data.RONDO_DEV ?? false
   return {
     dev,

@@ -4,7 +4,7 @@ import type { Identity } from '../engine/records.ts'
 import type { Env } from '../platform/env.ts'
 
 export interface CallContext {
-  /** The Worker's bindings. */
+  /** The Worker's bindings and settings, with every tenant's secrets and keys. Read a secret with `secret` instead. */
   env: Env
   tenant: string
   run: Identity

@@ -2,12 +2,32 @@ import { Failure } from '../base/failure.ts'
 import { isNumber } from '../base/integers.ts'
 import { isObject, type Json, own } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
+import { isShortSecret } from '../platform/settings.ts'
 
 const MASK = '[redacted]'
 // Shorter secrets are not masked: masking every "1" in an answer would destroy it and protect nothing.
 const MIN_LENGTH = 4
 // The path of a secret URL is masked too, unless it is too short to be a credential, like /v1/api.
 const MIN_PATH_LENGTH = 16
+
+/**
+ * How `text` looks within the base64 or base64url of a longer text, such as `user:password`. That depends on its offset
+ * in a group of three bytes. A character at either edge that also holds bits of a neighbouring byte is left out.
+ */
+function base64FormsOf(text: string): string[] {
+  const bytes = Buffer.from(text)
+  return [0, 1, 2].flatMap((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64')
+    const [start, end] = [Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)]
+    const [inMiddle, atEnd] = [encoded.slice(start, end), encoded.slice(start)]
+    return [inMiddle, atEnd, atEnd.replaceAll('=', '')].flatMap((form) => [
+      form,
+      form.replaceAll('+', '-').replaceAll('/', '_'),
+      form.replaceAll('/', '\\/'),
+      encodeURIComponent(form),
+    ])
+  })
+}
 
 /** The encodings in which a server may echo a secret. For a secret URL, these include its path alone. */
 function formsOf(value: string): string[] {
@@ -17,10 +37,13 @@ function formsOf(value: string): string[] {
     if (text.length < MIN_LENGTH) return []
     const inJson = stringifyJson(text).slice(1, -1)
     const inQuery = new URLSearchParams({ v: text }).toString().slice(2)
-    const base64 = Buffer.from(text).toString('base64')
-    return [text, encodeURIComponent(text.toWellFormed()), inQuery, inJson, inJson.replaceAll('/', '\\/'), base64]
+    const inUrl = encodeURIComponent(text.toWellFormed())
+    return [text, inUrl, inQuery, inJson, inJson.replaceAll('/', '\\/'), ...base64FormsOf(text)]
   })
 }
+
+const longestFirst = (forms: string[]) => [...new Set(forms)].sort((a, b) => b.length - a.length)
+const maskText = (text: string, forms: string[]) => forms.reduce((rest, form) => rest.replaceAll(form, MASK), text)
 
 /**
  * The secrets that one call has read. The call's output and errors are redacted here, in case the server echoes one.
@@ -28,6 +51,8 @@ function formsOf(value: string): string[] {
 export class Secrets {
   readonly #available: Record<string, string> | undefined
   #forms: string[] = []
+  /** The forms of the secrets that are too long to be a number or a key by chance. */
+  #longForms: string[] = []
 
   constructor(available: Record<string, string> | undefined) {
     this.#available = available
@@ -36,7 +61,9 @@ export class Secrets {
   read(name: string): string {
     const value = own(this.#available, name)
     if (value === undefined) throw new Failure('secret_missing', `this tenant has no secret ${name}. Add it to SECRETS`)
-    this.#forms = [...new Set([...this.#forms, ...formsOf(value)])].sort((a, b) => b.length - a.length)
+    const forms = formsOf(value)
+    this.#forms = longestFirst([...this.#forms, ...forms])
+    if (!isShortSecret(value)) this.#longForms = longestFirst([...this.#longForms, ...forms])
     return value
   }
 
@@ -78,10 +105,12 @@ export class Secrets {
   }
 
   #mask(value: Json): Json {
-    if (typeof value === 'string') return this.#forms.reduce((text, form) => text.replaceAll(form, MASK), value)
-    if (isNumber(value)) return this.#forms.includes(String(value)) ? MASK : value
+    if (typeof value === 'string') return maskText(value, this.#forms)
+    if (isNumber(value)) return this.#longForms.includes(String(value)) ? MASK : value
     if (Array.isArray(value)) return value.map((item) => this.#mask(item))
     if (!isObject(value)) return value
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [this.#mask(key), this.#mask(member)]))
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [maskText(key, this.#longForms), this.#mask(member)]),
+    )
   }
 }
