@@ -11,5 +11,7 @@ export interface SecretSource {
 
 export async function callbackSecretOf(env: Env, principal: Principal): Promise<string> {
   const chosen = own(own(settingsOf(env).secrets, principal.tenant), 'CALLBACK_SECRET')
-  return chosen?.trim() ?? tenantPart<SecretSource>(env, principal, 'keyring').callbackSecret()
+  return (
+    chosen?.trim() ?? tenantPart<SecretSource>(env, principal, 'keyring', { callbackSecret: true }).callbackSecret()
+  )
 }

@@ -12,7 +12,7 @@ import { NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
 import { derivedUuid } from '../platform/hash.ts'
 import type { Principal } from '../platform/principal.ts'
-import { conversationPart, type Remote } from '../platform/rpc.ts'
+import { conversationPart, type Remote, type Repeatable } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
@@ -54,6 +54,25 @@ export const messageRequest = z.strictObject({
 
 export type MessageRequest = z.infer<typeof messageRequest>
 
+// Reads, and changes that come with an idempotency key. Making up a key for the others would cost each a stored row.
+const REPEATABLE: Repeatable<ConversationService> = {
+  read: true,
+  events: true,
+  state: true,
+  messages: true,
+  describe: true,
+  transactions: true,
+  locate: true,
+  findKey: true,
+  getValue: true,
+  point: true,
+  start: (_request, key) => key !== undefined,
+  say: (_message, _turn, key) => key !== undefined,
+  act: (_run, _action, key) => key !== undefined,
+  fork: (_run, _at, _state, key) => key !== undefined,
+  intent: (_intent, _fresh, key) => key !== undefined,
+}
+
 /** One tenant's conversations, as the Worker reaches them. */
 export class Conversations {
   readonly #env: Env
@@ -67,7 +86,7 @@ export class Conversations {
   }
 
   at(id: string): Remote<ConversationService> {
-    return conversationPart<ConversationService>(this.#env, this.#principal, id)
+    return conversationPart<ConversationService>(this.#env, this.#principal, id, REPEATABLE)
   }
 
   /** Pins the definitions and checks the request. `inputPath` is the name that errors give the input. */

@@ -27,7 +27,7 @@ const EMBEDDING_TIMEOUT_MS = 10_000
 function storeFor(scope: MemoryScope, { env, tenant, user, local }: MemoryContext) {
   if (scope === 'conversation') return local
   if (user === null) throw new Failure('user_required', 'memory with `scope: user` needs a run that has a `user_id`')
-  return userPart<UserMemories>(env, systemOf(tenant), user)
+  return userPart<UserMemories>(env, systemOf(tenant), user, { search: true, write: true })
 }
 
 async function embeddingOf(text: string, { env, signal, onDegraded }: MemoryContext): Promise<Embedding | undefined> {

@@ -69,7 +69,7 @@ export const runRoutes = [
       limit: shapes.pageSize(1000, 50),
     }),
     responses: { 200: shapes.page(shapes.runListing) },
-    handle: ({ env, principal, query }) => tenantPart<RunList>(env, principal, 'runs').list(query),
+    handle: ({ env, principal, query }) => tenantPart<RunList>(env, principal, 'runs', { list: true }).list(query),
   }),
   route({
     method: 'GET',
