@@ -31,7 +31,9 @@ export class RecordingEnvironment implements RunEnvironment {
   }
 
   models(choice = '') {
-    const models = own(this.reads.models, choice) ?? healthiestFirst(parseModels(choice) ?? this.#settings.models)
+    const models =
+      own(this.reads.models, choice) ??
+      healthiestFirst(this.#store.meta.tenant, parseModels(choice) ?? this.#settings.models)
     this.reads.models = { ...this.reads.models, [choice]: models }
     return models
   }

@@ -5,7 +5,7 @@ import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
 
 export class ModelFailure extends Failure {
-  /** A short cause for the health table. All tenants share that table, so this holds no tenant's text. */
+  /** A short cause for the health table. It holds no text of the request or the answer. */
   readonly reason: string
   readonly retryAfter: string | undefined
   /** Whether other requests to this model would fail too. False when the fault is in this request. */

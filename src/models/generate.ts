@@ -14,6 +14,7 @@ import { languageModelOf } from './providers.ts'
 
 export interface Generation {
   env: Env
+  tenant: string
   /** `provider:model`; undefined if none is set. */
   model: string | undefined
   signal: AbortSignal
@@ -61,7 +62,7 @@ function spendOf(
 /** Makes one streamed request to one model. The engine does retries and failover, so that each try is journalled. */
 export async function generate(
   request: ModelRequest,
-  { env, model = '', signal, stream, onSpend, waitUntil }: Generation,
+  { env, tenant, model = '', signal, stream, onSpend, waitUntil }: Generation,
 ): Promise<ModelReply> {
   const languageModel = await languageModelOf(env, model)
   const reply: ModelReply = { text: '', tool_calls: [], finish: '', model }
@@ -91,7 +92,7 @@ export async function generate(
     }
     if (streamError) throw streamError.error
     if (['', 'error', 'interrupted'].includes(reply.finish)) throw new Error('its stream ended before the answer did')
-    waitUntil(reportHealth(env, model, null))
+    waitUntil(reportHealth(env, tenant, model, null))
     return reply
   } catch (thrown) {
     if (thrown instanceof Failure) throw thrown
@@ -99,7 +100,7 @@ export async function generate(
     // A request that Rondo cancelled does not count against the model's health, unless it was for a timeout.
     const isTimedOut = signal.aborted && signal.reason?.name === 'TimeoutError'
     if (isTimedOut || (failure.isOutage && !signal.aborted))
-      waitUntil(reportHealth(env, model, isTimedOut ? 'timeout' : failure.reason))
+      waitUntil(reportHealth(env, tenant, model, isTimedOut ? 'timeout' : failure.reason))
     throw failure
   } finally {
     if (hasBegun) onSpend(spendOf(usage, request, written, firstTokenMs))

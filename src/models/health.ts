@@ -1,5 +1,7 @@
 import { createDurable, proxyDurable } from 'itty-durable'
+import { LRUCache } from 'lru-cache'
 import type { Env } from '../platform/env.ts'
+import { withRetries } from '../platform/rpc.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 
 /** A model's recent record. `failures` counts consecutive failures, and `reason` describes the last. */
@@ -10,6 +12,7 @@ const DOWN_AFTER_FAILURES = 3
 const DOWN_FOR_MS = 30_000
 const FRESH_MS = 10_000
 const MAX_MODELS = 100
+const MAX_CACHED_TENANTS = 200
 
 export const isDown = (health: Health | undefined): boolean =>
   health !== undefined && health.failures >= DOWN_AFTER_FAILURES && Date.now() - health.at < DOWN_FOR_MS
@@ -24,7 +27,7 @@ function withOutcome(table: Table, model: string, reason: string | null): Table 
 const FORMAT: StoredFormat = { subject: 'the health of models', version: versionIn('data'), migrations: [] }
 
 /**
- * One object for the whole Worker, with each model's recent failures. It only affects the order in which models are
+ * One object for each tenant, with each model's recent failures. It only affects the order in which models are
  * tried, so losing its data is harmless.
  */
 export class ProviderHealth extends createDurable() {
@@ -48,31 +51,37 @@ export class ProviderHealth extends createDurable() {
   }
 }
 
-const shared = (env: Env): { report(model: string, reason: string | null): Promise<Table>; read(): Promise<Table> } =>
-  proxyDurable(env.PROVIDER_HEALTH, { parse: true }).get('models')
+type HealthObject = { report(model: string, reason: string | null): Promise<Table>; read(): Promise<Table> }
 
-// This isolate's copy of the table. Model calls read only this, so none waits for the shared object.
-let known: Table = {}
-let syncedAt = 0
+// The object named `models` may hold a table of all tenants' models together, and must not be read.
+const objectOf = (env: Env, tenant: string): HealthObject =>
+  proxyDurable(env.PROVIDER_HEALTH, { parse: true }).get(`tenant/${tenant}`)
+
+// This isolate's copy of each tenant's table. Model calls read only this, so none waits for the tenant's object.
+const copies = new LRUCache<string, { table: Table; syncedAt: number }>({ max: MAX_CACHED_TENANTS })
 
 /**
- * Records a call's outcome; `reason` is null for a success. Never rejects. Consecutive successes reach the shared
- * object at most once in `FRESH_MS`.
+ * Records a call's outcome; `reason` is null for a success. Never rejects. Consecutive successes reach the object at
+ * most once in `FRESH_MS`.
  */
-export async function reportHealth(env: Env, model: string, reason: string | null): Promise<void> {
-  const isChange = reason !== null || known[model]?.failures !== 0
-  known = withOutcome(known, model, reason)
-  if (!isChange && Date.now() - syncedAt < FRESH_MS) return
-  syncedAt = Date.now()
+export async function reportHealth(env: Env, tenant: string, model: string, reason: string | null): Promise<void> {
+  const copy = copies.get(tenant) ?? { table: {}, syncedAt: 0 }
+  copies.set(tenant, copy)
+  const isChange = reason !== null || copy.table[model]?.failures !== 0
+  copy.table = withOutcome(copy.table, model, reason)
+  if (!isChange && Date.now() - copy.syncedAt < FRESH_MS) return
+  copy.syncedAt = Date.now()
   try {
-    known = await shared(env).report(model, reason)
+    copy.table = await objectOf(env, tenant).report(model, reason)
   } catch (error) {
     console.warn({ message: 'provider health could not be shared', error: String(error) })
   }
 }
 
-export const readHealth = (env: Env): Promise<Table> => shared(env).read()
+export const readHealth = (env: Env, tenant: string): Promise<Table> => withRetries(() => objectOf(env, tenant).read())
 
 /** Moves the models that are down to the end. None is left out, since a model may have recovered. */
-export const healthiestFirst = (models: string[]): string[] =>
-  models.toSorted((a, b) => Number(isDown(known[a])) - Number(isDown(known[b])))
+export function healthiestFirst(tenant: string, models: string[]): string[] {
+  const table = copies.get(tenant)?.table ?? {}
+  return models.toSorted((a, b) => Number(isDown(table[a])) - Number(isDown(table[b])))
+}

@@ -112,6 +112,7 @@ function invoke(
   const input = scope.input ?? null
   const generation: Generation = {
     env,
+    tenant,
     model,
     signal,
     stream: context.stream,

@@ -118,9 +118,14 @@ describe('reads what the release stored', () => {
     expect(others).toMatchObject(items.map((run) => (run.id === runs.unsafe ? { id: run.id } : run)))
   })
 
-  it('conversations, messages, definitions, model health and the callback secret', async () => {
-    const pattern = /^\/v1\/(conversations\/|(workflows|protocols|roles|triggers)\/|models|callback-secret)/
+  it('conversations, messages, definitions and the callback secret', async () => {
+    const pattern = /^\/v1\/(conversations\/|(workflows|protocols|roles|triggers)\/|callback-secret)/
     for (const [path, body] of recorded(pattern)) expect(await read(path), path).toMatchObject(body)
+  })
+
+  it("none of the models' health, which held every tenant's together", async () => {
+    expect(answers['/v1/models'].items).toMatchObject([{ model: 'openai:scripted' }, { model: 'openai:broken' }])
+    expect((await read('/v1/models')).items).toMatchObject([{ model: 'openai:scripted', failures: 0 }])
   })
 
   it.each(['workflows', 'protocols', 'roles', 'triggers'])('the list of %s', async (kind) => {

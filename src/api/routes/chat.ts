@@ -47,17 +47,17 @@ export const chatRoutes = [
     summary: 'Erase all that is remembered of a user',
     responses: { 204: null },
     handle: ({ env, principal, params }) =>
-      userPart<UserMemories>(env, principal, validate(identified, params).id).erase().then(noContent),
+      userPart<UserMemories>(env, principal, validate(identified, params).id, { erase: true }).erase().then(noContent),
   }),
   route({
     method: 'GET',
     path: '/v1/models',
     id: 'listModels',
-    summary: 'List the models that are set or have been used, with their health',
+    summary: 'List the models that are set or that the tenant has used, with their health',
     permission: 'administer',
     responses: { 200: shapes.page(shapes.model) },
-    async handle({ env }) {
-      const [{ models }, table] = [settingsOf(env), await readHealth(env)]
+    async handle({ env, tenant }) {
+      const [{ models }, table] = [settingsOf(env), await readHealth(env, tenant)]
       const items = [...new Set([...models, ...Object.keys(table)])].map((model) => {
         const health = table[model]
         const status = health ? (isDown(health) ? 'down' : health.failures > 0 ? 'failing' : 'up') : 'unknown'

@@ -15,11 +15,11 @@ import { situationIn } from './situation.ts'
 /** How a sentence with an `Idempotency-Key` was read. The same words can mean something else a moment later. */
 type Decision = { reading: Reading; refusal?: IntentResponse }
 
-async function read(query: string, situation: Situation, env: Env): Promise<Reading> {
+async function read(query: string, situation: Situation, env: Env, tenant: string): Promise<Reading> {
   const { models } = settingsOf(env)
   if (models.length === 0 || readBinding(query, situation)) return readByRules(query, situation)
   const { readByModel } = await import('./model.ts')
-  return (await readByModel(query, situation, env, models)) ?? readByRules(query, situation)
+  return (await readByModel(query, situation, env, tenant, models)) ?? readByRules(query, situation)
 }
 
 async function homeOf(
@@ -63,7 +63,7 @@ export async function sendQuery(
   async function decide(): Promise<Decision> {
     const readers = await loadReaders(call.intentHooks.sentenceReaders)
     const { situation, note } = await situationIn(conversation, catalog, readers, context.transaction_id)
-    const made = { reading: await read(query, situation, env) }
+    const made = { reading: await read(query, situation, env, catalog.tenant) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
     const rival = key && (await conversation.claimKey(key, 'sentence', made))

@@ -88,6 +88,7 @@ export async function readByModel(
   query: string,
   situation: Situation,
   env: Env,
+  tenant: string,
   models: string[],
 ): Promise<Reading | undefined> {
   const messages = [{ role: 'user' as const, text: query }]
@@ -99,7 +100,7 @@ export async function readByModel(
     if (leftMs <= 0) break
     try {
       const signal = AbortSignal.timeout(leftMs)
-      const reply = await generate(request, { env, model, signal, stream() {}, onSpend() {}, waitUntil })
+      const reply = await generate(request, { env, tenant, model, signal, stream() {}, onSpend() {}, waitUntil })
       const read = readJsonAnswer(reply.text, answerSchema)
       if ('problem' in read) throw new Error(read.problem)
       return interpret(read.value as JsonObject, situation)
