@@ -1,8 +1,8 @@
-import { eng } from 'stopword'
 import { isoTime } from '../base/duration.ts'
 import { fuseRankings } from '../base/ranking.ts'
 import type { Memory } from '../engine/dialogue.ts'
 import { similarity } from '../models/embed.ts'
+import { indexedForm, matchAny } from './keywords.ts'
 
 export type Embedding = { model: string; vector: Float32Array }
 
@@ -10,14 +10,18 @@ export type Embedding = { model: string; vector: Float32Array }
 export type Entry = { key: string; text: string; chat?: string; meaning?: Embedding }
 export type Search = { query: string; limit: number; meaning?: Embedding; except?: { chat: string; since: number } }
 
-const MAX_TERMS = 24
 const CANDIDATES = 50
 const MAX_MATCHES = 500
 // Vector search is a linear scan, so it covers only this many of the latest memories. Keyword search covers all.
 const MAX_VECTORS = 2_000
 const MIN_SIMILARITY = 0.25
-const STOP_WORDS = new Set(eng)
+// The memories up to the id under this key are in the index as plain text, not in `indexedForm`. Without the key, all are.
+const PLAIN_UP_TO = 'memories/plain'
+// How much of that text one search indexes again. A row counts as at least `ROW_LENGTH` characters.
+const REINDEXED_LENGTH = 2_000_000
+const ROW_LENGTH = 100
 
+// The index holds `indexedForm(text)`, so FTS5's `rebuild`, which would read `text` itself, must not be used.
 const TABLES = `
   CREATE TABLE IF NOT EXISTS memories (
     id INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, text TEXT NOT NULL, chat TEXT, at INTEGER NOT NULL, model TEXT, vector BLOB
@@ -27,30 +31,15 @@ const TABLES = `
   )`
 const IS_WANTED = '(memories.chat IS NOT ? OR memories.at < ?)'
 
-/** An FTS5 query that matches any of the words. Each is quoted, so that none is read as FTS5 syntax. */
-function matchAny(query: string): string {
-  const words = [
-    ...new Set(
-      query
-        .slice(0, 10_000)
-        .toLowerCase()
-        .match(/[\p{L}\p{N}\p{M}]+/gu),
-    ),
-  ]
-  const keywords = words.filter((word) => !STOP_WORDS.has(word))
-  return (keywords.length > 0 ? keywords : words)
-    .slice(0, MAX_TERMS)
-    .map((word) => `"${word}"`)
-    .join(' OR ')
-}
-
 /** The memories of one conversation or one user. The tables are made by the first write. */
 export class Memories {
+  readonly #storage: DurableObjectStorage
   readonly #sql: SqlStorage
   #exists: boolean | undefined
 
-  constructor(sql: SqlStorage) {
-    this.#sql = sql
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage
+    this.#sql = storage.sql
   }
 
   get exists(): boolean {
@@ -62,6 +51,8 @@ export class Memories {
   write({ key, text, chat, meaning }: Entry): void {
     if (!this.exists) this.#sql.exec(TABLES)
     this.#exists = true
+    // Fixes where the plainly indexed memories end, before one of the other kind is added.
+    this.#plainUpTo()
     const insert = 'INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id'
     const [row] = this.#sql
       .exec<{ id: number }>(
@@ -74,18 +65,54 @@ export class Memories {
         meaning?.vector.buffer ?? null,
       )
       .toArray()
-    if (row) this.#sql.exec('INSERT INTO memory_words (rowid, text) VALUES (?, ?)', row.id, text)
+    if (row) this.#index(row.id, indexedForm(text))
   }
 
   /** The best matches first. The keyword ranking is fused with the vector ranking if the search has an embedding. */
   search({ query, limit, meaning, except }: Search): Memory[] {
     if (!this.exists) return []
+    this.#reindex()
     const filter = [except?.chat ?? '', except?.since ?? 0]
     const byWords = this.#distinct(this.#byWords(query, filter), meaning ? CANDIDATES : limit)
     const byMeaning = this.#distinct(meaning ? this.#byMeaning(meaning, filter) : [], CANDIDATES)
     return fuseRankings([[...byWords.keys()], [...byMeaning.keys()]])
       .slice(0, limit)
       .map((text) => ({ text, created_at: isoTime(byWords.get(text) ?? byMeaning.get(text) ?? 0) }))
+  }
+
+  #index(id: number, form: string) {
+    this.#sql.exec('INSERT INTO memory_words (rowid, text) VALUES (?, ?)', id, form)
+  }
+
+  #plainUpTo(): number {
+    const stored = this.#storage.kv.get<number>(PLAIN_UP_TO)
+    if (stored !== undefined) return stored
+    const { last } = this.#sql.exec<{ last: number }>('SELECT ifnull(max(id), 0) AS last FROM memories').one()
+    this.#storage.kv.put(PLAIN_UP_TO, last)
+    return last
+  }
+
+  /** Puts plainly indexed memories into `indexedForm`, newest first. All at once could take more CPU than a request has. */
+  #reindex() {
+    let upTo = this.#plainUpTo()
+    if (upTo === 0) return
+    const select = 'SELECT id, text FROM memories WHERE id <= ? ORDER BY id DESC LIMIT 1'
+    const changed: { id: number; text: string; form: string }[] = []
+    for (let length = 0; upTo > 0 && length < REINDEXED_LENGTH; ) {
+      const [{ id, text } = { id: 1, text: '' }] = this.#sql.exec<{ id: number; text: string }>(select, upTo).toArray()
+      const form = indexedForm(text)
+      if (form !== text) changed.push({ id, text, form })
+      length += Math.max(text.length, ROW_LENGTH)
+      upTo = id - 1
+    }
+    this.#storage.transactionSync(() => {
+      // In rising order of ids, since FTS5 writes out its buffer whenever an id is lower than the one before.
+      for (const { id, text, form } of changed.reverse()) {
+        this.#sql.exec("INSERT INTO memory_words (memory_words, rowid, text) VALUES ('delete', ?, ?)", id, text)
+        this.#index(id, form)
+      }
+      this.#storage.kv.put(PLAIN_UP_TO, upTo)
+    })
   }
 
   /** The first `count` different texts, with their times, so that copies of one do not crowd out the others. */

@@ -21,13 +21,13 @@ export class UserMemories {
   }
 
   write(entry: Entry): void {
-    const memories = new Memories(this.#storage.sql)
+    const memories = new Memories(this.#storage)
     if (!memories.exists) FORMAT.version.write(this.#storage.kv, currentVersion(FORMAT))
     memories.write(entry)
   }
 
   search(search: Search): Memory[] {
-    return new Memories(this.#storage.sql).search(search)
+    return new Memories(this.#storage).search(search)
   }
 
   erase(): Promise<void> {

@@ -1,9 +1,7 @@
-import { readdirSync } from 'node:fs'
-import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { deserialize, serialize } from 'node:v8'
 import type { Rondo } from './server.ts'
-import { readStorage } from './storage.ts'
+import { databaseFiles, readStorage } from './storage.ts'
 
 /** Kills the server, so that its files stand still while `look` reads them, and then starts it again. */
 export async function whileStopped<T>(rondo: Rondo, look: (stateDir: string) => T): Promise<T> {
@@ -32,11 +30,8 @@ export function alarms(stateDir: string): number[] {
 
 /** Marks every object of a class as written by another release. The server must be stopped. */
 export function setFormat(stateDir: string, className: string, format: number): void {
-  const pattern = new RegExp(`-${className}[\\\\/][0-9a-f]{64}\\.sqlite$`)
-  for (const path of readdirSync(stateDir, { recursive: true, encoding: 'utf8' }).filter((path) =>
-    pattern.test(path),
-  )) {
-    const database = new DatabaseSync(join(stateDir, path))
+  for (const file of databaseFiles(stateDir, className)) {
+    const database = new DatabaseSync(file)
     const hasKeys = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = '_cf_KV'").get()
     const meta = hasKeys && database.prepare("SELECT value FROM _cf_KV WHERE key = 'meta'").get()
     const changed = meta && serialize({ ...deserialize(meta.value as Uint8Array), format })

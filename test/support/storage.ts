@@ -27,9 +27,10 @@ export function readStorage<T = undefined>(stateDir: string, inspect?: (query: Q
   }
 }
 
-function databaseFiles(stateDir: string): string[] {
+/** The database of each object of a class. */
+export function databaseFiles(stateDir: string, className = 'Conversation'): string[] {
   return readdirSync(stateDir, { recursive: true, encoding: 'utf8' })
-    .filter((path) => /-Conversation[\\/][0-9a-f]{64}\.sqlite$/.test(path))
+    .filter((path) => new RegExp(`-${className}[\\\\/][0-9a-f]{64}\\.sqlite$`).test(path))
     .map((path) => join(stateDir, path))
 }
 

@@ -69,7 +69,7 @@ true satisfies Same<Summary, schema.Summary>
 true satisfies Same<Bundle, schema.Bundle>
 true satisfies Same<Receipt, schema.Receipt>
 
-// Shared by the conversations of one isolate. The hash covers names and versions, and so the whole content.
+// Shared by the conversations of one isolate. The hash covers the whole content.
 const plans = new LRUCache<string, Plan>({ maxSize: 8_000_000 })
 
 const LIST_KEY = outboxKey('list', LIST_QUEUE)
@@ -94,7 +94,7 @@ export class Store {
     this.kv = kv
     this.#sql = sql
     this.keys = new IdempotencyKeys(kv)
-    this.memories = new Memories(sql)
+    this.memories = new Memories(storage)
     this.#meta = kv.get<Meta>('meta')
     for (const number of this.#meta?.open ?? []) this.open.set(number, kv.get(runKey(number)) as Summary)
   }
