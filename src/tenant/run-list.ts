@@ -1,12 +1,17 @@
 import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { ListUpdate, Page, RunListing, RunListWriter } from '../conversation/listing.ts'
+import { STATUSES } from '../engine/records.ts'
 
 export type RunFilter = Partial<Pick<RunListing, 'status' | 'workflow' | 'conversation_id'>> & {
   cursor?: string
   limit: number
 }
 
+type Row = { position: string; listing: string }
+
 const FILTERS = ['status', 'workflow', 'conversation_id'] as const
+// Sorts after every position.
+const END = '~'
 
 /** All of a tenant's runs, newest first. Lives in the tenant's object; conversations keep it up to date. */
 export class RunList implements RunListWriter {
@@ -18,8 +23,9 @@ export class RunList implements RunListWriter {
       CREATE TABLE IF NOT EXISTS runs (
         position TEXT PRIMARY KEY, conversation_id TEXT, workflow TEXT, status TEXT, revision INTEGER, listing TEXT
       ) WITHOUT ROWID;
-      CREATE INDEX IF NOT EXISTS runs_by_conversation ON runs (conversation_id);
-      CREATE INDEX IF NOT EXISTS runs_by_status ON runs (status)`)
+      CREATE INDEX IF NOT EXISTS runs_by_conversation ON runs (conversation_id)`)
+    // Indexing a long list takes time, so that is left to the first request that needs the index.
+    if (sql.exec('SELECT 1 FROM runs LIMIT 1').toArray().length === 0) this.#ensureGroupIndex()
   }
 
   record(updates: ListUpdate[]): void {
@@ -49,14 +55,59 @@ export class RunList implements RunListWriter {
   }
 
   list(filter: RunFilter): Page<RunListing> {
-    const used = FILTERS.filter((column) => filter[column] !== undefined)
-    const query = `SELECT position, listing FROM runs WHERE position < ? ${used.map((column) => `AND ${column} = ?`).join(' ')} ORDER BY position DESC LIMIT ?`
-    const values = [filter.cursor ?? '~', ...used.map((column) => filter[column]), filter.limit + 1]
-    const rows = this.#sql.exec<{ position: string; listing: string }>(query, ...values).toArray()
+    const { status, workflow, conversation_id, limit } = filter
+    const isGrouped = conversation_id === undefined && (status !== undefined || workflow !== undefined)
+    const rows = isGrouped ? this.#fromGroups(filter) : this.#fromRange(filter)
     return {
-      items: rows.slice(0, filter.limit).map(({ listing }) => parseJson(listing)),
-      next_cursor: rows.length > filter.limit ? (rows[filter.limit - 1]?.position ?? null) : null,
+      items: rows.slice(0, limit).map(({ listing }) => parseJson(listing)),
+      next_cursor: rows.length > limit ? (rows[limit - 1]?.position ?? null) : null,
     }
+  }
+
+  /** A page and one row more, from all runs or from those of one conversation. */
+  #fromRange(filter: RunFilter): Row[] {
+    const used = FILTERS.filter((column) => filter[column] !== undefined)
+    const query = `SELECT position, listing FROM runs ${used.length > 0 ? 'INDEXED BY runs_by_conversation' : ''}
+      WHERE position < ? ${used.map((column) => `AND ${column} = ?`).join(' ')} ORDER BY position DESC LIMIT ?`
+    const values = [filter.cursor ?? END, ...used.map((column) => filter[column]), filter.limit + 1]
+    return this.#sql.exec<Row>(query, ...values).toArray()
+  }
+
+  /** A page and one row more, merged from each pair of a status and a workflow that the filter allows. */
+  #fromGroups({ status, workflow, cursor = END, limit }: RunFilter): Row[] {
+    this.#ensureGroupIndex()
+    const query = `SELECT position FROM runs INDEXED BY runs_by_group
+      WHERE status = ? AND workflow = ? AND position < ? AND position > ? ORDER BY position DESC LIMIT ?`
+    let newest: string[] = []
+    for (const state of status === undefined ? STATUSES : [status]) {
+      for (const name of workflow === undefined ? this.#workflowsWith(state) : [workflow]) {
+        const rows = this.#sql.exec<{ position: string }>(query, state, name, cursor, newest[limit] ?? '', limit + 1)
+        const found = rows.toArray().map(({ position }) => position)
+        if (found.length > 0)
+          newest = [...newest, ...found]
+            .sort()
+            .reverse()
+            .slice(0, limit + 1)
+      }
+    }
+    return newest.map((at) => this.#sql.exec<Row>('SELECT position, listing FROM runs WHERE position = ?', at).one())
+  }
+
+  /** The workflows that have a run with this status. It reads one row for each. */
+  *#workflowsWith(status: string): Generator<string> {
+    const query = 'SELECT workflow FROM runs WHERE status = ? AND workflow > ? ORDER BY workflow LIMIT 1'
+    const after = (name: string) => this.#sql.exec<{ workflow: string }>(query, status, name).toArray()[0]?.workflow
+    for (let name = after(''); name !== undefined; name = after(name)) yield name
+  }
+
+  /**
+   * One index serves the filters by status, by workflow and by both. Each further index would cost every run a written
+   * row, which is billed at a thousand times the price of a row read.
+   */
+  #ensureGroupIndex() {
+    this.#sql.exec(`
+      CREATE INDEX IF NOT EXISTS runs_by_group ON runs (status, workflow);
+      DROP INDEX IF EXISTS runs_by_status`)
   }
 }
 
