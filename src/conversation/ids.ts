@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto'
 import { Failure } from '../base/failure.ts'
 
 // A run's id holds its conversation's id and its number there. The random part keeps it from being guessed, and from
-// being given again after the conversation is deleted.
-const RUN_ID = /^run_[0-9a-f]{16}([0-9a-z]{1,8})_([\w-]{1,1100})$/
+// being given again after the conversation is deleted. The longest conversation id, 256 characters of four bytes each,
+// takes 1,366 characters in base64.
+const RUN_ID = /^run_[0-9a-f]{16}([0-9a-z]{1,8})_([\w-]{1,1366})$/
 
 export function newRunId(conversation: string, number: number): string {
   return `run_${randomBytes(8).toString('hex')}${number.toString(36)}_${Buffer.from(conversation).toString('base64url')}`
