@@ -9,17 +9,17 @@ import type { Principal } from '../platform/principal.ts'
 import { type Remote, tenantPart } from '../platform/rpc.ts'
 import type { Bundled } from './bundled.ts'
 import type { CatalogStore } from './entry.ts'
-import { type Content, KINDS, type Kind, type Listing, type Names, singular } from './entry.ts'
+import { type Content, digestOf, KINDS, type Kind, type Listing, type Names, singular } from './entry.ts'
 
 const NAMES_FRESH_MS = 5_000
 
-// Shared by the requests of one isolate, so that starting a run needs no other object. A version never changes.
+// Shared by the requests of one isolate, so that starting a run needs no other object.
 const recentNames = new LRUCache<string, { names: Names; at: number }>({
   max: 500,
   maxSize: 8_000_000,
   sizeCalculation: ({ names }) => stringifyJson(names).length,
 })
-const definitions = new LRUCache<string, { definition: Json }>({
+const definitions = new LRUCache<string, { definition: Json; at: number }>({
   maxSize: 8_000_000,
   sizeCalculation: ({ definition }) => sizeOf(definition),
 })
@@ -35,7 +35,7 @@ export class Catalog {
   constructor(env: Env, principal: Principal, bundled: Bundled) {
     this.tenant = principal.tenant
     this.#kv = env.DEFINITIONS
-    this.#registry = tenantPart<CatalogStore>(env, principal, 'registry')
+    this.#registry = tenantPart<CatalogStore>(env, principal, 'registry', { names: true, content: true, put: true })
     this.#bundled = bundled
   }
 
@@ -63,14 +63,27 @@ export class Catalog {
     )
   }
 
+  /**
+   * A version as it was last published, since publishing it again may have put its keys in another order. A copy of the
+   * current version is checked against its listing. A copy of any other is trusted for as long as the names are.
+   */
   async definition(kind: Kind, name: string, version: string): Promise<Json> {
-    const key = this.#key(kind, name, version)
-    const found = this.#bundled.content(kind, name, version) ?? definitions.get(key)
-    if (found) return found.definition
-    // KV may not have caught up, or may have cached a miss. The tenant's object has every definition.
-    const stored = await this.#kv.get(key).catch(logKvFailure)
-    const definition = stored ? parseJson<Json>(stored) : (await this.content(kind, name, version)).definition
-    definitions.set(key, { definition })
+    const listing = own((await this.names())[kind], name)
+    const current = listing?.version === version ? listing : undefined
+    const bundled = current?.bundled && this.#bundled.content(kind, name, version)
+    if (bundled) return bundled.definition
+    const isListed = (copy: Json) => current?.digest === undefined || current.digest === digestOf(copy)
+
+    const [key, at] = [this.#key(kind, name, version), Date.now()]
+    const cached = definitions.get(key)
+    if (cached && (current ? isListed(cached.definition) : at - cached.at < NAMES_FRESH_MS)) return cached.definition
+    // KV keeps a version as it was first published, and may lag or have cached a miss. The tenant's object has the latest.
+    const text = current && (await this.#kv.get(key).catch(logKvFailure))
+    const stored = text && parseJson<Json>(text)
+    const read = stored && isListed(stored) ? stored : (await this.content(kind, name, version)).definition
+    // Keep the same object if nothing has changed, so that it is not compiled again.
+    const definition = cached && digestOf(cached.definition) === digestOf(read) ? cached.definition : read
+    definitions.set(key, { definition, at })
     return definition
   }
 
@@ -82,11 +95,10 @@ export class Catalog {
 
   async put(kind: Kind, listing: Listing, content: Content): Promise<void> {
     const isNew = await this.#registry.put(kind, listing, content)
+    const key = this.#key(kind, listing.name, listing.version)
     this.#changed()
-    if (isNew)
-      await this.#kv
-        .put(this.#key(kind, listing.name, listing.version), stringifyJson(content.definition))
-        .catch(logKvFailure)
+    definitions.delete(key)
+    if (isNew) await this.#kv.put(key, stringifyJson(content.definition)).catch(logKvFailure)
   }
 
   async remove(kind: Kind, name: string): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Issue } from '../base/issue.ts'
 import { canonical, isObject, type Json, mapValues } from '../base/json.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import type { Schedule } from '../graph/trigger.ts'
 import { sha256 } from '../platform/hash.ts'
 
@@ -14,6 +15,8 @@ export const singular = (kind: Kind) => kind.slice(0, -1) as Noun
 export type Listing = {
   name: string
   version: string
+  /** Tells apart definitions of one version whose keys are in different orders. It is not shown to callers. */
+  digest?: string
   description?: string
   intents?: { domain: string; operation: string }[]
   schedule?: Schedule
@@ -48,6 +51,19 @@ function keepOrder(value: Json, key = ''): Json {
 
 /** The hash of what a definition says. Layout, comments and key order do not count, but the order of nodes does. */
 export const versionOf = (definition: Json): string => sha256(canonical(keepOrder(definition))).slice(0, 24)
+
+/** Caches `build` by object identity. The catalog returns the same object for a definition, so each is built once. */
+export function memoized<T>(build: (definition: Json) => T): (definition: Json) => T {
+  const built = new WeakMap<object, T>()
+  return (definition) => {
+    const value = built.get(definition as object) ?? build(definition)
+    built.set(definition as object, value)
+    return value
+  }
+}
+
+/** The hash of a definition with its keys in the order written, which a run's values keep. */
+export const digestOf = memoized((definition) => sha256(stringifyJson(definition)).slice(0, 24))
 
 /** Where a tenant's published definitions are stored. */
 export interface CatalogStore {

@@ -8,7 +8,8 @@ import { buildManifest } from '../graph/manifest.ts'
 import { readSource, type Source } from '../graph/source.ts'
 import { isStandardSecret } from '../platform/settings.ts'
 import type { Catalog } from './catalog.ts'
-import { type Kind, type Listing, type Names, singular, takenIntents, versionOf } from './entry.ts'
+import { checkChannelChanges } from './channel-changes.ts'
+import { digestOf, type Kind, type Listing, type Names, singular, takenIntents, versionOf } from './entry.ts'
 import { checkRole, checkTrigger } from './references.ts'
 import { workflowOf } from './resolve.ts'
 
@@ -58,8 +59,8 @@ const checkers: Record<Kind, Checker> = {
     const roleDefinitions = await mentioned(catalog, 'roles', names, text, loadRole)
     const tools = stringifyJson([...roleDefinitions.values()].map((role) => role.tools))
     const manifests = await mentioned(catalog, 'protocols', names, text + tools, loadManifest)
-    const subgraphs = await mentioned(catalog, 'workflows', names, text, workflowOf)
-    subgraphs.delete(self)
+    const { [self]: _, ...others } = names.workflows
+    const subgraphs = await mentioned(catalog, 'workflows', { ...names, workflows: others }, text, workflowOf)
     const known = knownIn(names)
     const result = compileSource(source, {
       ...known,
@@ -72,7 +73,12 @@ const checkers: Record<Kind, Checker> = {
     const { name, description, intents } = result.value
     const value = { name, description, intents }
     const errors = takenIntents(value, names.workflows)
-    return errors.length > 0 ? { ok: false, errors, warnings: result.warnings } : { ...result, value }
+    const report = new Report(source.locate)
+    const published = own(names.workflows, name)
+    if (published)
+      checkChannelChanges(await catalog.definition('workflows', name, published.version), source.value, report)
+    const warnings = [...result.warnings, ...report.warnings]
+    return errors.length > 0 ? { ok: false, errors, warnings } : { ...result, value, warnings }
   },
 
   protocols({ value, locate }, _, { handlers, secrets }) {
@@ -133,7 +139,7 @@ export async function check(kind: Kind, text: string, context: PublishContext, n
   if (!result.ok || report.errors.length > 0)
     throw refusal(kind, [...report.errors, ...(result.ok ? [] : result.errors)], result.warnings)
   const description = result.value.description?.slice(0, LISTED_DESCRIPTION_LENGTH).toWellFormed()
-  const listing = { ...result.value, description, version: versionOf(definition) }
+  const listing = { ...result.value, description, version: versionOf(definition), digest: digestOf(definition) }
   checkSize(listing.intents ?? [], 'the list of intents', LISTED_INTENTS_BYTES)
   return { listing, definition, warnings: result.warnings }
 }

@@ -7,20 +7,10 @@ import type { Reference, Workflow } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import { sha256 } from '../platform/hash.ts'
 import type { Catalog } from './catalog.ts'
-import { versionOf } from './entry.ts'
+import { digestOf, memoized, versionOf } from './entry.ts'
 
 /** A workflow with everything that it refers to, at the versions that a run started now will keep. */
 export type Pinned = { workflow: string; version: string; hash: string; bundle: Bundle }
-
-/** Caches `build` by object identity. The catalog returns the same object for a version, so each is built once. */
-function memoized<T>(build: (definition: Json) => T): (definition: Json) => T {
-  const built = new WeakMap<object, T>()
-  return (definition) => {
-    const value = built.get(definition as object) ?? build(definition)
-    built.set(definition as object, value)
-    return value
-  }
-}
 
 export const workflowOf = memoized(loadWorkflow)
 const roleOf = memoized(loadRole)
@@ -34,7 +24,7 @@ async function gather(
   references: Reference[],
 ): Promise<Pinned> {
   const bundle: Required<Bundle> = { main: key, workflows: { [key]: main }, protocols: {}, roles: {} }
-  const versions = [key, version]
+  const digests = [key, digestOf(main)]
   const pending = [...references]
   for (const { kind, name: needed } of pending) {
     if (Object.hasOwn(bundle[kind], needed)) continue
@@ -47,13 +37,13 @@ async function gather(
     })
     const definition = await catalog.definition(kind, needed, listing.version)
     bundle[kind][needed] = definition
-    versions.push(kind, needed, listing.version)
+    digests.push(kind, needed, digestOf(definition))
     if (kind !== 'protocols') pending.push(...(kind === 'roles' ? roleOf : workflowOf)(definition).references)
   }
   if (sizeOf([bundle.workflows, bundle.protocols, bundle.roles]) > LIMITS.bundleBytes) {
     throw tooLarge('the workflow with all that it refers to', LIMITS.bundleBytes)
   }
-  return { workflow: name, version, hash: sha256(versions.join('/')).slice(0, 24), bundle }
+  return { workflow: name, version, hash: sha256(digests.join('/')).slice(0, 24), bundle }
 }
 
 export async function pin(

@@ -6,6 +6,7 @@ import { CONFLICT_REMEDY } from '../graph/check/conflicts.ts'
 import type { Channel } from '../graph/plan.ts'
 import { enforce } from '../graph/schema.ts'
 import type { View, Write } from './records.ts'
+import { withStaleHint } from './stale-channel.ts'
 
 type Channels = ReadonlyMap<string, Channel>
 
@@ -27,12 +28,17 @@ function reduce(name: string, channel: Channel, current: Json, updates: Json[]):
     value = channel.reduce(current, updates)
   } catch (thrown) {
     if (thrown instanceof Failure) thrown.error.message = `state.${name}: ${thrown.error.message}`
-    throw thrown
+    throw withStaleHint(thrown, channel, current)
   }
   checkSize(value, `state.${name}`, LIMITS.runBytes)
   const added = channel.itemwise && Array.isArray(current) && Array.isArray(value) ? value.slice(current.length) : value
-  if (channel.schema?.problems(added).length)
-    enforce(channel.schema, value, ['state', name], 'invalid_state', "the update breaks the channel's schema")
+  if (channel.schema?.problems(added).length) {
+    try {
+      enforce(channel.schema, value, ['state', name], 'invalid_state', "the update breaks the channel's schema")
+    } catch (thrown) {
+      throw withStaleHint(thrown, channel, current)
+    }
+  }
   return value
 }
 

@@ -6,6 +6,10 @@ import { concat } from '../base/size.ts'
 /** Folds updates, in order, into a channel's value. Taking many at once keeps a wide join linear. */
 export type Reducer = (current: Json, updates: Json[]) => Json
 
+/** What to do when a conversation holds a value that its channel's reducer or schema no longer accepts. */
+export const STALE_CHANNEL_REMEDY =
+  'To start the channel from its default, rename it, or `reset` it in a node that runs when its value does not fit'
+
 function expect<T extends Json>(reducer: string, kind: string, holds: (value: Json) => value is T) {
   return (values: Json[]): T[] =>
     values

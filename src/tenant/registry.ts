@@ -50,13 +50,13 @@ export class Registry implements CatalogStore {
       : parseJson(Buffer.concat(parts.map(({ body }) => new Uint8Array(body))).toString())
   }
 
-  /** Points a name at a version. Returns whether the version is new; a known one keeps the definition it has. */
+  /** Points a name at a version. Returns whether the version is new; a known one has its content replaced. */
   put(kind: Kind, listing: Listing, content: Content): boolean {
     this.#checkIntents(listing)
     const { name, version } = listing
     const { sql } = this.#storage
     const known = this.content(kind, name, version)
-    const bytes = Buffer.from(stringifyJson({ ...content, definition: known?.definition ?? content.definition }))
+    const bytes = Buffer.from(stringifyJson(content))
     this.#storage.transactionSync(() => {
       sql.exec('DELETE FROM contents WHERE kind = ? AND name = ? AND version = ?', kind, name, version)
       for (let at = 0; at < bytes.length; at += PART_BYTES) {

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { own } from '../../base/json.ts'
-import { KINDS, type Kind, singular } from '../../catalog/entry.ts'
+import { KINDS, type Kind, type Listing, singular } from '../../catalog/entry.ts'
 import { check } from '../../catalog/publish.ts'
 import { workflowOf } from '../../catalog/resolve.ts'
 import { toMermaid } from '../../graph/mermaid.ts'
@@ -9,6 +9,8 @@ import { type Call, noContent, type Route, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 
 const versionQuery = z.object({ version: z.string().max(64).optional() })
+
+const shown = ({ digest: _, ...listing }: Listing) => listing
 
 function checkBody(kind: Kind, { text, catalog, handlers, env, tenant, params }: Call<unknown, unknown>) {
   const secrets = own(settingsOf(env).secrets, tenant) ?? {}
@@ -30,7 +32,7 @@ function routesOf(kind: Kind): Route[] {
       async handle({ catalog, query: { cursor, limit } }) {
         const rest = Object.values((await catalog.names(true))[kind]).filter(({ name }) => name > cursor)
         const items = rest.sort((a, b) => (a.name < b.name ? -1 : 1)).slice(0, limit)
-        return { items, next_cursor: rest.length > limit ? items.at(-1)?.name : null }
+        return { items: items.map(shown), next_cursor: rest.length > limit ? items.at(-1)?.name : null }
       },
     }),
     route({
@@ -58,7 +60,7 @@ function routesOf(kind: Kind): Route[] {
         const listing = await catalog.listing(kind, name, true)
         const { version = listing.version } = query
         return {
-          ...(version === listing.version ? listing : { name, version }),
+          ...(version === listing.version ? shown(listing) : { name, version }),
           ...(await catalog.content(kind, name, version)),
         }
       },
