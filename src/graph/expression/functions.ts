@@ -1,24 +1,23 @@
-import { parseTimeMs, TIME_HINT } from '../../base/duration.ts'
 import { messageOf } from '../../base/failure.ts'
 import { isBeyondSafe, isNumber } from '../../base/integers.ts'
-import { quote } from '../../base/issue.ts'
 import { isObject, type Json, toText } from '../../base/json.ts'
 import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { checkSize, sizeOf, tooLarge } from '../../base/size.ts'
+import { collectionFunctions } from './collections.ts'
+import { encodingFunctions } from './encodings.ts'
+import { formatFunctions } from './format.ts'
 import { callLibrary } from './library.ts'
-import { compare } from './operators.ts'
+import { numberFunctions } from './numbers.ts'
+import { regexFunctions } from './regex.ts'
+import type { Functions } from './signatures.ts'
 import { textFunctions } from './text.ts'
+import { Duration, timeFunctions } from './time.ts'
 import {
-  asInteger,
-  asList,
-  asMap,
-  asNumber,
   asOptional,
   asString,
   type CelFunction,
   Fault,
-  finite,
   isForeign,
   type Meter,
   Optional,
@@ -53,13 +52,6 @@ const size: CelFunction = (meter, value) => {
   return isObject(value) ? walk(meter, Object.keys(value)).length : callLibrary('size(a)', [value], meter)
 }
 
-function extreme(sign: number): CelFunction {
-  return (meter, list) => {
-    if (asList(list).length === 0) throw new Fault('an empty list has no least or greatest item')
-    return walk(meter, list).reduce((best, item) => (compare(item, best, meter) * sign > 0 ? item : best))
-  }
-}
-
 function stringify(meter: Meter, value: Value, write: (value: Json) => string): string {
   const json = toJson(value)
   const bytes = sizeOf(json)
@@ -91,20 +83,14 @@ const toInt = convert('int', 40)
 // A large number is whole already, and the library would change its digits.
 const int: CelFunction = (meter, value) => (isNumber(value) && isBeyondSafe(value) ? value : toInt(meter, value))
 
-const timestamp: CelFunction = (meter, value) => {
-  if (value instanceof Date) return value
-  if (typeof value !== 'string') return callLibrary('timestamp(a)', [value], meter)
-  meter.charge(20)
-  const ms = value.length > 40 ? undefined : parseTimeMs(value)
-  if (ms === undefined) throw new Fault(`${quote(value)} is no time: ${TIME_HINT}`)
-  return new Date(ms)
+/** Whether a value is the one that stands for nothing in its type. */
+function isZero(meter: Meter, value: Value): boolean {
+  if (value instanceof Duration) return value.nanoseconds === 0n
+  return Array.isArray(value) || isObject(value) || value instanceof Uint8Array ? size(meter, value) === 0 : !value
 }
 
-/**
- * Functions that add to or replace those of cel-js, by `name/arity`. A leading dot marks a method, whose receiver is
- * the first argument.
- */
-export const functions: Record<string, CelFunction> = {
+/** Functions that add to or replace those of cel-js. */
+export const functions: Functions = {
   'size/1': size,
   '.size/0': size,
   'type/1': (_, value) => typeOf(value),
@@ -114,25 +100,15 @@ export const functions: Record<string, CelFunction> = {
   'toJson/1': (meter, value) => stringify(meter, value, stringifyJson),
   'parseJson/1': fromJson,
   '.json/0': (meter, bytes) => fromJson(meter, callLibrary('string(a)', [bytes], meter)),
-  'range/1': (meter, count) => {
-    const length = Math.max(0, asInteger(count))
-    meter.charge(length * 4)
-    return Array.from({ length }, (_, index) => index)
-  },
   'int/1': (meter, value) => (value instanceof Date ? Math.floor(value.getTime() / 1000) : int(meter, value)),
   'double/1': convert('double', 400),
-  'duration/1': convert('duration', 40),
-  'timestamp/1': timestamp,
+  ...collectionFunctions,
+  ...encodingFunctions,
+  ...formatFunctions,
+  ...numberFunctions,
+  ...regexFunctions,
   ...textFunctions,
-  '.keys/0': (meter, map) => walk(meter, Object.keys(asMap(map))),
-  '.sum/0': (meter, list) => finite(walk(meter, list).reduce<number>((sum, item) => sum + asNumber(item), 0)),
-  '.min/0': extreme(-1),
-  '.max/0': extreme(1),
-  '.slice/2': (meter, list, from, to) => walk(meter, asList(list).slice(asInteger(from), asInteger(to))),
-  '.flatten/0': (meter, list) => {
-    for (const item of walk(meter, list)) if (Array.isArray(item)) meter.charge(item.length)
-    return asList(list).flat()
-  },
+  ...timeFunctions,
   '.hasValue/0': (_, optional) => asOptional(optional).value !== undefined,
   '.value/0': (_, optional) => {
     const { value } = asOptional(optional)
@@ -140,5 +116,6 @@ export const functions: Record<string, CelFunction> = {
     return value
   },
   '.of/1': (_, _namespace, value) => new Optional(value),
+  'optional.ofNonZeroValue/1': (meter, value) => (isZero(meter, value) ? Optional.none : new Optional(value)),
   '.none/0': () => Optional.none,
 }

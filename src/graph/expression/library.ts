@@ -3,7 +3,7 @@ import { messageOf } from '../../base/failure.ts'
 import { numberFrom } from '../../base/integers.ts'
 import { Fault, finite, type Meter, type Value } from './values.ts'
 
-// cel-js parses, and does the standard functions on strings, times and bytes. Its evaluator is not used for the rest:
+// cel-js parses, and does the standard functions on strings and bytes. Its evaluator is not used for the rest:
 // it has no bound on work, truncates division, and takes a list's type from its first item.
 let environment: Environment | undefined
 function cel(): Environment {
@@ -21,6 +21,14 @@ export function parse(source: string): ASTNode {
   }
 }
 
+/** Reads a bytes literal. The parser keeps one byte of each character, so those beyond ASCII are first written as UTF-8. */
+export function parseBytes(literal: string): Uint8Array {
+  const inUtf8 = literal.replace(/\P{ASCII}+/gu, (text) =>
+    encodeURIComponent(text.toWellFormed()).replaceAll('%', '\\x'),
+  )
+  return parse(inUtf8).args as Uint8Array
+}
+
 let signatures: Set<string> | undefined
 
 /** Every function of the library, as `name/arity`, with a leading dot for a method. */
@@ -35,14 +43,11 @@ export function librarySignatures(): Set<string> {
 
 const programs = new Map<string, ParseResult>()
 const CALL_COST = 10
-const TIME_ZONE_COST = 400
 
 /** Evaluates `source`, in which the arguments are called `a`, `b`, `c` and `d`. */
 export function callLibrary(source: string, args: Value[], meter: Meter): Value {
   meter.charge(CALL_COST)
   for (const arg of args) if (typeof arg === 'string' || arg instanceof Uint8Array) meter.chargeText(arg.length)
-  // Looking up a time zone is far slower than anything else here.
-  if (args[0] instanceof Date && typeof args[1] === 'string') meter.charge(TIME_ZONE_COST)
   const [a, b, c, d] = args.map((arg) => (typeof arg === 'number' && Number.isSafeInteger(arg) ? BigInt(arg) : arg))
   const program = programs.get(source) ?? cel().parse(source)
   programs.set(source, program)
@@ -52,8 +57,6 @@ export function callLibrary(source: string, args: Value[], meter: Meter): Value 
   } catch (thrown) {
     throw new Fault(summaryOf(thrown).slice(0, 200))
   }
-  if (result instanceof Date && !(result.getUTCFullYear() >= 1 && result.getUTCFullYear() <= 9999))
-    throw new Fault('the time is outside the years 1 to 9999')
   if (typeof result === 'bigint') return numberFrom(String(result))
   return typeof result === 'number' ? finite(result) : result
 }

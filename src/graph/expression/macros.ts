@@ -1,5 +1,5 @@
 import type { Json } from '../../base/json.ts'
-import { compare } from './operators.ts'
+import { sortBy } from './collections.ts'
 import { asBoolean, Fault, type Meter, toJson, type Value } from './values.ts'
 
 type Body = (item: Json) => Value
@@ -41,11 +41,5 @@ export const comprehensions: Record<string, Comprehension> = {
   '.filter/2': (items, _, test) => keep(items, test),
   '.map/2': (items, _, transform) => items.map((item) => toJson(transform(item))),
   '.map/3': (items, _, test, transform) => keep(items, test).map((item) => toJson(transform(item))),
-  '.sortBy/2': (items, meter, keyOf) => {
-    meter.charge(items.length * Math.log2(items.length + 1))
-    return items
-      .map((item) => ({ item, key: keyOf(item) }))
-      .sort((a, b) => compare(a.key, b.key, meter))
-      .map(({ item }) => item)
-  },
+  '.sortBy/2': sortBy,
 }

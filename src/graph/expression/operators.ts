@@ -4,6 +4,7 @@ import { compareNumbers, isNumber } from '../../base/integers.ts'
 import { quote, suggest } from '../../base/issue.ts'
 import { isObject, type Json, own, typeName } from '../../base/json.ts'
 import { callLibrary } from './library.ts'
+import { applyToTimes, isTemporal } from './time.ts'
 import { asList, asNumber, Fault, finite, isForeign, type Meter, Optional, Type, type Value } from './values.ts'
 
 type Operator = (left: Value, right: Value, meter: Meter) => Value
@@ -34,14 +35,15 @@ function equal(left: Value | undefined, right: Value | undefined, meter: Meter):
   }
   if (left instanceof Optional && right instanceof Optional) return equal(left.value, right.value, meter)
   if (left instanceof Type || left.constructor !== right.constructor || !isForeign(left)) return false
-  return callLibrary('a == b', [left, right], meter) === true
+  return otherwise('==', left, right, meter) === true
 }
 
-/** Hands an operator to cel-js, for operands that are not plain JSON, such as times. */
+/** Applies an operator to operands that are not plain JSON: times, durations and bytes. */
 function otherwise(symbol: string, left: Value, right: Value, meter: Meter): Value {
   if (left instanceof Optional || right instanceof Optional) {
     throw new Fault(`cannot apply ${symbol} to an optional; end it with .orValue(default)`)
   }
+  if (isTemporal(left) && isTemporal(right)) return applyToTimes(symbol, left, right, meter)
   if (isForeign(left) && isForeign(right)) return callLibrary(`a ${symbol} b`, [left, right], meter)
   throw new Fault(`cannot apply ${symbol} to ${typeName(left)} and ${typeName(right)}`)
 }
@@ -61,6 +63,12 @@ function divisor(value: number): number {
   return value
 }
 
+function compareBytes(left: Uint8Array, right: Uint8Array, meter: Meter): number {
+  meter.chargeText(left.length)
+  const at = left.findIndex((byte, index) => byte !== right[index])
+  return at < 0 ? left.length - right.length : (left[at] ?? 0) - (right[at] ?? -1)
+}
+
 /** Negative, zero or positive, as for sorting. */
 export function compare(left: Value, right: Value, meter: Meter): number {
   if (isNumber(left) && isNumber(right)) return order(left, right, meter)
@@ -69,6 +77,7 @@ export function compare(left: Value, right: Value, meter: Meter): number {
     meter.chargeText(Math.min(left.length, right.length))
     return left < right ? -1 : Number(left > right)
   }
+  if (left instanceof Uint8Array && right instanceof Uint8Array) return compareBytes(left, right, meter)
   if (!isForeign(left) && !isForeign(right)) throw new Fault(`cannot compare ${typeName(left)} with ${typeName(right)}`)
   return otherwise('<', left, right, meter) ? -1 : Number(otherwise('>', left, right, meter))
 }

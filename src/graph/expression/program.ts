@@ -4,9 +4,10 @@ import { quote, suggest } from '../../base/issue.ts'
 import { isObject, type Json, own, toText } from '../../base/json.ts'
 import { formatCount, LIMITS } from '../../base/limits.ts'
 import { functions, types } from './functions.ts'
-import { callLibrary, librarySignatures, parse } from './library.ts'
+import { callLibrary, librarySignatures, parse, parseBytes } from './library.ts'
 import { comprehensions, decide } from './macros.ts'
 import { negate, operators, select, selectOptional } from './operators.ts'
+import { nameOf, usage } from './signatures.ts'
 import {
   asBoolean,
   asList,
@@ -54,7 +55,9 @@ export function compileProgram(source: string, part?: ASTNode): Program {
     if (++nodeCount > MAX_NODES) throw new Fault(`it has more than the limit of ${formatCount(MAX_NODES)} terms`)
     switch (node.op) {
       case 'value':
-        return constant(literal(node.args))
+        return constant(
+          node.args instanceof Uint8Array ? parseBytes(source.slice(node.start, node.end)) : literal(node.args),
+        )
       case 'id':
         return variable(node.args, keys)
       case '.':
@@ -138,6 +141,9 @@ export function compileProgram(source: string, part?: ASTNode): Program {
   function method(name: string, receiver: ASTNode, args: ASTNode[]): Code {
     const signature = `.${name}/${args.length}`
     const [first, second, third] = args
+    // A variable hides a namespace of the same name.
+    if (receiver.op === 'id' && !locals.includes(receiver.args) && isNamespaced(receiver.args, name))
+      return call(`${receiver.args}.${name}`, args, false)
     if (signature === '.bind/3' && second && receiver.op === 'id' && receiver.args === 'cel') {
       const [value, body] = [compile(second), lambda(first, third)]
       return (context) => body(context)(value(context))
@@ -173,7 +179,8 @@ export function compileProgram(source: string, part?: ASTNode): Program {
   function call(name: string, nodes: ASTNode[], isMethod: boolean): Code {
     const signature = isMethod ? `.${name}/${nodes.length - 1}` : `${name}/${nodes.length}`
     const args = nodes.map((node) => compile(node))
-    const apply = own(functions, signature) ?? fromLibrary(name, signature)
+    const variadic = nodes.length > Number(isMethod) ? own(functions, signature.replace(/\d+$/, '*')) : undefined
+    const apply = own(functions, signature) ?? variadic ?? fromLibrary(name, signature)
     return (context) => {
       const [first = null, ...rest] = args.map((arg) => arg(context))
       return apply(context.meter, first, ...rest)
@@ -214,23 +221,20 @@ function mapKey(value: Value): string {
   return toText(value)
 }
 
+const NAMESPACES = ['math', 'regex', 'base64', 'url', 'lists', 'strings']
+
+const isNamespaced = (receiver: string, name: string) =>
+  NAMESPACES.includes(receiver) || (receiver === 'optional' && name === 'ofNonZeroValue')
+
 function fromLibrary(name: string, signature: string): CelFunction {
   if (name === 'uint' || signature === '.bind/3' || !librarySignatures().has(signature)) {
     const known = [...Object.keys(functions), ...Object.keys(comprehensions), ...librarySignatures()]
-    const names = new Set(known.map((other) => other.replace(/^\.|\/\d+$/g, '')))
+    const names = new Set(known.map(nameOf))
     names.delete('uint')
-    if (!names.has(name)) throw new Fault(`no function ${quote(name)}. ${suggest(name, names)}`)
-    const forms = new Set(known.filter((other) => other.replace(/^\.|\/\d+$/g, '') === name).map(usage))
-    throw new Fault(`${name} is written ${[...forms].join(' or ')}`)
+    const forms = known.filter((other) => names.has(nameOf(other)) && `.${nameOf(other)}`.endsWith(`.${name}`))
+    if (forms.length === 0) throw new Fault(`no function ${quote(name)}. ${suggest(name, names)}`)
+    throw new Fault(`${name} is written ${[...new Set(forms.map(usage))].join(' or ')}`)
   }
   const source = usage(signature)
   return (meter, ...args) => callLibrary(source, args, meter)
-}
-
-/** Shows a signature as a call: `.split/2` becomes `a.split(b, c)`. */
-function usage(signature: string): string {
-  const [name = '', arity] = signature.split('/')
-  const isMethod = name.startsWith('.')
-  const args = ['a', 'b', 'c', 'd'].slice(Number(isMethod), Number(isMethod) + Number(arity))
-  return `${isMethod ? 'a' : ''}${name}(${args.join(', ')})`
 }

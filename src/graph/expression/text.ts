@@ -1,6 +1,5 @@
-import { RE2JS } from 're2js'
-import { messageOf } from '../../base/failure.ts'
 import { callLibrary } from './library.ts'
+import { bothForms, type Functions } from './signatures.ts'
 import { asInteger, asString, type CelFunction, Fault, type Meter, type Value, walk } from './values.ts'
 
 /** Charges for the worst case of a substring search: a full comparison at every position in the text. */
@@ -36,50 +35,67 @@ function split(meter: Meter, value: Value, separator: Value = '', most: Value = 
   return limit === 0 ? [] : [...parts.slice(0, limit - 1), parts.slice(limit - 1).join(between)]
 }
 
-const replace: CelFunction = (meter, text, sought, replacement) =>
-  join(meter, split(meter, text, sought), asString(replacement))
+const replace: CelFunction = (meter, text, sought, replacement, most = -1) =>
+  join(meter, split(meter, text, sought, asInteger(most) < 0 ? -1 : asInteger(most) + 1), asString(replacement))
 
-const MAX_PATTERN_LENGTH = 1_000
-// Wide character ranges cost extra: to compile one without regard to case, RE2 visits each of its characters.
-const WIDE_RANGE = /-(\\x\{|[^ -~])/g
-const WIDE_RANGE_COST = 250_000
-
-// Each evaluation is charged once for each pattern, cached or not, so its cost does not depend on earlier ones.
-const paidFor = new WeakMap<Meter, Map<string, RE2JS>>()
-let lastPattern: RE2JS | undefined
-
-function patternOf(meter: Meter, source: string): RE2JS {
-  const patterns = paidFor.get(meter) ?? new Map<string, RE2JS>()
-  const known = patterns.get(source)
-  if (known) return known
-  if (source.length > MAX_PATTERN_LENGTH) throw new Fault(`a pattern has at most ${MAX_PATTERN_LENGTH} characters`)
-  const wideRanges = /\(\?[msU]*i/.test(source) ? (source.match(WIDE_RANGE)?.length ?? 0) : 0
-  meter.charge(500 + source.length * 100 + wideRanges * WIDE_RANGE_COST)
-  try {
-    if (lastPattern?.pattern() !== source) lastPattern = RE2JS.compile(source)
-  } catch (thrown) {
-    throw new Fault(messageOf(thrown))
+function mapText(map: (text: string) => string): CelFunction {
+  return (meter, text) => {
+    meter.charge(10)
+    meter.chargeText(asString(text).length)
+    return map(asString(text))
   }
-  meter.charge(lastPattern.programSize() * 40)
-  paidFor.set(meter, patterns.set(source, lastPattern))
-  return lastPattern
 }
 
-// RE2, as CEL specifies: its time is linear in the text, where JavaScript's engine can backtrack for ever.
-const matches: CelFunction = (meter, text, source) => {
-  const pattern = patternOf(meter, asString(source))
-  meter.charge(pattern.programSize() * (1 + asString(text).length / 16))
-  return pattern.test(asString(text))
+/** Changes the case of the ASCII letters alone. */
+function mapAscii(map: (text: string) => string): CelFunction {
+  const whole = mapText(map)
+  return (meter, value) => {
+    const text = asString(value)
+    if (!/\P{ASCII}/u.test(text)) return whole(meter, text)
+    meter.charge(text.length)
+    return text.replace(/[A-Za-z]+/g, map)
+  }
 }
 
-export const textFunctions: Record<string, CelFunction> = {
-  'matches/2': matches,
-  '.matches/1': matches,
+const lower = (text: string) => text.toLowerCase()
+const upper = (text: string) => text.toUpperCase()
+
+const charAt: CelFunction = (meter, value, position) => {
+  const [text, index] = [asString(value), asInteger(position)]
+  if (index < 0 || index > text.length) throw new Fault(`no index ${index} in a string of ${text.length}`)
+  const [character = ''] = text.slice(index, index + 2)
+  meter.charge(1)
+  return character
+}
+
+const ESCAPES: Record<string, string> = {
+  '\x07': 'a',
+  '\b': 'b',
+  '\f': 'f',
+  '\n': 'n',
+  '\r': 'r',
+  '\t': 't',
+  '\v': 'v',
+}
+
+const quoted: CelFunction = (meter, text) => {
+  meter.charge(asString(text).length * 2)
+  return `"${asString(text).replace(/["\\\p{Cc}]/gu, (char) => (char === '"' || char === '\\' || ESCAPES[char] ? `\\${ESCAPES[char] ?? char}` : char))}"`
+}
+
+export const textFunctions: Functions = {
+  ...bothForms('lower', [1], mapText(lower)),
+  ...bothForms('upper', [1], mapText(upper)),
+  '.lowerAscii/0': mapAscii(lower),
+  '.upperAscii/0': mapAscii(upper),
+  '.charAt/1': charAt,
+  'strings.quote/1': quoted,
   '.join/0': join,
   '.join/1': join,
   '.split/1': split,
   '.split/2': split,
   '.replace/2': replace,
+  '.replace/3': replace,
   '.contains/1': search('a.contains(b)'),
   '.indexOf/1': search('a.indexOf(b)'),
   '.indexOf/2': search('a.indexOf(b, c)'),
