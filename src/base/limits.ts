@@ -21,6 +21,8 @@ export const LIMITS = {
   queuedSignals: 1_000,
   memoryLength: 100_000,
   expressionWork: 5_000_000,
+  schemaWork: 10_000_000,
+  schemaWorkPerByte: 20,
   expressionLength: 20_000,
   sourceTokens: 500_000,
   aliases: 10_000,

@@ -86,7 +86,7 @@ export function viewOf(m: Machine, task: Task): View {
   let view = m.views.get(task)
   if (!view) {
     const { channels } = workflowOf(m, task)
-    if (task.kind !== 'undo') view = applyWrites(viewOf(m, found(parent, 'a parent')), task.log, channels)
+    if (task.kind !== 'undo') view = applyWrites(m, viewOf(m, found(parent, 'a parent')), task.log, channels, true)
     else {
       const slice = (name: string) => (isObject(task.scope[name]) ? task.scope[name] : {})
       view = {

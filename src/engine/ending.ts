@@ -59,7 +59,7 @@ export function completeRun(m: Machine, root: GraphTask, output: Json | undefine
     // Apply the writes to the channels' current values, not those read at the start: another run may have completed
     // since.
     const scoped = new Map([...m.plan.main.channels].filter(([, channel]) => channel.isConversationScoped))
-    const { state } = applyWrites(initialView(scoped, m.environment.conversationChannels()), writes, scoped)
+    const { state } = applyWrites(m, initialView(scoped, m.environment.conversationChannels()), writes, scoped)
     m.command({
       type: 'save_channels',
       channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])),

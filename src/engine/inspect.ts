@@ -50,7 +50,7 @@ export function stateOf(m: Machine): JsonObject {
   let view = root.view
   for (const updates of Map.groupBy(writes.values(), ({ key }) => key).values()) {
     try {
-      view = applyWrites(view, updates, channels)
+      view = applyWrites(m, view, updates, channels)
     } catch (thrown) {
       // Joining these writes would fail the run. Show the channel's value from before the branches split.
       if (!(thrown instanceof Failure)) throw thrown

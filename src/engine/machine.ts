@@ -214,9 +214,14 @@ export class Machine {
   }
 
   evaluate(template: Template, scope: Scope): Json {
+    return this.metered((meter) => template(scope, meter))
+  }
+
+  /** Runs `act` with a new meter, and counts what it spends as the machine's work. */
+  metered<T>(act: (meter: Meter) => T): T {
     const meter = new Meter()
     try {
-      return template(scope, meter)
+      return act(meter)
     } finally {
       this.work += meter.spent / METER_UNITS_PER_WORK
     }

@@ -5,6 +5,7 @@ import { checkSize, sizeOf, tooLarge } from '../base/size.ts'
 import { CONFLICT_REMEDY } from '../graph/check/conflicts.ts'
 import type { Channel } from '../graph/plan.ts'
 import { enforce } from '../graph/schema.ts'
+import type { Machine } from './machine.ts'
 import type { View, Write } from './records.ts'
 import { withStaleHint } from './stale-channel.ts'
 
@@ -21,18 +22,22 @@ export function initialView(channels: Channels, values: JsonObject = {}): View {
   return { state, outputs: {}, governance: {}, memory: {}, bytes: sizeOf(state) }
 }
 
-function reduce(name: string, channel: Channel, current: Json, updates: Json[]): Json {
+function reduce(name: string, channel: Channel, current: Json, updates: Json[], m: Machine, isReplay: boolean): Json {
   if (updates.length === 0) return current
   let value: Json
   try {
-    value = channel.reduce(current, updates)
+    const fold = (start: Json, batch: Json[]) => m.metered((meter) => channel.reduce(start, batch, meter))
+    value =
+      isReplay && channel.reducer === 'expression'
+        ? updates.reduce((result, update) => fold(result, [update]), current)
+        : fold(current, updates)
   } catch (thrown) {
     if (thrown instanceof Failure) thrown.error.message = `state.${name}: ${thrown.error.message}`
     throw withStaleHint(thrown, channel, current)
   }
   checkSize(value, `state.${name}`, LIMITS.runBytes)
   const added = channel.itemwise && Array.isArray(current) && Array.isArray(value) ? value.slice(current.length) : value
-  if (channel.schema?.problems(added).length) {
+  if (m.metered((tally) => channel.schema?.problems(added, [], tally))?.length) {
     try {
       enforce(channel.schema, value, ['state', name], 'invalid_state', "the update breaks the channel's schema")
     } catch (thrown) {
@@ -42,8 +47,18 @@ function reduce(name: string, channel: Channel, current: Json, updates: Json[]):
   return value
 }
 
-/** Applies writes to a view, in order. Throws a `Failure` if a reducer fails, or a schema or a limit is broken. */
-export function applyWrites(view: View, writes: readonly Write[], channels: Channels): View {
+/**
+ * Applies writes to a view, in order. Throws a `Failure` if a reducer fails, or a schema or a limit is broken. A channel's
+ * updates share one work limit, unless this is a replay of writes that were accepted before, a few at a time: a view that
+ * is computed again after a restart must not fail.
+ */
+export function applyWrites(
+  m: Machine,
+  view: View,
+  writes: readonly Write[],
+  channels: Channels,
+  isReplay = false,
+): View {
   if (writes.length === 0) return view
   const next = { ...view }
   function put({ slice, key }: Pick<Write, 'slice' | 'key'>, value: Json | undefined, bytes: number) {
@@ -64,7 +79,7 @@ export function applyWrites(view: View, writes: readonly Write[], channels: Chan
   for (const [key, { reset, updates }] of folds) {
     const channel = channels.get(key)
     if (!channel) continue
-    const value = reduce(key, channel, reset ? channel.initial : (view.state[key] ?? null), updates)
+    const value = reduce(key, channel, reset ? channel.initial : (view.state[key] ?? null), updates, m, isReplay)
     put({ slice: 'state', key }, value, sizeOf(value))
   }
   if (next.bytes > LIMITS.runBytes) throw tooLarge(STATE_AND_OUTPUTS, LIMITS.runBytes)

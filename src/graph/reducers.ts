@@ -2,9 +2,13 @@ import { Failure } from '../base/failure.ts'
 import { compareNumbers, isNumber, type JsonNumber } from '../base/integers.ts'
 import { canonical, isObject, type Json, type JsonObject, typeName } from '../base/json.ts'
 import { concat } from '../base/size.ts'
+import type { Meter } from './expression/values.ts'
 
-/** Folds updates, in order, into a channel's value. Taking many at once keeps a wide join linear. */
-export type Reducer = (current: Json, updates: Json[]) => Json
+/**
+ * Folds updates, in order, into a channel's value. Taking many at once keeps a wide join linear. An expression charges
+ * `meter` for all of them.
+ */
+export type Reducer = (current: Json, updates: Json[], meter?: Meter) => Json
 
 /** What to do when a conversation holds a value that its channel's reducer or schema no longer accepts. */
 export const STALE_CHANNEL_REMEDY =

@@ -1,10 +1,17 @@
-import { dereference, type Schema as LibrarySchema } from '@cfworker/json-schema'
+import {
+  dereference,
+  type Schema as LibrarySchema,
+  schemaArrayKeyword,
+  schemaKeyword,
+  schemaMapKeyword,
+} from '@cfworker/json-schema'
 import * as z from 'zod'
 import { messageOf } from '../base/failure.ts'
 import { type Path, quote, Report, suggest } from '../base/issue.ts'
-import { withDoubles } from '../base/json.ts'
+import { isObject, type Json, own, withDoubles } from '../base/json.ts'
 import type { JsonSchema } from './schema.ts'
 import { parseShape } from './shape.ts'
+import { nonlinearPart } from './validation/pattern-syntax.ts'
 
 // Users' schemas are checked here because the validator silently ignores a misspelt type or keyword.
 
@@ -46,6 +53,26 @@ function isPattern(source: string): boolean {
   }
 }
 
+function warnOfSlowPatterns(part: Json | undefined, path: Path, report: Report): void {
+  if (!isObject(part)) return
+  function warn(source: Json | undefined, ...keys: Path) {
+    const cause = typeof source === 'string' && isPattern(source) && nonlinearPart(source)
+    if (!cause) return
+    const remedy = 'A long value may be refused for the work that it takes. Write the pattern without that'
+    report.warn([...path, ...keys], `cannot be matched in linear time, as it has ${cause}. ${remedy}`)
+  }
+  warn(part.pattern, 'pattern')
+  for (const [keyword, member] of Object.entries(part)) {
+    const isSeveral = Array.isArray(member) ? own(schemaArrayKeyword, keyword) : own(schemaMapKeyword, keyword)
+    if (isSeveral || keyword === 'dependencies') {
+      for (const [key, child] of Array.isArray(member) ? member.entries() : Object.entries(member ?? {})) {
+        if (keyword === 'patternProperties') warn(key, keyword, key)
+        warnOfSlowPatterns(child, [...path, keyword, key], report)
+      }
+    } else if (own(schemaKeyword, keyword)) warnOfSlowPatterns(member, [...path, keyword], report)
+  }
+}
+
 /** Reports what is wrong with a JSON Schema that a user wrote. */
 export function checkSchema(schema: JsonSchema | undefined, path: Path, report: Report): void {
   if (schema === undefined) return
@@ -57,6 +84,7 @@ export function checkSchema(schema: JsonSchema | undefined, path: Path, report: 
       report[say]([...path, ...flaw.path], flaw.message)
   }
   if (flaws.some((flaw) => !flaw.unknownKey)) return
+  warnOfSlowPatterns(schema, path, report)
   try {
     const lookup = dereference(structuredClone(schema) as LibrarySchema | boolean)
     for (const part of Object.values(lookup)) {

@@ -148,8 +148,12 @@ export function startWorkflow(m: Machine, holder: Visit | ToolUse, origin: Origi
     throw exceeded('nesting', LIMITS.nesting, `subgraphs are nested deeper than the nesting limit of ${LIMITS.nesting}`)
   }
   const workflow = workflowFrom(m, origin)
-  const input = workflow.input ? workflow.input.withDefaults(given) : given
-  enforce(workflow.input, input, ['input'], 'invalid_input', `the input of workflow "${workflow.name}" does not fit`)
+  const input = m.metered((tally) => {
+    const filled = workflow.input ? workflow.input.withDefaults(given, tally) : given
+    const owner = `the input of workflow "${workflow.name}" does not fit`
+    enforce(workflow.input, filled, ['input'], 'invalid_input', owner, tally)
+    return filled
+  })
   const { durationMs } = workflow.limits
   if (durationMs !== undefined && durationMs < (holder.timeoutMs ?? Number.POSITIVE_INFINITY))
     m.update(holder, { timeoutMs: durationMs, dueAt: m.now + durationMs })

@@ -83,7 +83,7 @@ export function join(m: Machine, arrivals: Branch[]): Branch {
     arrivals.map((branch) => branch.log),
     channels,
   )
-  m.views.set(first, applyWrites(viewOf(m, first), log.slice(first.log.length), channels))
+  m.views.set(first, applyWrites(m, viewOf(m, first), log.slice(first.log.length), channels))
   m.update(first, { log, error: arrivals.find(({ error }) => error)?.error })
   for (const other of others) m.remove(other)
   m.work += log.length / 20

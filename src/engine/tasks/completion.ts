@@ -51,7 +51,7 @@ export function complete(
   if (branch) first.push({ id: m.newId(), slice: 'outputs', key: visit.name, value: output, bytes })
   if (branch && (step.governance || step.recovery.length > 0)) first.push(governanceWrite(m, visit, verdict, handled))
   if (branch && visit.recalled) first.push(newWrite(m, 'memory', visit.name, visit.recalled))
-  const before = applyWrites(viewOf(m, visit), first, channels)
+  const before = applyWrites(m, viewOf(m, visit), first, channels)
 
   // After a successful retry, `set` and `compensate` do not see the earlier attempt's `error`.
   const settled = handled || !visit.error ? visit : { ...visit, error: undefined }
@@ -62,7 +62,7 @@ export function complete(
     update[channel] = m.evaluate(template, scope)
     return newWrite(m, 'state', channel, update[channel])
   })
-  const after = applyWrites(before, updates, channels)
+  const after = applyWrites(m, before, updates, channels)
   const writes = first.concat(updates)
   const kept = step.keep ? m.evaluate(step.keep, scopeIn(after)) : output
   if (step.keep) checkSize(kept, `what "${visit.name}" keeps`)
@@ -88,7 +88,7 @@ export function complete(
 export function jump(m: Machine, visit: Visit, to: string, error: RunError): void {
   const branch = m.get(visit.parent, 'branch')
   const writes = [newWrite(m, 'outputs', visit.name), governanceWrite(m, visit, undefined, error)]
-  m.views.set(branch, applyWrites(viewOf(m, visit), writes, workflowOf(m, visit).channels))
+  m.views.set(branch, applyWrites(m, viewOf(m, visit), writes, workflowOf(m, visit).channels))
   registerCompensationIfAffected(m, visit)
   m.finish(visit, { output: null, writes, handled: error, jump: to })
 }

@@ -1,13 +1,17 @@
+import { Failure } from '../../base/failure.ts'
 import { formatIssue, quote, suggest } from '../../base/issue.ts'
 import { isObject, own } from '../../base/json.ts'
+import { formatCount } from '../../base/limits.ts'
 import type { WorkflowDefinition } from '../definition.ts'
+import { Meter } from '../expression/values.ts'
 import type { Channel } from '../plan.ts'
 import { type Reducer, reducers } from '../reducers.ts'
-import { compileBare, evaluate, plainSite } from '../template.ts'
+import { compileBare, plainSite } from '../template.ts'
 import type { Place } from './place.ts'
 
 type ChannelDefinition = NonNullable<NonNullable<WorkflowDefinition['state']>[string]>
 
+const FOLD_REMEDY = 'Use a built-in reducer such as append, and combine its items in one node afterwards'
 const ITEMWISE_KEYWORDS = ['type', 'items', 'title', 'description']
 
 export function buildChannel(definition: ChannelDefinition, place: Place): Channel {
@@ -52,5 +56,13 @@ function expressionReducer(source: string, place: Place): Reducer {
     place.path,
     plainSite(roots, (_, message) => place.error(message)),
   )
-  return (start, updates) => updates.reduce((current, update) => evaluate(combine, { current, update }), start)
+  return (start, updates, meter = new Meter()) => {
+    try {
+      return updates.reduce((current, update) => combine({ current, update }, meter), start)
+    } catch (thrown) {
+      if (thrown instanceof Failure && updates.length > 1 && meter.remaining < 0)
+        thrown.error.message += ` in folding ${formatCount(updates.length)} updates. ${FOLD_REMEDY}`
+      throw thrown
+    }
+  }
 }
