@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { type Rondo, startRondo } from '../test/support/server.ts'
 import { type Service, startService } from '../test/support/service.ts'
+import { type Bounded, compensated, counted, errorPages, keptPages, publishBounds, signalledWaits } from './bounds.ts'
 
 const MIB = 1024 * 1024
 const { positionals: chosen, values: flags } = parseArgs({
@@ -154,6 +155,13 @@ async function queue({ rondo, service, measure }: Load) {
   })
 }
 
+const bounded =
+  (name: string, count: number, work: Bounded) =>
+  async ({ rondo, service, measure }: Load) => {
+    await publishBounds(rondo, service)
+    await measure(name, () => work(rondo, service, count))
+  }
+
 const loads: Record<string, (load: Load) => Promise<void>> = {
   idle: ({ rondo, measure }) => measure('Idle', () => rondo.get('/health')),
   text: largest('text'),
@@ -166,7 +174,22 @@ const loads: Record<string, (load: Load) => Promise<void>> = {
     { type: 'subgraph', workflow: 'inner' },
     16,
   ),
+  unlimited: wide('The same, with no `concurrency`', 200, MIB, { type: 'subgraph', workflow: 'inner' }),
   queue,
+  compensations: bounded(
+    '300 steps that each answer 1 MiB, all compensated',
+    300,
+    compensated('bookings', MIB, 'stopped'),
+  ),
+  owed: bounded(
+    'The same, stopped since each compensation reads the whole answer',
+    300,
+    compensated('bookings_read_whole', MIB, 'limit_exceeded'),
+  ),
+  keep: bounded('Map of 10,000 requests with `keep`', 10_000, keptPages),
+  settled: bounded('Settled map of 10,000 error pages of 16 KB', 10_000, errorPages),
+  waits: bounded('Map of 10,000 waits, each signalled', 10_000, signalledWaits),
+  tags: bounded('Map of 10,000 subgraphs under `limits.tags`', 10_000, counted('tagged')),
 }
 
 console.log('| Load | Peak | Held after |\n|---|---:|---:|')

@@ -7,6 +7,7 @@ export const LIMITS = {
   outputBytes: 4 * MIB,
   runBytes: 16 * MIB,
   compensationBytes: 16 * MIB,
+  heldInputBytes: 20 * MIB,
   errorBytes: MIB / 16,
   bundleBytes: 8 * MIB,
   valueBytes: MIB / 2,

@@ -29,6 +29,8 @@ const PART_LENGTH = 150_000
 const prefixOf = (scope: KeyScope) =>
   scope === undefined ? 'key/' : `key/${typeof scope === 'number' ? sortable(scope) : scope}/`
 
+const tiesOf = (scope: KeyScope) => `${prefixOf(scope)}tied/`
+
 /** The name under which a key is stored. */
 export const keyName = ({ key }: IdempotencyKey, scope?: KeyScope): string => prefixOf(scope) + key
 
@@ -72,7 +74,13 @@ export class IdempotencyKeys {
     this.#deleteUnder(keyName(key, scope))
   }
 
+  /** Has a key of the conversation's own released together with a run's keys. */
+  tieToRun(key: IdempotencyKey, run: number): void {
+    this.#kv.put(tiesOf(run) + key.key, keyName(key))
+  }
+
   releaseAll(scope: NonNullable<KeyScope>): void {
+    for (const [, name] of [...this.#kv.list<string>({ prefix: tiesOf(scope) })]) this.#kv.delete(name)
     this.#deleteUnder(prefixOf(scope))
   }
 

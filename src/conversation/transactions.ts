@@ -4,7 +4,7 @@ import { hasWork } from '../engine/advance.ts'
 import { bodyOf } from '../engine/context.ts'
 import { isSettled, outputOf, stateOf } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
-import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
+import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
@@ -144,10 +144,7 @@ export function signalIntent(
   const after = run.journal.seq
   const intent = { number: run.machine.header.nextId, operation }
   runner.drive(run, { type: 'signal', name: operation, data: parameters, intent })
-  if (idempotencyKey) {
-    run.summary = { ...run.summary, keys: [...(run.summary.keys ?? []), keyName(idempotencyKey)] }
-    store.save(run.summary, false)
-  }
+  if (idempotencyKey) store.keys.tieToRun(idempotencyKey, run.summary.number)
   return { run: run.summary.id, intent: { number: intent.number, after } }
 }
 

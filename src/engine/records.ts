@@ -154,6 +154,8 @@ export interface Visit extends TaskBase {
   /** The time allowed to the attempt or escalation under way, which a retried or forked run is given afresh. */
   timeoutMs?: number
   input?: Json
+  /** In a group: how much of its memory limit a large input takes up. */
+  heldBytes?: number
   /** The last attempt's error. */
   error?: RunError
   /** How often each step of `on_failure` has been taken. */
@@ -223,6 +225,8 @@ export interface Group extends TaskBase {
   bytes: [outputs: number, writes: number]
   /** Set once the errors of a `settled` join are cut short, to fit its output. */
   cutsErrors?: boolean
+  /** The sum of its visits' `heldBytes`. */
+  heldBytes?: number
 }
 
 export interface GroupResult extends TaskBase {

@@ -116,6 +116,27 @@ describe('a map of signal waits', () => {
   })
 })
 
+describe('a map of subgraphs with large inputs', () => {
+  async function waitingMap(text) {
+    const inner = await define({ wait: listen('go') }, { output: '${ size(input.text) }' })
+    const name = await define({ all: map('${ range(25) }', { type: 'subgraph', workflow: inner, with: { text } }) })
+    return rondo.run(name, { text: 'x'.repeat(2 ** 20) })
+  }
+
+  it('starts later items as earlier ones end', async () => {
+    const waiting = await waitingMap('${ item + 10 }${ input.text }')
+    expect(waiting.waiting).toHaveLength(20)
+    await send(waiting, 'go')
+    expect((await read(waiting)).waiting.at(-1).path).toBe('all[20]/wait')
+    for (const _ of range(24)) await send(waiting, 'go')
+    expect((await rondo.settled(waiting.id)).output.all).toEqual(Array(25).fill(2 ** 20 + 2))
+  })
+
+  it('starts them all if they share the value', async () => {
+    expect((await waitingMap('${ input.text }')).waiting).toHaveLength(25)
+  })
+})
+
 it("keeps to a called workflow's tags over a map of subgraphs inside it", async () => {
   const leaf = await define({ a: pay('charge', { with: { n: '${ input.n }' } }) })
   const each = { type: 'subgraph', workflow: leaf, with: { n: '${ item }' } }

@@ -111,6 +111,7 @@ export type Records = {
     startedAt?: number
     timeoutMs?: number
     input?: Json
+    heldBytes?: number
     error?: Fault
     used?: number[]
     standIn?: number
@@ -152,6 +153,7 @@ export type Records = {
     failed: number
     bytes: [number, number]
     cutsErrors?: boolean
+    heldBytes?: number
   }
   result: Task & { index: number; outcome: Success | Failed }
   question: Task & {

@@ -10,6 +10,7 @@ import { raise } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { Group, GroupResult, Outcome, Visit } from '../records.ts'
 import { bytesOf, mergeLogs, STATE_AND_OUTPUTS } from '../view.ts'
+import { releaseInput } from './held-inputs.ts'
 import { stopIfOwingTooMuch } from './unwind.ts'
 
 // Limits the visits started in one turn, so that a wide map does not hold up other work and commits.
@@ -120,6 +121,7 @@ export const group: Behaviour<Group> = {
   },
 
   onChild(m, group, child, outcome) {
+    releaseInput(m, group, child as Visit)
     if ('error' in outcome && !survives(m, group)) return raise(m, group, outcome.error)
     collect(m, group, (child as Visit).index ?? 0, outcome)
     if ('output' in outcome && group.succeeded === shapeOf(m, group).quorum) endRace(m, group)

@@ -12,6 +12,7 @@ import { keyOf, startBody } from './bodies.ts'
 import { hasUnsureCall, isRepeatable } from './call.ts'
 import { registerCompensationIfAffected } from './completion.ts'
 import { startChecks, takeScore } from './governance.ts'
+import { holdInput, mayHoldInput } from './held-inputs.ts'
 import { accept, recallFirst, takeRecall } from './memory.ts'
 import { applyOnFailure, findRecoveryIndex, recover, startOver, takeDecision, tryAgain } from './recovery.ts'
 
@@ -59,7 +60,7 @@ function attempt(m: Machine, visit: Visit) {
     })
     return
   }
-  if (recallFirst(m, visit, step)) return
+  if (recallFirst(m, visit, step) || !mayHoldInput(m, visit)) return
   // The input is worked out only once the call can go, so a wide map does not hold every input at once.
   if ((body.type === 'compute' && !admit(m, visit, body.protocol)) || !countStep(m, visit)) return
   m.update(visit, { phase: 'running', startedAt: m.now, input: undefined, answered: undefined })
@@ -68,6 +69,7 @@ function attempt(m: Machine, visit: Visit) {
     if ('input' in body) {
       const input = m.evaluate(body.input, scope)
       m.work += checkSize(input, `the input of "${visit.name}"`) / 1_000
+      holdInput(m, visit, input)
       m.update(visit, { input })
     }
   } finally {
