@@ -17,7 +17,10 @@ const TOOLS = {
   dangling: () => text('called'),
 }
 const SCHEMAS = {
-  add: { required: ['a', 'b'], properties: { a: { type: 'number' }, b: { type: 'number' } } },
+  add: {
+    required: ['a', 'b'],
+    properties: { a: { type: 'number' }, b: { type: 'number' }, note: { pattern: '^(a+)+$' } },
+  },
   dangling: { properties: { a: { $ref: '#/nowhere' } } },
 }
 
@@ -143,6 +146,12 @@ it("gives an agent every page of a server's tools, listed once, under names that
   expect(codesIn(requests[1])).toEqual(['invalid_arguments', 'ok', 'ok', 'tool_error', 'invalid_arguments'])
   expect(resultsIn(requests[1]).slice(1, 3)).toEqual(['{"sum":3}', 'one\ntwo'])
   expect(service.calls.filter(({ body }) => body?.method === 'tools/list')).toHaveLength(3)
+})
+
+it("checks arguments against a server's pattern without backtracking", async () => {
+  script(calls(['add', { a: 1, b: 2, note: `${'a'.repeat(200)}!` }], ['add', { a: 1, b: 2, note: 'aaa' }]), 'done')
+  expect((await agentWith([await publish({})])).error).toBeNull()
+  expect(codesIn(requests[1])).toEqual(['invalid_arguments', 'ok'])
 })
 
 it("narrows a server's tools by allowed_tools, and holds each for approval", async () => {

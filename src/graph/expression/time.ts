@@ -129,7 +129,12 @@ const getters = Object.entries(GETTERS).flatMap(([name, [read, unit]]) => {
     meter.charge(TIME_COST / 2)
     if (value instanceof Duration && unit && zone === undefined) return Number(value.nanoseconds / unit)
     if (!(value instanceof Date)) throw new Fault(`${name}() needs a time; make one with timestamp()`)
-    return read(zone === undefined ? value : new Date(value.getTime() + offsetMs(value, asString(zone), meter)))
+    // No zone changes the milliseconds.
+    return read(
+      zone === undefined || zone === '' || unit === MS
+        ? value
+        : new Date(value.getTime() + offsetMs(value, asString(zone), meter)),
+    )
   }
   return [0, 1].map((arity) => [`.${name}/${arity}`, get] as const)
 })
