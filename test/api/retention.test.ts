@@ -34,6 +34,16 @@ it('leaves nothing of an ended run and its conversation, across a restart and wi
   expect(await listed()).toEqual([])
 })
 
+it('leaves nothing of the Idempotency-Keys of later intents', async () => {
+  const nodes = { first: { type: 'wait', signal: 'add' }, second: { type: 'wait', signal: 'add' } }
+  await rondo.publish('workflows', inSequence('cart', nodes, { intents: [{ domain: 'shop', operation: 'open' }] }))
+  for (const [index, operation] of ['open', 'add', 'add'].entries()) {
+    const intent = { domain: 'shop', operation, parameters: {}, context: { conversation_id: 'c' } }
+    expect((await rondo.post('/v1/intents', intent, { headers: { 'idempotency-key': `k${index}` } })).status).toBe(200)
+  }
+  await expect.poll(() => storedNames(rondo.stateDir), PATIENTLY).toEqual([])
+})
+
 it('leaves nothing of a sentence that only got a question', async () => {
   const { body } = await rondo.post('/v1/intents', { query: 'Book me a cab', context: { conversation_id: 'c' } })
   expect(body.state).toBe('needs_clarification')
