@@ -1,4 +1,5 @@
 import type { Json } from '../base/json.ts'
+import { LIMITS } from '../base/limits.ts'
 import type { Scope } from '../graph/template.ts'
 import { bodyOf, originOf, ownerOf, stepOf } from './context.ts'
 import { pickReads, unsharedBytes } from './held-values.ts'
@@ -21,41 +22,44 @@ export function registerCompensation(m: Machine, visit: Visit, scope: Scope): vo
     scope,
     compensate.reads.filter(({ root }) => !inHeader.includes(root)),
   )
-  const origin = originOf(m, visit)
-  const seen = heldValues.get(m) ?? new Set()
-  heldValues.set(m, seen)
-  const bytes = unsharedBytes(kept, seen) + ('definition' in origin ? unsharedBytes(origin.definition, seen) : 0)
-  m.header.undoBytes = (m.header.undoBytes ?? 0) + bytes
   const within = lineage.flatMap((task) => {
     if (task.kind === 'tool') return `${task.id}:0`
     if (task.kind !== 'visit' || m.task(task.parent)?.kind !== 'group') return []
     const { join } = bodyOf(m, m.get(task.parent, 'group'), 'parallel', 'map')
     return join === 'all' || join === 'settled' ? [] : `${task.parent}:${task.index}`
   })
-  m.add({
+  const undo = m.add({
     kind: 'undo',
     parent: HEADER,
-    origin,
+    origin: originOf(m, visit),
     step: compensate.step.key,
     name: `${visit.name}.compensate`,
     path: `${visit.path}.compensate`,
     scope: kept,
-    bytes,
     within,
     writesRunState,
   })
+  countHeld(m, undo)
 }
 
-/** Removes a compensation that is no longer owed. */
-export function discharge(m: Machine, undo: Undo): void {
-  if (undo.bytes) m.header.undoBytes = (m.header.undoBytes ?? 0) - undo.bytes
+/** Adds a compensation to `undoBytes`. Those that have run since are left in that sum until it passes the limit. */
+function countHeld(m: Machine, undo: Undo) {
+  const add = (sum: number, { scope, origin }: Undo) => {
+    const seen = heldValues.get(m) ?? new Set()
+    heldValues.set(m, seen)
+    return sum + unsharedBytes(scope, seen) + ('definition' in origin ? unsharedBytes(origin.definition, seen) : 0)
+  }
+  const before = m.header.undoBytes ?? 0
+  if (before > LIMITS.compensationBytes) return
+  m.header.undoBytes = add(before, undo)
+  if (m.header.undoBytes <= LIMITS.compensationBytes) return
   heldValues.delete(m)
-  m.remove(undo)
+  m.header.undoBytes = m.all('undo').values().reduce(add, 0)
 }
 
 /** Starts the compensations that `select` picks, latest first. Returns whether there were any. */
-export function compensate(m: Machine, select: (undo: Undo) => boolean): boolean {
-  const undos = [...m.all('undo')].filter((undo) => !undo.due && select(undo)).reverse()
+export function compensate(m: Machine, select: (undo: Undo) => boolean, among = m.all('undo')): boolean {
+  const undos = [...among].filter((undo) => !undo.due && select(undo)).reverse()
   for (const undo of undos) m.update(undo, { due: true })
   if (undos.length > 0) m.spawn({ kind: 'unwind', parent: HEADER, undos: undos.map(({ id }) => id), next: 0 })
   return undos.length > 0
@@ -67,10 +71,8 @@ export function compensate(m: Machine, select: (undo: Undo) => boolean): boolean
  */
 export function compensateLosers(m: Machine, group: Group | ToolUse, winners: ReadonlySet<number>): void {
   const prefix = `${group.id}:`
-  compensate(m, ({ within }) =>
-    within.some((entry) => entry.startsWith(prefix) && !winners.has(Number(entry.slice(prefix.length)))),
-  )
+  const hasLost = (entry: string) => entry.startsWith(prefix) && !winners.has(Number(entry.slice(prefix.length)))
+  compensate(m, ({ within }) => within.some(hasLost), m.undosWithin(group))
 }
 
-export const isBeingUndone = (m: Machine, tool: ToolUse): boolean =>
-  [...m.all('undo')].some(({ within }) => within.includes(`${tool.id}:0`))
+export const isBeingUndone = (m: Machine, tool: ToolUse): boolean => m.undosWithin(tool).size > 0

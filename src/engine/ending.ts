@@ -2,7 +2,7 @@ import type { RunError } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { shortenError } from '../base/shorten.ts'
-import { compensate, discharge } from './compensation.ts'
+import { compensate } from './compensation.ts'
 import type { Machine } from './machine.ts'
 import { type GraphTask, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
@@ -65,7 +65,7 @@ export function completeRun(m: Machine, root: GraphTask, output: Json | undefine
       channels: Object.fromEntries(writes.map(({ key }) => [key, state[key] ?? null])),
     })
   }
-  for (const undo of m.all('undo')) discharge(m, undo)
+  for (const undo of m.all('undo')) m.remove(undo)
   header.output = output
   end(m, 'completed')
   m.emit('run.completed', { output: output === undefined ? (root.view?.state ?? null) : output })

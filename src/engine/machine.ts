@@ -83,6 +83,7 @@ export class Machine {
   readonly #behaviours: Behaviours
   readonly #children = new Map<number, Set<Task>>()
   readonly #kinds = new Map<string, Set<Task>>()
+  readonly #undosWithin = new Map<number, Set<Task>>()
   #changes: Changes
   #uncommitted = new WeakSet<unknown[]>()
 
@@ -120,6 +121,11 @@ export class Machine {
 
   all<Kind extends Task['kind']>(kind: Kind): ReadonlySet<TaskOf<Kind>> {
     return (this.#kinds.get(kind) ?? NO_TASKS) as ReadonlySet<TaskOf<Kind>>
+  }
+
+  /** The owed compensations of the nodes that ran inside a race or a tool call, oldest first. */
+  undosWithin(task: Task): ReadonlySet<TaskOf<'undo'>> {
+    return (this.#undosWithin.get(task.id) ?? NO_TASKS) as ReadonlySet<TaskOf<'undo'>>
   }
 
   /** The task, then its parent, and so on. */
@@ -208,6 +214,8 @@ export class Machine {
     this.agenda.delete(task.id)
     this.#children.get(task.parent)?.delete(task)
     this.#children.delete(task.id)
+    this.#undosWithin.delete(task.id)
+    for (const id of enclosingIds(task)) this.#undosWithin.get(id)?.delete(task)
     this.#kinds.get(task.kind)?.delete(task)
     this.#indexWaits(task, 'delete')
     this.#indexRequest(task, 'delete')
@@ -281,6 +289,7 @@ export class Machine {
   #index(task: Task) {
     setFor(this.#children, task.parent).add(task)
     setFor(this.#kinds, task.kind).add(task)
+    for (const id of enclosingIds(task)) setFor(this.#undosWithin, id).add(task)
     this.#indexWaits(task, 'add')
     this.#indexRequest(task, 'add')
   }
@@ -303,6 +312,9 @@ export class Machine {
     else this.blocked.set(protocol, queue)
   }
 }
+
+const enclosingIds = (task: Task) =>
+  task.kind === 'undo' ? task.within.map((entry) => Number.parseInt(entry, 10)) : []
 
 function setFor<Key>(sets: Map<Key, Set<Task>>, key: Key): Set<Task> {
   let set = sets.get(key)

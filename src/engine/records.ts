@@ -50,7 +50,7 @@ export interface Header {
   /** The first of the compensations that failed, and how many more did. */
   notUndone?: Json[]
   notUndoneOmitted?: number
-  /** The sum of `bytes` over the compensations that are owed. */
+  /** About how much the owed compensations hold. */
   undoBytes?: number
   /** What compensations wrote to the state. */
   lateWrites?: Write[]
@@ -282,8 +282,6 @@ export interface Undo extends TaskBase {
   path: string
   /** What the compensation's expressions read, as it was when the node ended. */
   scope: JsonObject
-  /** The size of what it holds and earlier compensations do not. */
-  bytes?: number
   /** The race branches that the node ran inside, as `group:index`, and the tool calls, as `tool:0`. */
   within: string[]
   /** Whether the state that it writes is the run's. */

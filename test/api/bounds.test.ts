@@ -7,7 +7,10 @@ import {
   edges,
   ended,
   fail,
+  inline,
+  listen,
   map,
+  parallel,
   pay,
   retry,
   rondo,
@@ -136,6 +139,24 @@ describe('owed compensations', () => {
     const name = await define(nodes, { state: { sizes: { reducer: 'sum' } } })
     const { error, state } = await rondo.run(name, { text: 'x'.repeat(MIB) })
     expect([error.code, state.sizes]).toEqual(['broken', 40 * (2 * MIB + 1)])
+  })
+
+  it.each([
+    ['no longer count once they have run', '${ state.n }${ input.text }', 1, 'broken'],
+    ['count once what the winners of races share', '${ input.text }', '${ size(outputs.text) }', 'broken'],
+    [
+      'still count what a winner shared with a loser',
+      '${ state.n }${ input.text }',
+      '${ size(outputs.text) }',
+      'limit_exceeded',
+    ],
+  ])('%s', async (_, text, winnerReads, code) => {
+    const loser = inline({ a: value(1, { compensate: value('${ size(outputs.text) }') }), b: listen('never') })
+    const winner = { type: 'wait', for: '1ms', compensate: value(winnerReads) }
+    const nodes = { text: value(text), race: parallel({ loser, winner }, { join: 'any', set: { n: 1 } }), stop: fail() }
+    const loop = edges('start > text > race', { from: 'race', if: 'state.n < 20', to: 'text', else: 'stop' })
+    const name = await define(nodes, { state: { n: { reducer: 'sum' } }, edges: loop })
+    expect((await rondo.run(name, { text: 'x'.repeat(MIB) })).error.code).toBe(code)
   })
 
   it('suggest the nearest key for one that is missing', async () => {

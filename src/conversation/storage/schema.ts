@@ -171,7 +171,6 @@ export type Records = {
     name: string
     path: string
     scope: JsonObject
-    bytes?: number
     within: string[]
     writesRunState: boolean
     due?: boolean

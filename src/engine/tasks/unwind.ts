@@ -2,7 +2,6 @@ import type { RunError } from '../../base/failure.ts'
 import { exceeded, formatBytes, LIMITS } from '../../base/limits.ts'
 import { shortenError } from '../../base/shorten.ts'
 import { tooLarge } from '../../base/size.ts'
-import { discharge } from '../compensation.ts'
 import { endIfUnwound, stopRun } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import { ROOT, type Task, type Undo, type Unwind, type Write } from '../records.ts'
@@ -65,7 +64,7 @@ export const undo: Behaviour<Undo> = {
   onChild(m, undo, _visit, outcome) {
     if ('error' in outcome) listFailure(m, undo, outcome.error)
     else if (m.header.ending && undo.writesRunState && outcome.writes?.length) addLateWrites(m, undo, outcome.writes)
-    discharge(m, undo)
+    m.remove(undo)
     for (const unwind of m.all('unwind')) if (unwind.undos[unwind.next] === undo.id) m.wake(unwind)
   },
 
