@@ -22,6 +22,7 @@ const tasks = {
   build: ['scripts/package/build.ts'],
   bench: ['bench/run.ts'],
   chaos: ['bench/chaos.ts'],
+  simulate: ['bench/simulate.ts'],
   schemas: ['scripts/write-schemas.ts'],
   'beckn:keys': ['scripts/beckn-keys.ts'],
   deploy: [wrangler, 'deploy'],

@@ -10,7 +10,7 @@ import type { Agent } from '../engine/records.ts'
 import { readJsonAnswer } from '../graph/structured.ts'
 import { type AgentConfig, isOutOfBudget } from './config.ts'
 import { decideCalls, errorResult } from './pipeline.ts'
-import { earlierToolEffects, recordToolEffect } from './tool-effects.ts'
+import { earlierToolEffects, recordToolEffect, teamToolEffects } from './tool-effects.ts'
 import { HANDOFF } from './tools.ts'
 
 // Handles a model's reply, which is either a final answer or tool calls that each get a result.
@@ -68,6 +68,7 @@ export function takeReply(
     others,
     earlier: agent.messages,
     toolEffects: earlierToolEffects(m, agent),
+    teamEffects: teamToolEffects(m, agent),
     budgetLeft: budget - agent.spent,
   })
   m.update(agent, {
@@ -89,7 +90,7 @@ export function takeReply(
       takeResult(m, agent, index, errorResult(call, decision.refusal))
     } else {
       const { tool, input } = decision
-      const ran = tool.isRead(input) ? 'read' : 'write'
+      const ran = tool.isIdempotent(input) ? 'read' : 'write'
       m.spawn({
         kind: 'tool',
         parent: agent.id,

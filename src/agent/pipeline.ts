@@ -17,13 +17,15 @@ export interface ToolCallContext {
   earlier: Message[]
   /** What earlier attempts at its node changed. */
   toolEffects: ToolEffect[]
+  /** What its team's earlier turns changed, if those calls may not be repeated either. */
+  teamEffects: ToolEffect[]
   budgetLeft: number
   /** The members that it may hand off to. */
   others: string[]
 }
 
-// A model may repeat a read once, since the result may have changed. More often than that, it is stuck in a loop.
-const MAX_SAME_READS = 2
+// How often a call that is not read-only may be made with the same arguments, if it is idempotent or had no effect.
+const MAX_SAME_CALLS = 2
 
 function inputOf(tool: Tool, written: Json): Json {
   const given = tool.isWrapped && isObject(written) ? (written.input ?? null) : written
@@ -39,6 +41,7 @@ function signatureOf({ name, input }: Pick<ToolCall, 'name' | 'input'>, tools: M
 const errorIn = ({ is_error, result }: ToolMessage) =>
   is_error && isObject(result) && isObject(result.error) ? result.error : undefined
 
+/** The engine calls the error of a call that is not idempotent retryable only if the call was refused or not sent. */
 export const hadNoEffect = (message: ToolMessage): boolean => errorIn(message)?.retryable === true
 
 export const errorResult = (call: ToolCall, error: Json, ran?: ToolMessage['ran']): ToolMessage => ({
@@ -75,10 +78,11 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
  */
 export function decideCalls(
   calls: ToolCall[],
-  { tools, earlier, toolEffects, budgetLeft, others }: ToolCallContext,
+  { tools, earlier, toolEffects, teamEffects, budgetLeft, others }: ToolCallContext,
 ): ToolDecision[] {
   const { declined, acted, tries } = pastCalls(earlier, tools)
   const done = new Map(toolEffects.map((effect) => [signatureOf(effect, tools), effect.result]))
+  for (const effect of teamEffects) acted.add(signatureOf(effect, tools))
   let left = budgetLeft
   let isHandedOff = false
   const refuse = (code: Refusal['code'], message: string) => ({ refusal: { code, message } })
@@ -113,11 +117,11 @@ export function decideCalls(
       return refuse('repeated_call', `An earlier attempt made this exact call, which gave: ${done.get(signature)}`)
     const count = tries.get(signature) ?? 0
     // A tool that needs approval may be repeated, because a person decides on each call.
-    if (!tool.needsApproval && (acted.has(signature) || count >= MAX_SAME_READS)) {
+    if (!tool.needsApproval && (acted.has(signature) || (count >= MAX_SAME_CALLS && !tool.isReadOnly(input)))) {
       return refuse('repeated_call', 'You have already made this exact call. Use its result, or do something else.')
     }
     if (left-- <= 0) return refuse('tool_budget', 'You have no tool calls left. Answer with what you have.')
-    if (tool.isRead(input)) tries.set(signature, count + 1)
+    if (tool.isIdempotent(input)) tries.set(signature, count + 1)
     else acted.add(signature)
     return { tool, input }
   })

@@ -44,7 +44,7 @@ export interface SelectionContext {
 /** The tools to offer, in their own order so that a provider's prompt cache stays warm. The others may still be called. */
 export function selectTools(tools: Tool[], { query, stage, used, closeness = [] }: SelectionContext): Tool[] {
   if (tools.length <= MAX_OFFERED) return tools
-  const suitsStage = (tool: Tool) => tool.isRead({}) !== (stage === 'acting')
+  const suitsStage = (tool: Tool) => tool.isIdempotent({}) !== (stage === 'acting')
   const keywords = keywordScores(tools, query)
   const by = (score: (tool: Tool, index: number) => number) =>
     tools.map((tool, index) => ({ tool, score: score(tool, index) })).sort((a, b) => b.score - a.score)

@@ -2,12 +2,15 @@ import type { RunError } from '../base/failure.ts'
 import { toText } from '../base/json.ts'
 import { concat } from '../base/size.ts'
 import type { ToolEffect } from '../engine/agent-records.ts'
-import { visitOf } from '../engine/context.ts'
+import { manifestOf, visitOf } from '../engine/context.ts'
 import type { ToolCall, ToolMessage } from '../engine/dialogue.ts'
+import { isOnce } from '../engine/effects.ts'
 import { raise } from '../engine/ending.ts'
 import type { Machine } from '../engine/machine.ts'
-import type { Agent, Task, Team, Visit } from '../engine/records.ts'
+import type { Agent, Task, Team, ToolUse, Visit } from '../engine/records.ts'
+import { keyOf } from '../engine/tasks/bodies.ts'
 import { findRecoveryIndex } from '../engine/tasks/recovery.ts'
+import { isIdempotent, isReadOnly } from '../graph/manifest.ts'
 import { clip } from './history.ts'
 import { hadNoEffect } from './pipeline.ts'
 
@@ -35,12 +38,23 @@ export function recordToolEffect(m: Machine, agent: Agent, { name, input }: Tool
 export const earlierToolEffects = (m: Machine, agent: Agent): ToolEffect[] =>
   recordingVisitOf(m, agent).toolEffects?.filter(({ by }) => by !== actorOf(agent)) ?? []
 
+/** Under `effects: once`, a team's members may not repeat each other's calls, nor their own of an earlier turn. */
+export const teamToolEffects = (m: Machine, agent: Agent): ToolEffect[] =>
+  agent.member !== undefined && isOnce(m, agent) ? (recordingVisitOf(m, agent).toolEffects ?? []) : []
+
+/** An idempotent tool has one key for all attempts at the node. With the input, it makes the idempotency key. */
+export function toolKey(m: Machine, tool: ToolUse, target: { protocol: string; mcpTool?: string }): string {
+  const manifest = manifestOf(m, target.protocol)
+  if (!isIdempotent(manifest, tool.input) || isReadOnly(manifest, tool.input)) return `tool${tool.id}`
+  return `${keyOf(recordingVisitOf(m, tool))}/tool/${target.protocol}/${target.mcpTool ?? ''}`
+}
+
 /**
  * Fails an agent or a team. Once a tool has changed something, only the node's own `on_failure` may retry it: retrying
- * an enclosing node would make a new visit, without the `toolEffects`.
+ * an enclosing node would make a new visit, without the `toolEffects`. Under `effects: once` it keeps the visit.
  */
 export function failAgent(m: Machine, task: Agent | Team, error: RunError): void {
   const visit = visitOf(m, task)
-  const isSafe = !recordingVisitOf(m, task).toolEffects || findRecoveryIndex(m, visit, error) >= 0
+  const isSafe = !recordingVisitOf(m, task).toolEffects || isOnce(m, task) || findRecoveryIndex(m, visit, error) >= 0
   raise(m, task, { ...error, node: visit.name, attempt: visit.attempt, retryable: error.retryable && isSafe })
 }

@@ -1,13 +1,13 @@
 import { type RunError, runError } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
-import { stepOf, visitOf } from '../engine/context.ts'
 import type { ToolMessage } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { ToolUse } from '../engine/records.ts'
 import { startWorkflow } from '../engine/tasks/bodies.ts'
 import { clip } from './history.ts'
 import { errorResult } from './pipeline.ts'
+import { toolKey } from './tool-effects.ts'
 
 const PROMPT_BYTES = 2_000
 
@@ -21,13 +21,6 @@ function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: 
   m.wake(tool)
 }
 
-/** Marks the visit as having a side effect before a writing tool runs, so that its `compensate` runs on failure. */
-function markEffect(m: Machine, tool: ToolUse) {
-  const visit = visitOf(m, tool)
-  if (tool.ran === 'write' && !visit.effect && stepOf(m, visit).compensate)
-    m.update(visit, { effect: { output: null } })
-}
-
 /** One tool call: approval if it needs that, then a protocol or a workflow. It always ends with a result for the model. */
 export const tool: Behaviour<ToolUse> = {
   step(m, tool) {
@@ -35,7 +28,6 @@ export const tool: Behaviour<ToolUse> = {
     const { id: parent, call, target, input, failure } = tool
     // Hold the failure back until the compensations end, or they could also undo what the model does next.
     if (failure) return isBeingUndone(m, tool) ? undefined : m.finish(tool, { output: failure })
-    if (!tool.needsApproval) markEffect(m, tool)
     if (tool.needsApproval) {
       const prompt = `Allow ${call.name} to be called with ${clip(stringifyJson(input), PROMPT_BYTES)}?`
       m.spawn({
@@ -52,7 +44,7 @@ export const tool: Behaviour<ToolUse> = {
         parent,
         ...target,
         input,
-        key: `tool${tool.id}`,
+        key: toolKey(m, tool, target),
         timeoutMs: m.get(tool.parent, 'agent').timeoutMs,
       })
   },

@@ -3,7 +3,7 @@ import type { ToolTarget } from '../engine/agent-records.ts'
 import { manifestOf, workflowFrom } from '../engine/context.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
-import { isIdempotent } from '../graph/manifest.ts'
+import { isIdempotent, isReadOnly } from '../graph/manifest.ts'
 import type { RoleAssignment } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import { compileSchema, type Schema } from '../graph/schema.ts'
@@ -16,8 +16,9 @@ export interface Tool {
   /** Providers want a map of arguments, so any other input travels as `{ input }`. */
   isWrapped: boolean
   needsApproval: boolean
-  /** Whether a call with this input changes nothing more when repeated. */
-  isRead(input: Json): boolean
+  /** Whether a call with this input is safe to send again under the same key. */
+  isIdempotent(input: Json): boolean
+  isReadOnly(input: Json): boolean
 }
 
 /**
@@ -54,7 +55,11 @@ export function toolsOf(
   for (const protocol of role.tools) {
     const manifest = manifestOf(m, protocol)
     const { implementation, description, input } = manifest
-    const common = { needsApproval: manifest.approval, isRead: (value: Json) => isIdempotent(manifest, value) }
+    const common = {
+      needsApproval: manifest.approval,
+      isIdempotent: (value: Json) => isIdempotent(manifest, value),
+      isReadOnly: (value: Json) => isReadOnly(manifest, value),
+    }
     const listed = own(discovered, protocol) ?? []
     if (implementation.type !== 'mcp' || implementation.tool) {
       const remote = listed.find(({ name }) => implementation.type === 'mcp' && name === implementation.tool)
@@ -87,7 +92,8 @@ export function toolsOf(
       schema: input,
       target: { workflow: name },
       needsApproval: false,
-      isRead: () => false,
+      isIdempotent: () => false,
+      isReadOnly: () => false,
     })
   }
   return tools

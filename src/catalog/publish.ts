@@ -11,7 +11,7 @@ import type { Catalog } from './catalog.ts'
 import { checkChannelChanges } from './channel-changes.ts'
 import { digestOf, type Kind, type Listing, type Names, singular, takenIntents, versionOf } from './entry.ts'
 import { checkRole, checkTrigger } from './references.ts'
-import { workflowOf } from './resolve.ts'
+import { ifReadable, workflowOf } from './resolve.ts'
 
 /** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols. */
 export interface PublishContext {
@@ -47,7 +47,8 @@ async function mentioned<T>(
 ): Promise<Map<string, T>> {
   const found = new Map<string, T>()
   for (const { name, version } of Object.values(names[kind]).filter(({ name }) => text.includes(`"${name}"`))) {
-    found.set(name, load(await catalog.definition(kind, name, version)))
+    const loaded = ifReadable(load, await catalog.definition(kind, name, version))
+    if (loaded) found.set(name, loaded)
   }
   return found
 }

@@ -71,3 +71,13 @@ export async function pinChat(catalog: Catalog, name: string): Promise<{ pinned:
     role,
   }
 }
+
+/** Undefined for a stored definition that this release cannot read, which must not take the others down with it. */
+export function ifReadable<T>(load: (definition: Json) => T, definition: Json): T | undefined {
+  try {
+    return load(definition)
+  } catch (thrown) {
+    if (thrown instanceof Failure) return undefined
+    throw thrown
+  }
+}

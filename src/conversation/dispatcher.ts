@@ -1,12 +1,16 @@
 import { LIMITS } from '../base/limits.ts'
 import { factsOf, manifestOf } from '../engine/context.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
+import { isIdempotent } from '../graph/manifest.ts'
 import { type CallDependencies, perform } from '../protocols/perform.ts'
 import type { Feed } from './feed.ts'
 import type { InFlightCall, Run } from './runs.ts'
 
 // An invocation may make 50 subrequests on Cloudflare's free plan. Each alarm is a new invocation.
 const CALLS_PER_ALARM = 32
+// A crash makes every committed call unknown, whether or not it had left. These may still be connecting, and one
+// alarm's calls may be waiting for their commit to reach the disk, which makes 64 at most.
+const MAX_UNSENT = 32
 
 /** Sends a run's calls, and brings back their partial output and their results. */
 export class Dispatcher {
@@ -15,44 +19,55 @@ export class Dispatcher {
   readonly #dependencies: () => CallDependencies
   readonly #onResult: (run: Run, call: number, result: CallResult) => void
   #callsLeft = CALLS_PER_ALARM
-  #deferred: (() => void)[] = []
+  /** Calls that are not idempotent, and are committed but have not left. */
+  readonly #unsent = new Set<InFlightCall>()
+  readonly #onRoom: () => void
 
   constructor(
     ctx: DurableObjectState,
     feed: Feed,
     dependencies: () => CallDependencies,
     onResult: (run: Run, call: number, result: CallResult) => void,
+    onRoom: () => void,
   ) {
+    this.#onRoom = onRoom
     this.#ctx = ctx
     this.#feed = feed
     this.#dependencies = dependencies
     this.#onResult = onResult
   }
 
-  get needsAlarm(): boolean {
-    return this.#deferred.length > 0
+  /** How many calls may be sent now. The engine holds back the rest, so none is committed only to wait here. */
+  get room(): number {
+    return Math.min(this.#callsLeft, this.#roomAfterAlarm)
+  }
+
+  /** Whether the next alarm would let a call go. */
+  get hasRoomAfterAlarm(): boolean {
+    return this.#roomAfterAlarm > 0
+  }
+
+  get #roomAfterAlarm() {
+    return MAX_UNSENT - this.#unsent.size
   }
 
   onAlarm(): void {
     this.#callsLeft = CALLS_PER_ALARM
-    for (const send of this.#deferred.splice(0, CALLS_PER_ALARM)) send()
   }
 
   send(run: Run, command: CallCommand): void {
-    const inFlight = { controller: new AbortController(), partial: { ...command.source, text: '' } }
+    const inFlight = { controller: new AbortController(), partial: { ...command.source, text: '' }, hasLeft: false }
     run.inFlightCalls.set(command.call, inFlight)
-    const send = () => {
-      this.#callsLeft--
-      this.#ctx.waitUntil(this.#perform(run, command, inFlight))
-    }
-    if (this.#callsLeft > 0) send()
-    else this.#deferred.push(send)
+    this.#callsLeft--
+    if (!isIdempotent(manifestOf(run.machine, command.protocol), command.input)) this.#unsent.add(inFlight)
+    this.#ctx.waitUntil(this.#perform(run, command, inFlight))
   }
 
   /** A call that ignores the abort is abandoned: whatever it sends later is dropped. */
   abort(run: Run, call: number, timedOut = false): void {
     const inFlight = run.inFlightCalls.get(call)
     run.inFlightCalls.delete(call)
+    if (inFlight) this.#unsent.delete(inFlight)
     inFlight?.controller.abort(timedOut ? new DOMException('the call timed out', 'TimeoutError') : undefined)
   }
 
@@ -77,10 +92,17 @@ export class Dispatcher {
       run: factsOf(run.machine.header),
       signal: inFlight.controller.signal,
       stream,
+      onSend: () => {
+        inFlight.controller.signal.throwIfAborted()
+        inFlight.hasLeft = true
+        const wasFull = !this.hasRoomAfterAlarm
+        if (this.#unsent.delete(inFlight) && wasFull) this.#onRoom()
+      },
     }
     const result = await perform(request, this.#dependencies())
     if (!isWanted()) return
     run.inFlightCalls.delete(call)
+    this.#unsent.delete(inFlight)
     this.#onResult(run, call, result)
   }
 }

@@ -6,6 +6,8 @@ import type { Settings } from '../platform/settings.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
+type CallState = { hasLeft: boolean; partial: { text: string } }
+
 /**
  * What the engine reads from outside a run: settings, the health of models and the rest of the conversation. Each value
  * is read once in a commit and kept in `reads`, which is stored with that commit so that a replay sees the same values.
@@ -15,13 +17,36 @@ export class RecordingEnvironment implements RunEnvironment {
   readonly #store: Store
   readonly #settings: Settings
   readonly #run: Pick<Summary, 'number' | 'workflow'>
-  readonly #streamed: (call: number) => string
+  readonly #calls: ReadonlyMap<number, CallState>
+  #room = Number.POSITIVE_INFINITY
 
-  constructor(store: Store, settings: Settings, run: Summary, streamed: (call: number) => string) {
+  constructor(store: Store, settings: Settings, run: Summary, calls: ReadonlyMap<number, CallState>) {
     this.#store = store
     this.#settings = settings
     this.#run = { number: run.number, workflow: run.workflow }
-    this.#streamed = streamed
+    this.#calls = calls
+  }
+
+  /** Starts the record of a new commit, which may send `room` calls. */
+  begin(room: number): void {
+    this.reads = {}
+    this.#room = room
+  }
+
+  /** Whether the latest commit had a call to send, and no room for it. */
+  get waitsToSend(): boolean {
+    return this.reads.sendLimit !== undefined
+  }
+
+  maySend(count: number) {
+    if (count < (this.reads.sendLimit ?? this.#room)) return true
+    this.reads.sendLimit = count
+    return false
+  }
+
+  isUnsent(call: number) {
+    if (this.#calls.get(call)?.hasLeft === false) this.reads.unsent = [...(this.reads.unsent ?? []), call]
+    return this.reads.unsent?.includes(call) ?? false
   }
 
   conversationChannels() {
@@ -68,7 +93,7 @@ export class RecordingEnvironment implements RunEnvironment {
 
   streamed(call: number) {
     this.reads.streamed ??= {}
-    this.reads.streamed[call] ??= this.#streamed(call)
+    this.reads.streamed[call] ??= this.#calls.get(call)?.partial.text ?? ''
     return this.reads.streamed[call]
   }
 }

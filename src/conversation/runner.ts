@@ -1,6 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import { advance, hasWork, WORK_PER_COMMIT } from '../engine/advance.ts'
+import { advance, hasCalls, hasWork, WORK_PER_COMMIT } from '../engine/advance.ts'
 import { copyRecords } from '../engine/history.ts'
 import type { Changes } from '../engine/machine.ts'
 import type { Command, Stimulus } from '../engine/messages.ts'
@@ -44,10 +44,16 @@ export class Runner {
     this.#store = store
     this.#hooks = hooks
     this.runs = new Runs(store, hooks.settings)
-    this.#dispatcher = new Dispatcher(ctx, this.feed, hooks.dependencies, (run, call, result) => {
-      this.drive(run, { type: 'result', call, result })
-      hooks.onProgress()
-    })
+    this.#dispatcher = new Dispatcher(
+      ctx,
+      this.feed,
+      hooks.dependencies,
+      (run, call, result) => {
+        this.drive(run, { type: 'result', call, result })
+        hooks.onProgress()
+      },
+      hooks.onProgress,
+    )
   }
 
   /** Advances a run by one commit. Throws a `Failure`, having changed nothing, if the run cannot take the stimulus. */
@@ -59,7 +65,7 @@ export class Runner {
       const initial = summary.revision === 0 ? storeAll(copyRecords(machine.records)) : undefined
       const channels = untimed.type === 'start' ? this.#store.channels(summary.workflow) : undefined
       const baseline = channels && { version: channels.version, values: channels.values }
-      run.environment.reads = {}
+      run.environment.begin(this.#dispatcher.room)
       const changes = advance(machine, stimulus, budget)
       const reads = Object.keys(run.environment.reads).length > 0 ? run.environment.reads : undefined
       this.#ctx.storage.transactionSync(() => {
@@ -81,8 +87,12 @@ export class Runner {
   /** Picks up the runs that were working when the object last stopped. */
   recover(): void {
     // A budget of 0 does no work: the restart count must be committed before a step that may crash the object again.
-    for (const { number, working } of [...this.#store.open.values()])
+    for (const { number, working, status, bundle } of [...this.#store.open.values()]) {
       if (working) this.drive(this.runs.get(number), { type: 'recover' }, 0)
+      // A waiting run whose definitions this release cannot read fails now, before anyone answers it.
+      else if (status !== 'queued' && this.#store.plan(bundle).fault)
+        this.drive(this.runs.get(number), { type: 'wake' })
+    }
   }
 
   onAlarm(): void {
@@ -93,14 +103,16 @@ export class Runner {
       const due = working ? this.runs.get(number).machine.dueAt : dueAt
       if (due !== undefined && due <= now) this.drive(this.runs.get(number), { type: 'wake' })
     }
+    for (const run of this.runs.working())
+      if (run.environment.waitsToSend && this.#dispatcher.room > 0) this.drive(run, { type: 'wake' })
     this.#pump()
   }
 
   /** When the runs next need the alarm, apart from the watchdog. */
   get dueAt(): number {
     const working = this.runs.working()
-    if (this.#dispatcher.needsAlarm || (this.#commitsLeft <= 0 && working.some(({ machine }) => hasWork(machine))))
-      return 0
+    const canSend = this.#dispatcher.hasRoomAfterAlarm && working.some(({ environment }) => environment.waitsToSend)
+    if (canSend || (this.#commitsLeft <= 0 && working.some(({ machine }) => hasWork(machine)))) return 0
     const times = [
       ...working.map(({ machine }) => machine.dueAt),
       ...[...this.#store.open.values()].map(({ dueAt }) => dueAt),
@@ -129,7 +141,7 @@ export class Runner {
   #updateSummary(run: Run) {
     const { machine, summary } = run
     const { status, endedAt } = machine.header
-    const working = hasWork(machine) || machine.inFlight.size > 0
+    const working = hasWork(machine) || hasCalls(machine)
     const dueAt = working ? undefined : machine.dueAt
     const isNewStatus = status !== summary.status || summary.revision === 0
     const questions = run.questions.map(({ id, prompt = '' }) => ({ id, prompt: prompt.slice(0, 500) }))

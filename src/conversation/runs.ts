@@ -15,7 +15,7 @@ import type { Journal } from './storage/journal.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
-export type InFlightCall = { controller: AbortController; partial: PartialOutput }
+export type InFlightCall = { controller: AbortController; partial: PartialOutput; hasLeft: boolean }
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 
@@ -34,7 +34,7 @@ export class Run {
     this.#store = store
     this.summary = summary
     this.journal = store.journal(summary, records !== undefined)
-    this.environment = this.#newEnvironment()
+    this.environment = new RecordingEnvironment(store, settings, summary, this.inFlightCalls)
     this.#machine = records && this.#machineFor(records)
   }
 
@@ -45,7 +45,7 @@ export class Run {
 
   /** A machine for replaying a commit, which is given what that commit read from outside the run. */
   replayOn(records: Records, reads: Reads = {}): Machine {
-    const environment = this.#newEnvironment()
+    const environment = new RecordingEnvironment(this.#store, this.#settings, this.summary, new Map())
     environment.reads = structuredClone(reads)
     return this.#machineFor(records, environment)
   }
@@ -54,11 +54,6 @@ export class Run {
     const machine = new Machine(this.#store.plan(this.summary.bundle), records, BEHAVIOURS)
     machine.environment = environment
     return machine
-  }
-
-  #newEnvironment() {
-    const streamed = (call: number) => this.inFlightCalls.get(call)?.partial.text ?? ''
-    return new RecordingEnvironment(this.#store, this.#settings, this.summary, streamed)
   }
 
   /** The run's first two open requests to people, which is enough to tell one from several. */

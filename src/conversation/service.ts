@@ -38,7 +38,8 @@ export type Delivered = { run: PartialRunView; settled: boolean } | EventStream
 export type Action =
   | { type: 'answer'; request: string; value: Json }
   | { type: 'signal'; name: string; data: Json; isCallback?: boolean }
-  | { type: 'cancel' | 'retry' }
+  | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'cancel' }
 
 export type ConversationView = {
   id: string
@@ -127,8 +128,7 @@ export class ConversationService {
     if (!store.keys.find(idempotencyKey, number)) {
       if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
       if (action.type === 'signal' && !action.isCallback) checkSignal(this.#runtime, run, action.name)
-      if (action.type === 'answer' || action.type === 'signal') runner.drive(run, action)
-      else if (action.type === 'retry') runner.drive(run, { type: 'retry' })
+      if (action.type !== 'cancel') runner.drive(run, action)
       else if (!hasEnded(status))
         runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
       store.keys.save(idempotencyKey, { run: id }, number)

@@ -4,7 +4,8 @@ import { exceeded } from '../base/limits.ts'
 import { raise, stopRun } from './ending.ts'
 import type { Behaviours, Changes, Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
-import { HEADER, type Header, type Identity, type Records, ROOT, type Task } from './records.ts'
+import { HEADER, type Header, hasEnded, type Identity, type Records, ROOT, type Task } from './records.ts'
+import { continueResumed } from './resume.ts'
 import { admitNext } from './slots.ts'
 import { apply, validateStimulus } from './stimuli.ts'
 import { call } from './tasks/call.ts'
@@ -13,6 +14,7 @@ import { group } from './tasks/group.ts'
 import { undo, unwind } from './tasks/unwind.ts'
 import { visit } from './tasks/visit.ts'
 import { listen, openRequests, question, sleep } from './tasks/waits.ts'
+import { definitionFault, failUnreadable } from './unreadable.ts'
 
 /** The behaviours of the engine's own tasks. `agent/` has the rest. */
 export const behaviours = {
@@ -28,6 +30,7 @@ export const behaviours = {
   signal: {},
   undo,
   unwind,
+  unknown: {},
 } satisfies Partial<Behaviours>
 
 /** About 500 trivial steps, or a few milliseconds. */
@@ -85,6 +88,12 @@ function deliverOutcomes(m: Machine) {
 export function* advanceByTurns(m: Machine, stimulus: Stimulus): Generator<void> {
   const { header } = m
   m.now = stimulus.at
+  const fault = definitionFault(m)
+  if (fault) {
+    if (stimulus.type === 'retry' || header.status === 'queued') apply(m, stimulus)
+    if (header.status !== 'queued' && !hasEnded(header.status)) failUnreadable(m, fault)
+    return
+  }
   // A `Failure` thrown while a call's result is applied fails that call, instead of refusing the stimulus.
   const answered = stimulus.type === 'result' ? m.task(stimulus.call) : undefined
   if (answered) runHandler(m, answered, () => apply(m, stimulus))
@@ -124,16 +133,22 @@ export function* advanceByTurns(m: Machine, stimulus: Stimulus): Generator<void>
       m.work++
       yield
     }
-  } while (admitNext(m))
+  } while (findWork(m))
 }
+
+/** Called when the agenda is empty. Wakes a task that can now go on, and returns whether there was one. */
+const findWork = (m: Machine): boolean => admitNext(m) || continueResumed(m, isActive)
 
 /** Whether the run has work that needs no new stimulus. If so, advance it again with `wake`. */
 export const hasWork = (m: Machine): boolean => m.agenda.size > 0
 
+/** Whether the run has calls in flight, or calls that wait for their turn to be sent. */
+export const hasCalls = (m: Machine): boolean => m.inFlight.size > 0 || m.blocked.size > 0
+
 /** Whether the run is doing something, as opposed to waiting for a person, a signal or a `wait` node's time. */
 export const isActive = (m: Machine): boolean =>
   hasWork(m) ||
-  m.inFlight.size > 0 ||
+  hasCalls(m) ||
   [...m.timers].some((task) => task.kind === 'call' || (task.kind === 'visit' && task.phase === 'backoff'))
 
 /**
@@ -143,7 +158,7 @@ export const isActive = (m: Machine): boolean =>
 export function advance(m: Machine, stimulus: Stimulus, budget = WORK_PER_COMMIT): Changes {
   validateStimulus(m, stimulus)
   for (const _ of advanceByTurns(m, stimulus)) if (m.work >= budget) break
-  if (!hasWork(m)) admitNext(m)
+  if (!hasWork(m)) findWork(m)
 
   const { header } = m
   if (header.status === 'running' || header.status === 'waiting') {

@@ -2,6 +2,7 @@ import type { Json } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import type { Scope } from '../graph/template.ts'
 import { bodyOf, originOf, ownerOf, stepOf } from './context.ts'
+import { isOnce } from './effects.ts'
 import { pickReads, unsharedBytes } from './held-values.ts'
 import type { Machine } from './machine.ts'
 import { type Group, HEADER, ROOT, type ToolUse, type Undo, type Visit } from './records.ts'
@@ -37,6 +38,7 @@ export function registerCompensation(m: Machine, visit: Visit, scope: Scope): vo
     path: `${visit.path}.compensate`,
     scope: kept,
     within,
+    effectsOnce: isOnce(m, visit) || undefined,
     writesRunState,
   })
   countHeld(m, undo)

@@ -143,8 +143,9 @@ export function scopeOf(m: Machine, task: Task, view = viewOf(m, task)): Scope {
       return {
         ...(at.writesRunState && { input: m.header.input }),
         ...at.scope,
-        error: m.header.error,
         ...Object.fromEntries(Object.entries(scope).filter(([, value]) => value !== undefined)),
+        // A compensation sees the run's error, unless one of its own nodes has just handled another.
+        error: scope.error ?? m.header.error ?? null,
       }
     } else if (at.kind === 'graph' && at.own) {
       scope.input = at.own.input

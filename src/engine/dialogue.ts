@@ -88,6 +88,10 @@ export interface RunEnvironment {
   openQuestions(): string[]
   /** The text that a call in flight has streamed. */
   streamed(call: number): string
+  /** Whether a commit that has sent `count` calls may send one more. If not, the run is woken when it may. */
+  maySend(count: number): boolean
+  /** Whether a call of an earlier commit has still not left, as when it is connecting to an MCP server. */
+  isUnsent(call: number): boolean
 }
 
 export const EMPTY_ENVIRONMENT: RunEnvironment = {
@@ -99,4 +103,6 @@ export const EMPTY_ENVIRONMENT: RunEnvironment = {
   chatMessages: () => [],
   openQuestions: () => [],
   streamed: () => '',
+  maySend: () => true,
+  isUnsent: () => false,
 }

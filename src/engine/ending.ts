@@ -4,16 +4,19 @@ import { LIMITS } from '../base/limits.ts'
 import { shortenError } from '../base/shorten.ts'
 import { compensate } from './compensation.ts'
 import type { Machine } from './machine.ts'
-import { type GraphTask, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
+import { type GraphTask, type Header, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
 
-/** Whether an ancestor of the task would recover from this error. */
-export const isCaught = (m: Machine, task: Task, error: RunError): boolean =>
-  m.lineage(task).some((above) => above !== task && m.behaviour(above).catches?.(m, above, error))
+// As many as the widest map has items.
+const MAX_LISTED = LIMITS.mapItems
+
+/** The nearest ancestor of the task that would recover from this error. */
+export const catcherOf = (m: Machine, task: Task, error: RunError): Task | undefined =>
+  m.lineage(task).find((above) => above !== task && m.behaviour(above).catches?.(m, above, error, task))
 
 /** Fails a task. If nothing would recover, the run stops as it stands, so that it can be retried from here. */
 export function raise(m: Machine, task: Task, error: RunError, circumstances?: Omit<TaskFailure, 'error'>): void {
-  if (isCaught(m, task, error)) m.finish(task, { ...circumstances, error })
+  if (catcherOf(m, task, error)) m.finish(task, { ...circumstances, error })
   else stopRun(m, 'failed', error, task)
 }
 
@@ -22,6 +25,7 @@ export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunEr
   const { header } = m
   if (header.ending) return
   Object.assign(header, { ending, error: shortenError(error, LIMITS.errorBytes), dueAt: undefined })
+  header.resending = undefined
   const root = m.task(ROOT)
   const failing = new Set(culprit && m.lineage(culprit))
   for (const task of root && header.status !== 'queued' ? m.subtree(root) : []) {
@@ -39,15 +43,33 @@ export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunEr
 
 export function endIfUnwound(m: Machine): void {
   const { header } = m
-  if (!header.ending || !header.error || m.all('unwind').size > 0) return
-  if (header.notUndone) {
-    const { details } = header.error
-    const own = isObject(details) ? details : details === null ? {} : { details }
-    const omitted = header.notUndoneOmitted ? { compensation_omitted: header.notUndoneOmitted } : undefined
-    header.error = { ...header.error, details: { ...own, compensation: header.notUndone, ...omitted } }
+  if (header.ending && header.error && m.all('unwind').size === 0) endRun(m, header.ending, header.error)
+}
+
+export type FailedCompensations = Pick<Header, 'notUndone' | 'notUndoneOmitted'>
+
+/** Ends a run that did not complete. Its error lists the compensations that were not made, and the unknown outcomes. */
+export function endRun(
+  m: Machine,
+  ending: 'failed' | 'cancelled',
+  cause: RunError,
+  failed: FailedCompensations = m.header,
+): void {
+  const { notUndone = [], notUndoneOmitted } = failed
+  const unknown = [...m.all('unknown').values().take(MAX_LISTED)].map(({ node, path }) => ({ node, path }))
+  const omitted = m.all('unknown').size - unknown.length
+  const lists = {
+    ...(notUndone.length > 0 && { compensation: notUndone }),
+    ...(notUndoneOmitted && { compensation_omitted: notUndoneOmitted }),
+    ...(unknown.length > 0 && { unknown }),
+    ...(omitted > 0 && { unknown_omitted: omitted }),
   }
-  end(m, header.ending)
-  m.emit(`run.${header.ending}`, { error: header.error })
+  const { details } = cause
+  const own = isObject(details) ? details : details === null ? {} : { details }
+  const error = Object.keys(lists).length > 0 ? { ...cause, details: { ...own, ...lists } } : cause
+  Object.assign(m.header, { ending, error })
+  end(m, ending)
+  m.emit(`run.${ending}`, { error })
 }
 
 /** Completes the run, unless compensations are still running. If `output` is undefined, the output is the state. */
@@ -66,6 +88,7 @@ export function completeRun(m: Machine, root: GraphTask, output: Json | undefine
     })
   }
   for (const undo of m.all('undo')) m.remove(undo)
+  for (const unknown of m.all('unknown')) m.remove(unknown)
   header.output = output
   end(m, 'completed')
   m.emit('run.completed', { output: output === undefined ? (root.view?.state ?? null) : output })

@@ -8,6 +8,7 @@ import { ownerOf } from './context.ts'
 import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
 import { HEADER, type Header, type Identity, type Records, ROOT, type RunRecord, type Write } from './records.ts'
+import { definitionFault } from './unreadable.ts'
 
 /** A copy that a machine may change without touching the original. */
 export function copyRecords(records: Records): Records {
@@ -64,6 +65,8 @@ function checkEdits(m: Machine, edits: JsonObject) {
 
 /** Creates the records of a fork: a queued run that continues from `m`, with `edits` replacing some channels. */
 export function forkRecords(m: Machine, identity: Identity, edits: JsonObject, at: number): Records {
+  const fault = definitionFault(m)
+  if (fault) throw new Failure(fault.code, fault.message, fault)
   checkEdits(m, edits)
   const { version, input, nextId } = m.header
   const records = newRun(identity, version, input, at)
@@ -72,14 +75,18 @@ export function forkRecords(m: Machine, identity: Identity, edits: JsonObject, a
   if (!root && Object.keys(edits).length > 0)
     throw new Failure('invalid_state', 'the run never started, so it has no state to edit. Start a new run')
   if (!root) return records
+  if (m.plan.isChat && m.all('agent').size === 0)
+    (records.get(HEADER) as Header).chat = m.header.chat ?? m.environment.chatWindow()
 
   const unedited = (writes: Write[] = []) =>
     writes.filter(({ slice, key }) => slice !== 'state' || !Object.hasOwn(edits, key))
   for (const original of [...m.subtree(root), ...m.all('signal')]) {
     const task = { ...original, dueAt: undefined, blocked: undefined }
     records.set(task.id, task)
-    if (task.kind === 'call') Object.assign(task, { sent: undefined, cut: undefined })
-    if (task.kind === 'visit') task.effect = undefined
+    if (task.kind === 'call') Object.assign(task, { sent: undefined, cut: undefined, resend: undefined })
+    if (task.kind === 'visit') Object.assign(task, { effect: undefined, callEnding: undefined })
+    // The node that failed runs again, whatever it had done in the source.
+    if (task.kind === 'visit' && task.phase === 'failed') task.effects = undefined
     if (task.kind === 'visit' && task.phase === 'checking') task.inherited = true
     if (task.kind === 'signal') task.heldBy = undefined
     if ('request' in task) task.request = undefined

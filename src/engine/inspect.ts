@@ -7,6 +7,7 @@ import type { OpenRequest } from './messages.ts'
 import { type Branch, hasEnded, ROOT, type Status, type Task, type Usage, type Wait, type Write } from './records.ts'
 import { sortBySource } from './tasks/branches.ts'
 import { openRequests } from './tasks/waits.ts'
+import { definitionFault } from './unreadable.ts'
 import { applyWrites, initialView } from './view.ts'
 
 /** A run as callers see it. */
@@ -45,6 +46,7 @@ export function stateOf(m: Machine): JsonObject {
   const { channels } = m.plan.main
   const root = m.task(ROOT)
   if (root?.kind !== 'graph' || !root.view) return initialView(channels).state
+  if (definitionFault(m)) return root.view.state
   const pending = [...pendingWrites(m, root), ...(m.header.lateWrites ?? [])].filter(({ slice }) => slice === 'state')
   const writes = new Map(pending.map((write) => [write.id, write]))
   let view = root.view

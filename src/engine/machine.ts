@@ -32,7 +32,7 @@ export interface Behaviour<T extends Task> {
   /** Builds the input of a child call, for inputs that are computed at each send instead of being stored. */
   inputOf?(m: Machine, task: T, call: TaskOf<'call'>): Json
   /** Whether this task would handle the error if a descendant failed with it. */
-  catches?(m: Machine, task: T, error: RunError): boolean
+  catches?(m: Machine, task: T, error: RunError, culprit: Task): boolean
   /**
    * Aborts the task's calls and closes its requests, when it is cancelled or the run stops. `cause` is the error, if
    * this task or a descendant is the one that failed.
@@ -79,6 +79,8 @@ export class Machine {
   now = 0
   /** A rough measure of the time spent since the last `flush`: one unit is a trivial turn. */
   work = 0
+  /** The calls sent since the last `flush`. */
+  callsSent = 0
 
   readonly #behaviours: Behaviours
   readonly #children = new Map<number, Set<Task>>()
@@ -253,6 +255,15 @@ export class Machine {
 
   command(command: Command): void {
     this.#changes.commands.push(command)
+    if (command.type === 'call') this.callsSent++
+  }
+
+  /** Takes back a call that this commit would have sent. Returns false if an earlier commit sent it. */
+  revokeCall(id: number): boolean {
+    const { commands } = this.#changes
+    const index = commands.findIndex((command) => command.type === 'call' && command.call === id)
+    if (index >= 0) commands.splice(index, 1)
+    return index >= 0
   }
 
   get hasNewEvents(): boolean {
@@ -272,6 +283,7 @@ export class Machine {
     const changes = this.#changes
     this.#changes = this.#noChanges()
     this.work = 0
+    this.callsSent = 0
     this.#uncommitted = new WeakSet()
     return changes
   }

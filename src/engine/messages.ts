@@ -2,10 +2,16 @@ import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { Memory, Message, Spend } from './dialogue.ts'
-import type { IntentTicket, Question, TaskFailure } from './records.ts'
+import type { IntentTicket, Question } from './records.ts'
 
-/** `lost` means that the request may have arrived, though no answer did. */
-export type CallResult = ({ output: Json } | (TaskFailure & { lost?: boolean })) & { spend?: Spend; warning?: string }
+/**
+ * How far a failed call got, where its error does not tell: it was `unsent`; it left and the answer was `lost`; it
+ * `succeeded`, but its answer is unusable; or it is code that `threw` something other than a `Failure`.
+ */
+export type CallProgress = 'unsent' | 'lost' | 'succeeded' | 'threw'
+
+export type FailedCall = { error: RunError; retryAfterMs?: number; progress?: CallProgress }
+export type CallResult = ({ output: Json } | FailedCall) & { spend?: Spend; warning?: string }
 
 /** An input to a run. `at` is the time, in milliseconds since the epoch. */
 export type Stimulus = { at: number } & (
@@ -16,7 +22,7 @@ export type Stimulus = { at: number } & (
   | { type: 'answer'; request: string; value: Json }
   | { type: 'signal'; name: string; data: Json; intent?: IntentTicket }
   | { type: 'cancel'; error: RunError }
-  | { type: 'retry' }
+  | { type: 'retry'; resendUnknown?: boolean }
 )
 
 export type Source = { node: string; path: string; attempt: number }

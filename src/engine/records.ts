@@ -2,7 +2,8 @@ import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
-import type { Memory, Tokens } from './dialogue.ts'
+import type { CallEnding } from './call-ending.ts'
+import type { ChatWindow, Memory, Tokens } from './dialogue.ts'
 
 // A run is a table of these records, and the journal stores how they change. Their stored form is declared in
 // `conversation/storage/schema.ts`. A record's fields are replaced through `Machine.update` and never mutated, so the
@@ -57,6 +58,12 @@ export interface Header {
   /** In a fork, writes with lower ids belong to the run that it came from. */
   firstOwnId?: number
   intent?: IntentTicket
+  /** In a fork of a chat turn that had not begun: the history that the turn was about to read. */
+  chat?: ChatWindow
+  /** Set from a `/retry` with `resend_unknown` until the run starts again. */
+  resendsUnknown?: boolean
+  /** Set while a retried run does nothing but resend calls. It lists the tasks whose timeouts start after that. */
+  resending?: { timers: number[] }
   /** The tasks that have something to do, in order. */
   agenda: number[]
   /** The reduced concurrency limit of each protocol that has answered 429 or 503. */
@@ -180,7 +187,23 @@ export interface Visit extends TaskBase {
   effect?: { output: Json }
   /** In a fork: the current attempt's work was done in the original run, so the fork does not compensate it. */
   inherited?: boolean
+  /** The riskiest thing that the calls inside it have done, over all its attempts. */
+  effects?: Effects
+  /** How the latest call of the node itself, or of its fallback, ended. */
+  callEnding?: CallEnding
+  /** The timeout of its call, once that has failed, for `/retry` to resend it with. */
+  callTimeoutMs?: number
+  /** The latest `retry` that it took in place: its index in `on_failure`, and the id counter at that time. */
+  round?: { step: number; since: number }
+  /** The `since` of the latest round of an enclosing node's `retry` in which this node was tried again. */
+  lastRound?: number
 }
+
+/**
+ * What calls that are not read-only have done. `idempotent`: only idempotent ones have had, or may have had, an effect.
+ * `done`: another has succeeded. `unknown`: another may have.
+ */
+export type Effects = 'idempotent' | 'done' | 'unknown'
 
 export type Verdict = { score: number | null; passed: boolean; checks: Json[] }
 export type Score = { name: string; weight: number; score: number; reason?: string; error?: RunError }
@@ -201,6 +224,10 @@ export interface Call extends TaskBase {
   /** The purpose of an internal call. Absent if the call is a node's, a check's or a tool's own. */
   purpose?: 'reply' | 'summary' | 'selector' | 'recall' | 'store' | 'rank' | 'list'
   mcpTool?: string
+  /** In a retried run: whether it is `held` back with its outcome unknown, `due` to be resent, or has been `sent`. */
+  resend?: 'held' | 'due' | 'sent'
+  /** The outcome of a resent call, kept until all the others have ended too. */
+  outcome?: Success | TaskFailure
   /** The `model` setting, and those of its models that are still to be tried, the current one first. */
   model?: string
   models?: string[]
@@ -287,6 +314,7 @@ export interface Undo extends TaskBase {
   /** Whether the state that it writes is the run's. */
   writesRunState: boolean
   due?: boolean
+  effectsOnce?: boolean
 }
 
 /** Runs compensations one after another. */
@@ -294,6 +322,14 @@ export interface Unwind extends TaskBase {
   kind: 'unwind'
   undos: number[]
   next: number
+}
+
+/** A call whose outcome is unknown, kept so that the run's error can list it. */
+export interface UnknownCall extends TaskBase {
+  kind: 'unknown'
+  key: string
+  node: string
+  path: string
 }
 
 export type Agent = TaskBase & AgentFields
@@ -313,6 +349,7 @@ export type Task =
   | Signal
   | Undo
   | Unwind
+  | UnknownCall
   | Agent
   | ToolUse
   | Team

@@ -36,7 +36,7 @@ const hasRoom = (m: Machine, task: Task, protocol: string): boolean =>
 
 /** Whether the task may make its call now. If not, it is queued, and `admitNext` wakes it when a slot is free. */
 export function admit(m: Machine, task: Task, protocol: string): boolean {
-  const admitted = hasRoom(m, task, protocol)
+  const admitted = hasRoom(m, task, protocol) && m.environment.maySend(m.callsSent)
   if (admitted && task.blocked) m.update(task, { blocked: undefined })
   if (!admitted && !task.blocked) m.update(task, { blocked: { protocol } })
   return admitted
@@ -48,6 +48,7 @@ export function admitNext(m: Machine): boolean {
   for (const [protocol, queue] of m.blocked) {
     const head = queue.first((graph) => hasRoomIn(m, graph, protocol))
     if (!head) continue
+    if (!m.environment.maySend(m.callsSent)) return false
     m.wake(head)
     return true
   }

@@ -6,8 +6,10 @@ import { stopRun } from './ending.ts'
 import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
 import { HEADER, hasEnded, type Question, ROOT } from './records.ts'
+import { resumeRun } from './resume.ts'
 import { cutOff, receive } from './tasks/call.ts'
 import { answer, checkSignalRoom, deadlineOf, offer, requestNumber } from './tasks/waits.ts'
+import { definitionFault } from './unreadable.ts'
 import { initialView } from './view.ts'
 
 // High enough to survive several deploys during one long call, yet stops a step that crashes its object every time.
@@ -73,6 +75,7 @@ function start(m: Machine) {
     input: header.input,
     ...(root && { resumed: true }),
   })
+  if (definitionFault(m)) return
   if (!root) {
     const scoped = Object.entries(m.environment.conversationChannels()).filter(
       ([name]) => plan.main.channels.get(name)?.isConversationScoped,
@@ -91,11 +94,7 @@ function start(m: Machine) {
     )
     return
   }
-  for (const task of m.subtree(root).sort((a, b) => a.id - b.id)) {
-    if (!m.task(task.id)) continue
-    m.behaviour(task).resume?.(m, task)
-    m.wake(task)
-  }
+  resumeRun(m)
 }
 
 /** Handles a restart of the Durable Object, which drops every call in flight. Fails a run that is in a crash loop. */
@@ -108,7 +107,7 @@ function recover(m: Machine) {
     `the run was cut off ${header.restarts} times without finishing a step. One of its steps may need too much memory or CPU`,
   )
   for (const call of [...m.inFlight]) {
-    cutOff(m, call)
+    cutOff(m, call, 'restart')
     // Stopping the run does not stop compensations, so there the call itself must fail.
     if (isCrashLoop && m.lineage(call).some(({ kind }) => kind === 'undo')) m.finish(call, { error, uncertain: true })
     else m.wake(call)
@@ -148,6 +147,7 @@ export function apply(m: Machine, stimulus: Stimulus): void {
       return
     case 'retry':
       Object.assign(header, { status: 'queued', ending: undefined, error: undefined, endedAt: undefined })
+      header.resendsUnknown = stimulus.resendUnknown
       return
     case 'wake':
       return

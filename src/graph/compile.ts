@@ -1,20 +1,15 @@
-import { Report, type Result } from '../base/issue.ts'
-import type { Json } from '../base/json.ts'
+import { Failure, type RunError } from '../base/failure.ts'
+import { formatIssue, quote, Report, type Result } from '../base/issue.ts'
+import { isObject, type Json } from '../base/json.ts'
 import { buildWorkflow } from './build/workflow.ts'
-import {
-  checkConversationChannels,
-  checkReferences,
-  checkRetries,
-  checkTools,
-  checkWholeRetries,
-  type Known,
-} from './check/calls.ts'
+import { checkConversationChannels, checkReferences, checkRetries, checkTools, type Known } from './check/calls.ts'
 import { checkForkConflicts, checkGroupConflicts } from './check/conflicts.ts'
+import { checkRepeatedEffects } from './check/effects.ts'
 import { checkReachable, checkResultReads } from './check/flow.ts'
 import { checkForks } from './check/forks.ts'
-import { buildManifest } from './manifest.ts'
+import { buildManifest, type Manifest } from './manifest.ts'
 import type { Plan, Workflow } from './plan.ts'
-import { buildRole } from './role.ts'
+import { buildRole, type Role } from './role.ts'
 import { readSource, type Source } from './source.ts'
 
 export type { Known }
@@ -38,10 +33,9 @@ export function compileSource({ value, locate }: Source, known?: Known): Result<
   }
   for (const step of workflow.steps.values()) {
     checkGroupConflicts(step, workflow.channels, report)
-    if (known)
-      for (const check of [checkRetries, checkWholeRetries, checkTools, checkConversationChannels])
-        check(step, known, report)
+    if (known) for (const check of [checkRetries, checkTools, checkConversationChannels]) check(step, known, report)
   }
+  if (known) checkRepeatedEffects(workflow, known, report)
   if (known) checkReferences(workflow, known, report)
   return report.result(workflow)
 }
@@ -57,31 +51,58 @@ export interface Bundle {
   roles?: Record<string, Json>
 }
 
-/** Builds a stored workflow without checking it again, so that a release with stricter checks still runs it. */
-export function loadWorkflow(definition: Json): Workflow {
-  const built = buildWorkflow(definition, new Report())
-  if (!built) throw new Error('a stored workflow cannot be read')
-  return built.workflow
+/** Builds a stored definition. Throws a `Failure` if any part of it cannot be read. */
+export function loadStored<T>(
+  noun: string,
+  definition: Json,
+  build: (definition: Json, report: Report) => T | undefined,
+): T {
+  const report = new Report()
+  const built = build(definition, report)
+  const { errors } = report
+  if (built !== undefined && errors.length === 0) return built
+  const name = isObject(definition) && typeof definition.name === 'string' ? ` ${quote(definition.name)}` : ''
+  throw new Failure(
+    'invalid_definition',
+    `this release cannot read the stored ${noun}${name}: ${errors.slice(0, 3).map(formatIssue).join(' ')} Deploy the release that stored it, or publish it again`,
+    { details: { errors: errors.slice(0, 20) } },
+  )
 }
 
-export function loadManifest(definition: Json) {
-  const manifest = buildManifest(definition, new Report())
-  if (!manifest) throw new Error('a stored manifest cannot be read')
-  return manifest
-}
+const workflowIn = (definition: Json, report: Report) => buildWorkflow(definition, report)?.workflow
 
-export function loadRole(definition: Json) {
-  const role = buildRole(definition, new Report())
-  if (!role) throw new Error('a stored role cannot be read')
-  return role
-}
+/** The checks of `compile` are not made again, so that a release with stricter ones still runs it. */
+export const loadWorkflow = (definition: Json): Workflow => loadStored('workflow', definition, workflowIn)
+export const loadManifest = (definition: Json): Manifest => loadStored('protocol', definition, buildManifest)
+export const loadRole = (definition: Json): Role => loadStored('role', definition, buildRole)
 
+/** Never throws: a bundle that cannot be read gives a plan with a `fault`, so that its runs can still be looked at. */
 export function loadPlan(bundle: Bundle): Plan {
-  const load = <T>(definitions: Record<string, Json>, build: (definition: Json) => T) =>
-    new Map(Object.entries(definitions).map(([name, definition]) => [name, build(definition)]))
-  const workflows = load(bundle.workflows, loadWorkflow)
-  const main = workflows.get(bundle.main)
-  if (!main) throw new Error(`the bundle lacks its workflow ${bundle.main}`)
-  const [protocols, roles] = [load(bundle.protocols, loadManifest), load(bundle.roles ?? {}, loadRole)]
-  return { name: bundle.main, main, workflows, protocols, roles, isChat: bundle.main === CHAT_WORKFLOW }
+  let fault: RunError | undefined
+  function loadAll<T>(
+    definitions: Record<string, Json>,
+    load: (definition: Json) => T,
+    salvage?: (definition: Json) => T | undefined,
+  ) {
+    const loaded = new Map<string, T>()
+    for (const [name, definition] of Object.entries(definitions)) {
+      try {
+        loaded.set(name, load(definition))
+      } catch (thrown) {
+        if (!(thrown instanceof Failure)) throw thrown
+        fault ??= thrown.error
+        const part = salvage?.(definition)
+        if (part) loaded.set(name, part)
+      }
+    }
+    return loaded
+  }
+  const workflows = loadAll(bundle.workflows, loadWorkflow, (definition) => workflowIn(definition, new Report()))
+  const [protocols, roles] = [loadAll(bundle.protocols, loadManifest), loadAll(bundle.roles ?? {}, loadRole)]
+  if (!workflows.has(bundle.main) && !fault) throw new Error(`the bundle lacks its workflow ${bundle.main}`)
+  const main = workflows.get(bundle.main) ?? {
+    ...loadWorkflow({ name: 'unreadable', nodes: {}, edges: [] }),
+    name: bundle.main,
+  }
+  return { name: bundle.main, main, workflows, protocols, roles, isChat: bundle.main === CHAT_WORKFLOW, fault }
 }

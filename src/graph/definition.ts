@@ -187,6 +187,7 @@ const channel = z.strictObject({
 export const workflowSchema = z.strictObject({
   ...heading,
   intents: z.array(z.strictObject({ domain: z.string().min(1), operation: z.string().min(1) })).optional(),
+  effects: z.enum(['once']).optional(),
   early_intents: z.enum(['queue', 'refuse']).optional(),
   input: jsonSchema.optional(),
   state: record(identifier, channel.nullable()).optional(),

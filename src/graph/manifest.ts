@@ -30,6 +30,7 @@ export const manifestSchema = z.strictObject({
   input: jsonSchema.optional(),
   output: jsonSchema.optional(),
   idempotent: z.boolean().optional(),
+  read_only: z.boolean().optional(),
   tags: z.array(z.string()).optional(),
   approval: z.boolean().optional(),
   memory: memoryUse.optional(),
@@ -80,7 +81,10 @@ export interface Manifest {
   description?: string
   input?: Schema
   output?: Schema
+  /** Sending it again under the same key does no more than sending it once. */
   idempotent: boolean
+  /** It changes nothing. This implies `idempotent`. */
+  readOnly: boolean
   tags: string[]
   approval: boolean
   memory: MemoryUse
@@ -93,6 +97,7 @@ export interface Manifest {
 export const serviceManifest = (name: string): Manifest => ({
   name,
   idempotent: true,
+  readOnly: true,
   tags: [],
   approval: false,
   memory: {},
@@ -100,13 +105,23 @@ export const serviceManifest = (name: string): Manifest => ({
   implementation: { type: 'service' },
 })
 
-/** Whether sending this call twice does no more than sending it once. */
-export function isIdempotent(manifest: Manifest, input: Json): boolean {
-  const { implementation } = manifest
-  if (implementation.type !== 'code' || implementation.handler !== 'http_request' || !isObject(input))
-    return manifest.idempotent
-  return typeof input.idempotent === 'boolean' ? input.idempotent : isSafeMethod(methodOf(input))
+type Safety = Pick<Manifest, 'idempotent' | 'readOnly'>
+
+/** `isSafe` is the default for both: true for GET, HEAD and models. */
+export function safetyOf({ idempotent, read_only }: { idempotent?: Json; read_only?: Json }, isSafe: boolean): Safety {
+  const readOnly = idempotent !== false && (typeof read_only === 'boolean' ? read_only : isSafe)
+  return { readOnly, idempotent: readOnly || (typeof idempotent === 'boolean' ? idempotent : isSafe) }
 }
+
+/** The built-in `http_request` is told in its input what other protocols say in their manifests. */
+function safetyOfCall(manifest: Manifest, input: Json): Safety {
+  const { implementation } = manifest
+  const isHttpRequest = implementation.type === 'code' && implementation.handler === 'http_request'
+  return isHttpRequest && isObject(input) ? safetyOf(input, isSafeMethod(methodOf(input))) : manifest
+}
+
+export const isIdempotent = (manifest: Manifest, input: Json): boolean => safetyOfCall(manifest, input).idempotent
+export const isReadOnly = (manifest: Manifest, input: Json): boolean => safetyOfCall(manifest, input).readOnly
 
 /** The method of an `http_request`. */
 export function methodOf({ method, body }: { method?: Json; body?: Json }): string {
@@ -141,14 +156,15 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
     return source === undefined ? undefined : compileSchema(source)
   }
   const implementation = buildImplementation(definition, site)
+  const isSafe = implementation.type === 'http' ? isSafeMethod(implementation.method) : implementation.type === 'model'
+  if (definition.read_only && definition.idempotent === false)
+    report.error(['read_only'], 'a call that changes nothing is idempotent. Remove `idempotent: false`, or this')
   return {
     name: definition.name,
     description: definition.description,
     input: schema('input', definition.input),
     output: schema('output', definition.output),
-    idempotent:
-      definition.idempotent ??
-      (implementation.type === 'http' ? isSafeMethod(implementation.method) : implementation.type === 'model'),
+    ...safetyOf(definition, isSafe),
     tags: definition.tags ?? [],
     approval: definition.approval ?? false,
     memory: buildMemoryUse(

@@ -1,3 +1,4 @@
+import type { RunError } from '../base/failure.ts'
 import type { Path } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import type { Equality } from './expression/equality.ts'
@@ -21,6 +22,8 @@ export interface Plan {
   roles: ReadonlyMap<string, Role>
   /** The main workflow is a chat turn: its agent reads and extends the conversation's history. */
   isChat: boolean
+  /** Set if this release cannot read one of the definitions. The plan is then incomplete, and must not be run. */
+  fault?: RunError
 }
 
 export interface Workflow {
@@ -29,6 +32,8 @@ export interface Workflow {
   intents: { domain: string; operation: string }[]
   /** Whether an intent that arrives before a node waits for it is refused. Otherwise it is queued. */
   refusesEarlyIntents: boolean
+  /** It says `effects: once`. */
+  effectsOnce: boolean
   input?: Schema
   channels: Map<string, Channel>
   limits: { visits: number; concurrency: number; tags: Record<string, number>; durationMs?: number; tokens?: number }
@@ -95,7 +100,7 @@ export interface Step {
 export type Join = 'all' | 'settled' | 'any' | number
 
 export type Body =
-  | { type: 'compute'; protocol: string; input: Template }
+  | { type: 'compute'; protocol: string; input: Template /** Its `with`, as written. */; written?: Json }
   | { type: 'transform'; value: Template }
   | {
       type: 'condition'
@@ -144,6 +149,9 @@ export interface RoleAssignment {
 }
 
 export const callsOut = ({ type }: Body): boolean => type === 'compute' || type === 'agent' || type === 'team'
+
+/** Whether a node runs other nodes: a `map`, a `parallel` or any form of `subgraph`. */
+export const holdsNodes = (body: Body): boolean => ['map', 'parallel', 'subgraph'].includes(nodeType(body))
 
 export type Recovery = { path: Path; codes?: string[] } & (
   | { type: 'retry'; times: number; delayMs: number; factor: number; maxDelayMs: number }

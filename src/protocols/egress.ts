@@ -37,7 +37,7 @@ export const connectionLost = (host: string | undefined, thrown: unknown): CallF
     'network_error',
     `the connection to ${host} failed: ${messageOf(thrown)}`,
     { retryable: true },
-    { lost: true },
+    { progress: 'lost' },
   )
 
 const redirectedResponses = new WeakSet<Response>()

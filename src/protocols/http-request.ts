@@ -1,5 +1,5 @@
 import { Failure } from '../base/failure.ts'
-import { isSafeMethod, methodOf } from '../graph/manifest.ts'
+import { isSafeMethod, methodOf, safetyOf } from '../graph/manifest.ts'
 import type { Handler } from './handler.ts'
 import { type HttpRequest, sendHttp } from './http.ts'
 
@@ -9,7 +9,7 @@ const httpRequest: Handler = (_, context) => {
   const body = input.body ?? undefined
   if (isSafeMethod(method) && body !== undefined)
     throw new Failure('invalid_input', `a ${method} has no body. Use \`query\``)
-  return sendHttp({ ...input, method, body, idempotent: input.idempotent ?? isSafeMethod(method) }, context)
+  return sendHttp({ ...input, method, body, idempotent: safetyOf(input, isSafeMethod(method)).idempotent }, context)
 }
 
 export default httpRequest

@@ -95,32 +95,34 @@ function parseBody(text: string, response: Response): Json {
   }
 }
 
-function httpError(request: HttpRequest, response: Response, text: string): CallFailure {
+/** The failure for an answer that is not 2xx. `text` is its body. The engine decides what a gateway's status means. */
+export function httpError(message: string, response: Response, text: string, isIdempotent: boolean): CallFailure {
   const { status } = response
   const body = text.length > ERROR_BODY_LENGTH ? `${text.slice(0, ERROR_BODY_LENGTH)}…` : parseBody(text, response)
-  const isTransient = status === 408 || status === 429 || status === 503
-  const uncertain = followsRedirect(response)
+  const retryable = [408, 429, 503].includes(status) || (isIdempotent && status >= 500)
   return new CallFailure(
     'http_error',
-    `${request.method} ${URL.parse(request.url)?.host} answered ${status}`,
+    message,
+    { retryable, details: { status, body } },
     {
-      retryable: request.idempotent ? isTransient || status >= 500 : isTransient && !uncertain,
-      details: { status, body },
-    },
-    // 502 and 504 come from a gateway, which cannot know whether the server behind it acted on the request.
-    {
-      uncertain: uncertain || status === 502 || status === 504,
+      progress: followsRedirect(response) ? 'succeeded' : undefined,
       retryAfterMs: retryAfterMs(response.headers.get('retry-after')),
     },
   )
 }
 
+/** The body of an error. The status says what happened, so a page that is too large or cut short counts as empty. */
+export const errorText = async (response: Response, { redact }: CallContext): Promise<string> =>
+  redact(await readText(response).catch(() => ''))
+
 export async function sendHttp(request: HttpRequest, context: CallContext): Promise<HttpResponse> {
   const headers = headersOf(request, context)
   const body = encodeBody(request.body, headers)
   const response = await context.fetch(withQuery(request.url, request.query), { method: request.method, headers, body })
-  // An error status is reported even if its body is too large or cut short.
-  if (!response.ok) throw httpError(request, response, context.redact(await readText(response).catch(() => '')))
+  if (!response.ok) {
+    const message = `${request.method} ${URL.parse(request.url)?.host} answered ${response.status}`
+    throw httpError(message, response, await errorText(response, context), request.idempotent)
+  }
   try {
     const answered = [...response.headers.keys()].map((name) => [name, response.headers.get(name)])
     const text = await readText(response)

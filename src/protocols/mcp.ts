@@ -5,12 +5,18 @@ import { stringifyJson } from '../base/json-text.ts'
 import { LIMITS } from '../base/limits.ts'
 import { tooLarge } from '../base/size.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
-import { CallFailure, retryAfterMs } from './call-failure.ts'
+import { afterTheFact, CallFailure } from './call-failure.ts'
 import { connectionLost } from './egress.ts'
 import type { CallContext } from './handler.ts'
+import { errorText, httpError } from './http.ts'
 import { AnswerTexts } from './mcp-answers.ts'
 
-export type McpServer = { url: string; headers: Json; idempotent: boolean }
+export type McpServer = {
+  url: string
+  headers: Json
+  idempotent: boolean /** Called just before the request itself leaves. */
+  onSend(): void
+}
 
 const MAX_TOOLS = 500
 // The engine enforces each call's timeout, so the MCP client's own is set to the longest that a call may take.
@@ -58,7 +64,7 @@ function headersFor(given: Json, { idempotencyKey }: CallContext): Record<string
 
 /** Opens a new connection for each request, so that nothing is held between calls and a restart loses nothing. */
 async function withClient<T>(
-  { url, headers, idempotent }: McpServer,
+  { url, headers, idempotent, onSend }: McpServer,
   context: CallContext,
   purpose: 'list' | 'call',
   use: (client: Client, signal: AbortSignal, answers: AnswerTexts) => Promise<T>,
@@ -67,7 +73,7 @@ async function withClient<T>(
   const stop = new AbortController()
   // The MCP client wraps or swallows errors that `fetch` throws, so the original failure is kept here.
   let cause: Failure | undefined
-  let refusal: Response | undefined
+  let refusal: { response: Response; text: string } | undefined
   const giveUp = (failure: Failure) => {
     cause ??= failure
     stop.abort()
@@ -75,8 +81,11 @@ async function withClient<T>(
   const fetch = async (target: string | URL, init?: RequestInit) => {
     try {
       const response = await context.fetch(String(target), init)
-      if (init?.method === 'POST') refusal = response.ok ? undefined : response
-      return answers.record(bounded(response, giveUp))
+      if (init?.method === 'POST') refusal = undefined
+      if (response.ok || init?.method !== 'POST')
+        return answers.record(bounded(response, (failure) => giveUp(afterTheFact(failure))))
+      refusal = { response, text: await errorText(response, context) }
+      return new Response(refusal.text || null, response)
     } catch (thrown) {
       // An older server's optional GET stream may fail without harm to the request.
       if (thrown instanceof Failure && init?.method === 'POST') giveUp(thrown)
@@ -92,26 +101,22 @@ async function withClient<T>(
   let mayHaveActed = false
   try {
     await client.connect(transport, { signal, ...NO_TIMEOUT })
+    onSend()
     mayHaveActed = purpose === 'call'
     watchStreams(transport, () => giveUp(connectionLost(address.host, new Error('its stream ended with no answer'))))
     return await use(client, signal, answers)
   } catch (thrown) {
-    const known = cause ?? (thrown instanceof Failure ? thrown : undefined)
-    // If the tool call was not sent yet, it had no effect: a plain `Failure` drops the mark that says it may have.
-    if (known) throw mayHaveActed ? known : new Failure(known.error.code, known.message, known.error)
     const message = `the MCP server at ${address.host} failed: ${context.redact(messageOf(thrown)).slice(0, 500)}`
-    if (refusal) {
-      const { status } = refusal
-      const retryable = [408, 429, 503].includes(status) || (status >= 500 && (idempotent || !mayHaveActed))
-      throw new CallFailure(
-        'http_error',
-        message,
-        { retryable, details: { status, body: null } },
-        { retryAfterMs: retryAfterMs(refusal.headers.get('retry-after')) },
-      )
-    }
-    if (thrown instanceof ProtocolError) throw new Failure('tool_error', message)
-    throw new CallFailure('network_error', message, { retryable: true }, { lost: mayHaveActed })
+    const failure =
+      cause ??
+      (thrown instanceof Failure ? thrown : undefined) ??
+      (refusal && httpError(message, refusal.response, refusal.text, idempotent || !mayHaveActed)) ??
+      (thrown instanceof ProtocolError ? new Failure('tool_error', message) : undefined) ??
+      new CallFailure('network_error', message, { retryable: true }, { progress: 'lost' })
+    if (mayHaveActed) throw failure
+    // Whatever went wrong while connecting, the tool was not called.
+    const circumstances = failure instanceof CallFailure ? failure.circumstances : {}
+    throw new CallFailure(failure.error.code, failure.message, failure.error, { ...circumstances, progress: 'unsent' })
   } finally {
     // A server on an older version of MCP keeps a session open until the client ends it.
     if (transport.sessionId) await transport.terminateSession().catch(() => undefined)

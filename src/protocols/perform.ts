@@ -13,7 +13,7 @@ import type { Generation } from '../models/generate.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { settingsOf } from '../platform/settings.ts'
-import { afterTheFact, CallFailure } from './call-failure.ts'
+import { afterTheFact, CallFailure, unexpected } from './call-failure.ts'
 import { guardedFetch } from './egress.ts'
 import type { CallContext, HandlerLoader } from './handler.ts'
 import { sendHttp } from './http.ts'
@@ -40,6 +40,8 @@ export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'm
   run: JsonObject
   signal: AbortSignal
   stream(text: string): void
+  /** Called just before the call leaves. Throws if it is no longer wanted. */
+  onSend(): void
 }
 
 const MAX_MESSAGE_LENGTH = 2_000
@@ -63,7 +65,14 @@ async function viaHttp(
   return result ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact(response) })) : response.body
 }
 
-async function viaCode(name: string, input: Json, context: CallContext, { handlers }: CallDependencies): Promise<Json> {
+async function viaCode(
+  name: string,
+  protocol: string,
+  input: Json,
+  context: CallContext,
+  { handlers }: CallDependencies,
+  onSend: () => void,
+): Promise<Json> {
   const load = own(handlers, name)
   if (!load)
     throw new Failure(
@@ -71,14 +80,17 @@ async function viaCode(name: string, input: Json, context: CallContext, { handle
       `this Worker has no code protocol "${name}" any more. Deploy one that has`,
     )
   const { default: handler } = await load()
-  const output = await handler(input as never, context)
+  onSend()
+  const output = await (async () => handler(input as never, context))().catch((thrown) => {
+    throw thrown instanceof Failure ? thrown : unexpected(protocol, thrown)
+  })
   // Copied through JSON, so that the handler cannot change the stored value and it holds no undefined or dates.
   return afterEffect(() => copyAsJson<Json>(output))
 }
 
 async function viaMcp(
   mcp: Extract<Implementation, { type: 'mcp' }>,
-  { mcp: use, manifest }: CallRequest,
+  { mcp: use, manifest, onSend }: CallRequest,
   scope: Scope,
   context: CallContext,
 ): Promise<Json> {
@@ -87,6 +99,7 @@ async function viaMcp(
     url: toText(evaluate(mcp.url, scope)),
     headers: evaluate(mcp.headers, scope),
     idempotent: manifest.idempotent,
+    onSend,
   }
   if (use && 'list' in use) return listTools(server, context)
   const tool = use?.tool ?? mcp.tool
@@ -119,11 +132,13 @@ function invoke(
     waitUntil,
     onSpend: (spend) => Object.assign(notes, { spend }),
   }
+  // These two have work to do before they can leave: loading the code, or connecting.
+  if (implementation.type !== 'code' && implementation.type !== 'mcp') request.onSend()
   switch (implementation.type) {
     case 'http':
       return viaHttp(implementation, manifest.idempotent, scope, context, secrets)
     case 'code':
-      return viaCode(implementation.handler, withDoubles(input), context, dependencies)
+      return viaCode(implementation.handler, manifest.name, withDoubles(input), context, dependencies, request.onSend)
     case 'mcp':
       return viaMcp(implementation, request, scope, context)
     case 'model':

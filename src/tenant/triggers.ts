@@ -1,9 +1,9 @@
 import { Failure } from '../base/failure.ts'
 import { isNumber } from '../base/integers.ts'
-import { Report } from '../base/issue.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
 import { runRequest } from '../conversation/client.ts'
 import type { Delivered } from '../conversation/service.ts'
+import { loadStored } from '../graph/compile.ts'
 import { validate } from '../graph/shape.ts'
 import { evaluate, type Scope } from '../graph/template.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
@@ -12,9 +12,7 @@ import type { Tenancy } from './tenancy.ts'
 
 export async function loadTrigger({ catalog }: Tenancy, name: string): Promise<Trigger> {
   const { version } = await catalog.listing('triggers', name)
-  const trigger = buildTrigger(await catalog.definition('triggers', name, version), new Report())
-  if (!trigger) throw new Error(`the stored trigger ${name} cannot be read`)
-  return trigger
+  return loadStored('trigger', await catalog.definition('triggers', name, version), buildTrigger)
 }
 
 /** Turns numeric ids into text, since an expression may give a number, such as that of a pull request. */

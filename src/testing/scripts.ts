@@ -1,4 +1,4 @@
-import { Failure, messageOf, runError } from '../base/failure.ts'
+import { Failure } from '../base/failure.ts'
 import { canonical, isObject, type Json, own, withDoubles } from '../base/json.ts'
 import { copyAsJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
@@ -10,7 +10,7 @@ import type { Identity } from '../engine/records.ts'
 import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { sha256 } from '../platform/hash.ts'
-import { afterTheFact, type CallFailure } from '../protocols/call-failure.ts'
+import { afterTheFact, type CallFailure, unexpected } from '../protocols/call-failure.ts'
 import type { CallContext } from '../protocols/handler.ts'
 
 export interface ScriptContext extends CallContext {
@@ -116,7 +116,8 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
         const { error, circumstances } = thrown as unknown as CallFailure
         return { ...circumstances, error }
       }
-      return { error: runError('protocol_error', `protocol "${call.protocol}" threw: ${messageOf(thrown)}`) }
+      const { error, circumstances } = unexpected(call.protocol, thrown)
+      return { ...circumstances, error }
     }
   }
 }

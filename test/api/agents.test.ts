@@ -12,7 +12,7 @@ const amount = {
   required: ['n'],
   properties: { n: { type: 'integer' }, unit: { type: 'string', default: 'eur' } },
 }
-await tool('look', { idempotent: true, description: 'Look something up.' })
+await tool('look', { read_only: true, description: 'Look something up.' })
 await tool('pay', { input: amount })
 await tool('wire', { approval: true })
 await tool('mail', { approval: true })
@@ -139,13 +139,21 @@ describe('the tool pipeline', () => {
 
   it.each([
     ['asks for ever more', () => calls(['look', { n: requests.length }]), 'tool_budget', 4],
-    ['repeats a lookup', calls(['look']), 'stuck', 2],
+    ['repeats a lookup', calls(['look']), 'tool_budget', 4],
     ['repeats a payment', PAY, 'stuck', 1],
     ['invents tools', calls(['nothing']), 'stuck', 0],
   ])('ends an agent that %s', async (_, line, stop_reason, made) => {
     script(line)
     expect((await run(clerk({ tool_budget: 4 }))).output.stop_reason).toBe(stop_reason)
     expect([service.calls.length, requests.length]).toEqual([made, made + 3])
+  })
+
+  it('ends an agent that repeats an idempotent call which is not read-only', async () => {
+    await tool('save', { idempotent: true })
+    await role('saver', { tools: ['save'] })
+    script(calls(['save']))
+    expect((await run(clerk({ role: 'saver', tool_budget: 4 }))).output.stop_reason).toBe('stuck')
+    expect(service.calls).toHaveLength(2)
   })
 
   it('knows a repeat that spells out a default, and lets a lookup be repeated after each change', async () => {

@@ -138,7 +138,7 @@ describe('errors', () => {
     [429, 'POST', true],
     [503, 'POST', true],
     [500, 'POST', false],
-    [502, 'PUT', false],
+    [501, 'PUT', false],
     [500, 'GET', true],
   ])('%i to a %s: retryable is %s', async (status, method, retryable) => {
     const { url, calls } = serve(() => reply(status, { why: 'no' }))

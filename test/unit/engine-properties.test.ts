@@ -121,7 +121,7 @@ describe.each([
       })
       const open = (records) => new Machine(plan, records, behaviours)
       const past = rewind(open, original.restored(index), commits[index].stimulus, seq)
-      const fork = new Simulation(plan, {}, forkRecords(past, past.header.identity, {}, 0))
+      const fork = new Simulation(plan, { records: forkRecords(past, past.header.identity, {}, 0) })
       expect(resultText(play(fork, random)), `seed ${seed}`).toBe(resultText(original))
       expectSound(fork)
     }

@@ -2,7 +2,7 @@ import { compile, loadPlan } from '../../src/graph/compile.ts'
 
 const protocol = (name, idempotent) => ({ name, idempotent, http: { url: 'http://127.0.0.1/' } })
 const PROTOCOLS = {
-  echo: protocol('echo', true),
+  echo: { ...protocol('echo', true), read_only: true },
   flaky: protocol('flaky', true),
   pay: protocol('pay', false),
   undo: protocol('undo', true),

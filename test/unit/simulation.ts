@@ -4,9 +4,11 @@ import { applyCommit, toCommit } from '../../src/conversation/storage/commit.ts'
 import { Patcher } from '../../src/conversation/storage/patch.ts'
 import { fromStored, toStored } from '../../src/conversation/storage/stored-names.ts'
 import { advance, behaviours as engineBehaviours, hasWork, newRun } from '../../src/engine/advance.ts'
+import { EMPTY_ENVIRONMENT } from '../../src/engine/dialogue.ts'
 import { copyRecords } from '../../src/engine/history.ts'
 import { viewRun } from '../../src/engine/inspect.ts'
 import { Machine } from '../../src/engine/machine.ts'
+import { openRequests } from '../../src/engine/tasks/waits.ts'
 
 export const behaviours = { ...engineBehaviours, ...agentBehaviours }
 
@@ -33,8 +35,11 @@ export class Simulation {
   calls = new Map()
   sent = []
   journal = []
+  environment = EMPTY_ENVIRONMENT
 
-  constructor(plan, input = {}, records = newRun(IDENTITY, 'version', input, 0)) {
+  /** Without `usesJournal`, a rebuild copies the records, which is several times quicker. */
+  constructor(plan, { input = {}, records = newRun(IDENTITY, 'version', input, 0), usesJournal = true } = {}) {
+    this.usesJournal = usesJournal
     this.plan = plan
     this.initial = records
     this.machine = new Machine(plan, copyRecords(this.initial), behaviours)
@@ -44,6 +49,10 @@ export class Simulation {
     return viewRun(this.machine)
   }
 
+  get waiting() {
+    return openRequests(this.machine)
+  }
+
   get hasWork() {
     return hasWork(this.machine)
   }
@@ -51,8 +60,9 @@ export class Simulation {
   tell(prompt, budget) {
     const stimulus = { ...prompt, at: this.now }
     if (prompt.type === 'result') this.calls.delete(prompt.call)
+    this.machine.environment = this.environment
     const changes = advance(this.machine, stimulus, budget)
-    this.journal.push(encode(toCommit(this.machine.records, stimulus, changes)).bytes)
+    if (this.usesJournal) this.journal.push(encode(toCommit(this.machine.records, stimulus, changes)).bytes)
     this.events.push(...changes.events)
     for (const command of changes.commands) {
       if (command.type === 'abort') this.calls.delete(command.call)
@@ -60,6 +70,7 @@ export class Simulation {
       this.calls.set(command.call, command)
       this.sent.push(command)
     }
+    return changes
   }
 
   /** The records as the journal's first `count` commits give them. */
@@ -72,7 +83,11 @@ export class Simulation {
 
   /** Throws the machine away and reads it back. In a crash, the calls in flight are lost too. */
   rebuild({ crash }) {
-    this.machine = new Machine(this.plan, this.restored(), behaviours)
+    this.machine = new Machine(
+      this.plan,
+      this.usesJournal ? this.restored() : copyRecords(this.machine.records),
+      behaviours,
+    )
     if (crash) this.tell({ type: 'recover' }, 0)
   }
 }

@@ -25,4 +25,5 @@ input:
     - if: { properties: { domain: { const: food }, parameters: { not: { required: [restaurant] } } } }
       then: { properties: { parameters: { required: [dish] } } }
 idempotent: true
+read_only: true
 code: beckn_search

@@ -31,4 +31,5 @@ output:
           negated: { type: boolean }
     term_count: { type: integer, description: How many terms were rated in all. }
 idempotent: true
+read_only: true
 code: emotion

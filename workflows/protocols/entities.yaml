@@ -21,4 +21,5 @@ output:
           start: { type: integer, description: Offset of its first UTF-16 unit. }
           end: { type: integer, description: Offset just past its last. }
 idempotent: true
+read_only: true
 code: entities

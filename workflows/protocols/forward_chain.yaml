@@ -80,4 +80,5 @@ output:
               rule: { type: string }
               premises: { type: array, items: { type: string } }
 idempotent: true
+read_only: true
 code: forward_chain

@@ -14,4 +14,5 @@ output:
       description: The best match first; empty if there is none.
       items: { type: object, required: [gps], properties: { name: { type: string }, gps: { type: string } } }
 idempotent: true
+read_only: true
 code: geocode

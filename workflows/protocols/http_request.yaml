@@ -11,6 +11,8 @@ input:
     query: { type: object }
     body: { description: "Sent as JSON, unless a content-type header asks for a form or text." }
     idempotent: { type: boolean, description: Whether it is safe to send twice. True for GET and HEAD unless set. }
+    read_only:
+      { type: boolean, description: Whether it changes nothing. True for GET and HEAD unless either is set to false. }
 output:
   type: object
   required: [status, headers, body]

@@ -15,4 +15,5 @@ output:
     score: { type: number, minimum: 0, maximum: 1, description: Higher is better. }
     reason: { type: string, description: What the score rests on. }
 idempotent: true
+read_only: true
 code: relevance

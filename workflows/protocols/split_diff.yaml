@@ -14,4 +14,5 @@ output:
       description: A long patch comes as several, each of at most 40,000 bytes.
       items: { type: object, required: [path, patch], properties: { path: { type: string }, patch: { type: string } } }
 idempotent: true
+read_only: true
 code: split_diff

@@ -40,4 +40,5 @@ output:
   properties:
     summary: { type: string, description: At most seven sentences. }
 idempotent: true
+read_only: true
 code: summarize_reasoning

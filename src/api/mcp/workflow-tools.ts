@@ -2,7 +2,7 @@ import type { Tool } from '@modelcontextprotocol/server'
 import { isObject, type JsonObject, mapValues, withBareDigits } from '../../base/json.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
 import type { Listing } from '../../catalog/entry.ts'
-import { workflowOf } from '../../catalog/resolve.ts'
+import { ifReadable, workflowOf } from '../../catalog/resolve.ts'
 import type { JsonSchema } from '../../graph/schema.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import { fixedTools } from './fixed-tools.ts'
@@ -28,8 +28,8 @@ async function toolOf(
   { name, version, description, intents, bundled }: Listing,
   all: Listing[],
 ): Promise<ServedTool> {
-  const workflow = workflowOf(await catalog.definition('workflows', name, version))
-  const schema = workflow.input?.source ?? true
+  const workflow = ifReadable(workflowOf, await catalog.definition('workflows', name, version))
+  const schema = workflow?.input?.source ?? true
   const isWrapped = isObject(schema) && ![schema.type ?? 'object'].flat().includes('object')
   // The `$id` keeps the schema's own references pointing into it.
   const inputSchema: JsonObject = isWrapped
@@ -38,7 +38,7 @@ async function toolOf(
 
   // A workflow that replies and then waits for more intents must start as a transaction. A plain run takes none.
   const takesLaterIntents =
-    workflow.refusesEarlyIntents || [...workflow.steps.values()].some(({ body }) => body.type === 'reply')
+    workflow?.refusesEarlyIntents || [...(workflow?.steps.values() ?? [])].some(({ body }) => body.type === 'reply')
   const overridingIntents = bundled ? all.filter((other) => !other.bundled).flatMap((other) => other.intents ?? []) : []
   const firstIntent = takesLaterIntents
     ? intents?.find(

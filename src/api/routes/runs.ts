@@ -133,7 +133,18 @@ export const runRoutes = [
     }),
   ),
   action('cancel', 'cancelRun', 'Cancel a run', z.strictObject({}), () => ({ type: 'cancel' })),
-  action('retry', 'retryRun', 'Continue a failed run from its failure', z.strictObject({}), () => ({ type: 'retry' })),
+  action(
+    'retry',
+    'retryRun',
+    'Continue a failed run from its failure',
+    z.strictObject({
+      resend_unknown: z
+        .boolean()
+        .optional()
+        .describe('Sends every call whose outcome is unknown again, though each may have had its effect'),
+    }),
+    (body) => ({ type: 'retry', resendUnknown: body.resend_unknown }),
+  ),
   route({
     method: 'POST',
     path: '/v1/runs/{id}/fork',

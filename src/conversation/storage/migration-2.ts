@@ -1,6 +1,7 @@
+import { Report } from '../../base/issue.ts'
 import type { Json } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
-import { loadWorkflow } from '../../graph/compile.ts'
+import { buildWorkflow } from '../../graph/build/workflow.ts'
 import type { Graph, Plan, Workflow } from '../../graph/plan.ts'
 import type { Reads } from './schema.ts'
 import type { StoredRecord } from './stored-names.ts'
@@ -68,22 +69,23 @@ function workflowOf(records: Records, task: StoredRecord | undefined, plan: Plan
     | Origin
     | undefined
   if (!origin) return workflowOf(records, records.get(task.parent as number), plan)
-  return 'workflow' in origin ? plan.workflows.get(origin.workflow) : loadWorkflow(origin.definition)
+  return 'workflow' in origin
+    ? plan.workflows.get(origin.workflow)
+    : buildWorkflow(origin.definition, new Report())?.workflow
 }
 
-function graphOf(records: Records, task: StoredRecord, plan: Plan): Graph {
+/** Undefined if the definition can no longer be read. The run then fails with `invalid_definition`. */
+function graphOf(records: Records, task: StoredRecord, plan: Plan): Graph | undefined {
   const workflow = workflowOf(records, task, plan)
   const body = task.own ? undefined : workflow?.steps.get(records.get(task.parent as number)?.step as string)?.body
-  const graph = task.own ? workflow?.graph : body?.type === 'inline' && body.graph
-  if (!graph) throw new Error(`the graph of record ${task.id} is not in its run's definitions`)
-  return graph
+  return task.own ? workflow?.graph : body?.type === 'inline' ? body.graph : undefined
 }
 
 /** Graphs and branches referred to a node by its place in `nodes`, with -1 for `start`. They now use its name. */
 function nameNodes(records: Records, plan: () => Plan) {
   const names = new Map<unknown, string[]>()
   for (const task of [...records.values()].filter(({ kind }) => kind === 'graph')) {
-    const nodes = [...graphOf(records, task, plan()).nodes.keys()]
+    const nodes = [...(graphOf(records, task, plan())?.nodes.keys() ?? [])]
     names.set(task.id, nodes)
     const counts = (task.visits as number[]).flatMap((count, index) => (count > 0 ? [[nodes[index], count]] : []))
     records.set(task.id, { ...task, visits: Object.fromEntries(counts) })
@@ -94,13 +96,44 @@ function nameNodes(records: Records, plan: () => Plan) {
   }
 }
 
+const ENDINGS: Record<string, string> = { outcome_unknown: 'unknown', invalid_output: 'done' }
+
+/** Visits now say what their calls have done. Format 1 shows that in a kept answer, or in the error of a failed call. */
+function markEffects(records: Records) {
+  for (const task of [...records.values()].filter(({ kind }) => kind === 'visit')) {
+    const code = task.standIn === undefined ? (task.error as { code: string } | undefined)?.code : undefined
+    const callEnding = task.answered
+      ? 'done'
+      : task.effect && task.phase !== 'running'
+        ? ENDINGS[code ?? '']
+        : undefined
+    if (callEnding) records.set(task.id, { ...task, callEnding, effects: callEnding })
+  }
+}
+
+type Commit = { stimulus: { type: string; result?: object }; changes?: object; carried?: number; reads?: Reads }
+
+function upgradeCommit(commit: Commit): Commit {
+  const { stimulus } = commit
+  if (stimulus.type === 'start') {
+    // Of what a commit read, format 1 shows only the version of the channels, and the history that a new agent got.
+    const added = Object.values(commit.changes ?? {}).flat() as { chat?: Reads['chatWindow'] }[]
+    return { ...commit, reads: { channels: commit.carried ?? 0, chatWindow: added.find(({ chat }) => chat)?.chat } }
+  }
+  // `uncertain` stood for a call that had succeeded, and for a gateway's status, which was then an ordinary error.
+  const { lost, uncertain, ...result } = (stimulus.result ?? {}) as { lost?: boolean; uncertain?: boolean }
+  if (!lost && !uncertain) return commit
+  return { ...commit, stimulus: { ...stimulus, result: { ...result, progress: lost ? 'lost' : 'succeeded' } } }
+}
+
 export const toVersion2 = {
   storage({ kv }: DurableObjectStorage): void {
     moveToOutbox(kv)
     moveIdempotencyKeys(kv)
   },
-  records: nameNodes,
-  /** Of what a commit read, format 1 knows only the version of the channels at the run's start. */
-  commit: <Commit extends { stimulus: { type: string }; carried?: number; reads?: Reads }>(commit: Commit): Commit =>
-    commit.stimulus.type === 'start' ? { ...commit, reads: { channels: commit.carried ?? 0 } } : commit,
+  records(records: Records, plan: () => Plan): void {
+    nameNodes(records, plan)
+    markEffects(records)
+  },
+  commit: upgradeCommit,
 }

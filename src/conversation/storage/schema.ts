@@ -75,6 +75,9 @@ export type Records = {
     lateWrites?: Write[]
     firstOwnId?: number
     intent?: Intent
+    chat?: ChatWindow
+    resendsUnknown?: boolean
+    resending?: { timers: number[] }
     agenda: number[]
     windows: Record<string, { size: number; since: number }>
     strikes: number
@@ -126,6 +129,11 @@ export type Records = {
     deeds?: { by: number; name: string; input: Json; result: string }[]
     effect?: { output: Json }
     inherited?: boolean
+    effects?: 'idempotent' | 'done' | 'unknown'
+    callEnding?: 'not_sent' | 'refused' | 'unknown' | 'done'
+    callTimeoutMs?: number
+    round?: { step: number; since: number }
+    lastRound?: number
   }
   call: Task & {
     protocol: string
@@ -138,6 +146,8 @@ export type Records = {
     cut?: boolean
     purpose?: 'reply' | 'summary' | 'selector' | 'recall' | 'store' | 'rank' | 'list'
     mcpTool?: string
+    resend?: 'held' | 'due' | 'sent'
+    outcome?: Success | Failed
     model?: string
     models?: string[]
     retries?: number
@@ -174,7 +184,9 @@ export type Records = {
     within: string[]
     writesRunState: boolean
     due?: boolean
+    effectsOnce?: boolean
   }
+  unknown: Task & { key: string; node: string; path: string }
   unwind: Task & { undos: number[]; next: number }
   agent: Task & {
     member?: string
@@ -213,7 +225,10 @@ export type Records = {
   }
 }
 
-type CallResult = ({ output: Json } | (Failed & { lost?: boolean })) & {
+type CallResult = (
+  | { output: Json }
+  | { error: Fault; retryAfterMs?: number; progress?: 'unsent' | 'lost' | 'succeeded' | 'threw' }
+) & {
   spend?: { tokens: Tokens; estimated?: boolean; firstTokenMs?: number }
   warning?: string
 }
@@ -226,7 +241,7 @@ export type Stimulus = { at: number } & (
   | { type: 'answer'; request: string; value: Json }
   | { type: 'signal'; name: string; data: Json; intent?: Intent }
   | { type: 'cancel'; error: Fault }
-  | { type: 'retry' }
+  | { type: 'retry'; resendUnknown?: boolean }
 )
 
 /** What one commit read from outside its run. */
@@ -241,6 +256,10 @@ export type Reads = {
   openQuestions?: string[]
   /** By the id of the call. */
   streamed?: Record<number, string>
+  /** How many calls the commit was allowed to send, if it wanted to send more. */
+  sendLimit?: number
+  /** The ids of the calls that had not left yet when they were stopped. */
+  unsent?: number[]
 }
 
 /**

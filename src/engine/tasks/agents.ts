@@ -26,7 +26,8 @@ export function startAgent(
     return
   }
   const messages: Message[] = [{ role: 'user', text: goal }]
-  const chat = m.plan.isChat && ownerOf(m, visit).id === ROOT ? m.environment.chatWindow() : undefined
+  const chat =
+    m.plan.isChat && ownerOf(m, visit).id === ROOT ? (m.header.chat ?? m.environment.chatWindow()) : undefined
   if (chat) m.command({ type: 'say', messages })
   m.spawn({
     kind: 'agent',

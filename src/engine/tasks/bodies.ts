@@ -13,7 +13,7 @@ import { readSource } from '../../graph/source.ts'
 import type { Scope } from '../../graph/template.ts'
 import { durationOf, workflowFrom } from '../context.ts'
 import type { Machine } from '../machine.ts'
-import type { Origin, Success, ToolUse, Visit } from '../records.ts'
+import type { Call, Origin, Success, ToolUse, Visit } from '../records.ts'
 import { initialView } from '../view.ts'
 import { startAgent } from './agents.ts'
 import { send } from './call.ts'
@@ -40,16 +40,9 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
         toText(m.evaluate(body.code, scope)),
         toText(m.evaluate(body.message, scope)).slice(0, MAX_MESSAGE_LENGTH),
       )
-    case 'compute': {
-      const fields = {
-        protocol: body.protocol,
-        input: visit.input ?? null,
-        key: keyOf(visit),
-        timeoutMs: timeoutMs ?? DEFAULTS.callTimeoutMs,
-      }
-      send(m, m.add({ kind: 'call', parent, ...fields }))
+    case 'compute':
+      send(m, addCall(m, visit, body.protocol, timeoutMs))
       break
-    }
     case 'agent':
     case 'team':
       startAgent(m, visit, body, scope, timeoutMs ?? DEFAULTS.callTimeoutMs)
@@ -98,6 +91,10 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
 const MAX_MESSAGE_LENGTH = 10_000
 
 export const keyOf = (visit: Visit): string => visit.key ?? String(visit.id)
+
+export function addCall(m: Machine, visit: Visit, protocol: string, timeoutMs: number = DEFAULTS.callTimeoutMs): Call {
+  return m.add({ kind: 'call', parent: visit.id, protocol, input: visit.input ?? null, key: keyOf(visit), timeoutMs })
+}
 
 function choose(m: Machine, body: BodyOf<'condition'>, scope: Scope, step: Step): Json {
   const to =

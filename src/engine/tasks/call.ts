@@ -1,11 +1,12 @@
 import { type RunError, runError } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
-import { isIdempotent } from '../../graph/manifest.ts'
+import { type CallEnding, endingOf, errorFor } from '../call-ending.ts'
 import { factsOf, manifestOf, sourceAt, sourceOf, visitOf } from '../context.ts'
 import { type Memory, SERVICES } from '../dialogue.ts'
+import { isIdempotentCall, isOnce, recordEnding } from '../effects.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
-import type { Call, Success, Task, TaskFailure } from '../records.ts'
+import type { Call, Success, TaskFailure } from '../records.ts'
 import { adaptConcurrency, admit } from '../slots.ts'
 import { charge, report, spendSoFar, tokenShortage } from './metering.ts'
 import { startRecall, startStore } from './services.ts'
@@ -14,13 +15,6 @@ const INTERRUPTED = runError('interrupted', 'the call was cut off before its ans
 const FAILS_OVER = ['model_error', 'model_not_configured', 'invalid_output', 'timeout']
 const RETRY_DELAY_MS = 500
 const MAX_RETRY_DELAY_MS = 60_000
-
-export const isRepeatable = (m: Machine, call: Call): boolean =>
-  call.purpose !== undefined || isIdempotent(manifestOf(m, call.protocol), call.input)
-
-/** Whether a call that is not idempotent is in flight below a task. */
-export const hasUnsureCall = (m: Machine, task: Task): boolean =>
-  [...m.inFlight].some((call) => !isRepeatable(m, call) && m.lineage(call).includes(task))
 
 function manifestScope(m: Machine, call: Call) {
   const { input } = manifestOf(m, call.protocol)
@@ -55,7 +49,7 @@ function dispatch(m: Machine, call: Call) {
   const { implementation } = manifestOf(m, protocol)
   const usesModel = implementation.type === 'model' || protocol === SERVICES.model
   const error = usesModel ? tokenShortage(m, call, 1) : undefined
-  if (error) return m.finish(call, { error })
+  if (error) return end(m, call, { error })
   const input = inputOf(m, call)
   const models = usesModel
     ? (call.models ?? m.environment.models(implementation.type === 'model' ? implementation.model : call.model))
@@ -63,6 +57,7 @@ function dispatch(m: Machine, call: Call) {
 
   nextAttempt(m, call)
   m.update(call, { sent: m.newId(), sentAt: m.now, dueAt: m.now + call.timeoutMs, models, retryCause: undefined })
+  if (call.resend) m.update(call, { resend: 'sent' })
   m.header.usage.calls++
   const [source, model] = [sourceAt(m, call), models?.[0]]
   if (model) m.emit('model.called', { model, purpose: purpose ?? protocol }, source)
@@ -81,24 +76,35 @@ function dispatch(m: Machine, call: Call) {
 }
 
 export function send(m: Machine, call: Call): void {
-  if (call.sent !== undefined || call.dueAt !== undefined || m.children(call).size > 0) return
+  if (call.outcome) return m.header.resending ? undefined : m.finish(call, call.outcome)
+  if (call.sent !== undefined || call.dueAt !== undefined || call.resend === 'held' || m.children(call).size > 0) return
   const read = call.purpose ? undefined : manifestOf(m, call.protocol).memory.read
-  if (call.cut && !isRepeatable(m, call)) m.finish(call, unanswered(m, call, INTERRUPTED))
+  if (call.cut && call.resend !== 'due' && !isIdempotentCall(m, call))
+    end(m, call, failureOf(m, call, 'unknown', INTERRUPTED))
   else if (read && !call.recalled) startRecall(m, call, read, manifestScope(m, call), call.timeoutMs)
   else if (admit(m, call, call.protocol)) dispatch(m, call)
 }
 
-export function cutOff(m: Machine, call: Call, timedOut = false): void {
-  if (call.sent === undefined) return
-  m.update(call, { sent: undefined, dueAt: undefined, cut: true })
-  m.command({ type: 'abort', call: call.id, timedOut })
+/** Ends a call. One that `/retry` has resent keeps its outcome until the run goes on. */
+function end(m: Machine, call: Call, outcome: Success | TaskFailure) {
+  if (!call.resend || !m.header.resending) m.finish(call, outcome)
+  else m.update(call, { outcome, sent: undefined, dueAt: undefined })
 }
 
-/** For a call that may have been received but was never answered. */
-function unanswered(m: Machine, call: Call, cause: RunError): TaskFailure {
-  const unknown = `${cause.message}. "${call.protocol}" is not idempotent and may have received the call, so it is not sent again`
-  const error = isRepeatable(m, call) ? cause : runError('outcome_unknown', unknown, { details: { cause: cause.code } })
-  return { error, uncertain: true }
+/** Stops a call that is in flight. After a `restart` nobody can tell any more whether it had left. */
+export function cutOff(m: Machine, call: Call, cause: 'timeout' | 'restart' | 'halt'): CallEnding {
+  const isRevoked = m.revokeCall(call.id)
+  const isUnsent = isRevoked || (cause !== 'restart' && m.environment.isUnsent(call.id))
+  const ending = endingOf({ error: INTERRUPTED, progress: isUnsent ? 'unsent' : 'lost' }, false)
+  m.update(call, { sent: undefined, dueAt: undefined, cut: call.cut || !isUnsent || undefined })
+  if (!isRevoked) m.command({ type: 'abort', call: call.id, timedOut: cause === 'timeout' })
+  recordEnding(m, call, ending)
+  return ending
+}
+
+function failureOf(m: Machine, call: Call, ending: CallEnding, cause: RunError): TaskFailure {
+  const error = errorFor(ending, cause, call.protocol, isIdempotentCall(m, call))
+  return { error, uncertain: ending === 'unknown' || ending === 'done' || call.cut }
 }
 
 /** Handles a failed call: fails over to the next model, or uses one of the call's own retries, or else ends it. */
@@ -117,12 +123,12 @@ function fail(m: Machine, call: Call, failure: TaskFailure) {
       retried: retried + 1,
       retryCause: error,
     })
-  } else m.finish(call, failure)
+  } else end(m, call, failure)
 }
 
 function succeed(m: Machine, call: Call, { output }: Success) {
   const write = call.purpose ? undefined : manifestOf(m, call.protocol).memory.write
-  if (!write) return m.finish(call, { output })
+  if (!write) return end(m, call, { output })
   m.update(call, { sent: undefined, dueAt: undefined, cut: undefined, answered: { output } })
   startStore(m, call, write, { ...manifestScope(m, call), output }, call.timeoutMs)
 }
@@ -130,21 +136,24 @@ function succeed(m: Machine, call: Call, { output }: Success) {
 export function receive(m: Machine, call: Call, result: CallResult): void {
   report(m, call, result)
   m.header.restarts = 0
+  const ending = endingOf(result, 'error' in result && isOnce(m, call))
+  recordEnding(m, call, ending, 'output' in result ? result.output : null)
   const overspent = result.spend && tokenShortage(m, call, 0)
-  if (overspent) return m.finish(call, { error: overspent })
+  if (overspent) return end(m, call, { error: overspent })
   if ('output' in result) {
     adaptConcurrency(m, call, false)
     return succeed(m, call, result)
   }
-  const { error, retryAfterMs, lost, uncertain } = result
+  const { error, retryAfterMs } = result
   if (isObject(error.details) && (error.details.status === 429 || error.details.status === 503))
     adaptConcurrency(m, call, true)
-  fail(m, call, lost ? unanswered(m, call, error) : { error, retryAfterMs, uncertain: uncertain || call.cut })
+  fail(m, call, { ...failureOf(m, call, ending, error), retryAfterMs })
 }
 
 /** Fails a call. If it was already answered and only its memory write failed, the error is not retryable. */
 function endWith(m: Machine, call: Call, error: RunError) {
-  m.finish(call, call.answered ? { error: { ...error, retryable: false }, uncertain: true } : { error })
+  m.cancelChildren(call)
+  end(m, call, call.answered ? { error: { ...error, retryable: false }, uncertain: true } : { error })
 }
 
 export const call: Behaviour<Call> = {
@@ -152,7 +161,7 @@ export const call: Behaviour<Call> = {
 
   onChild(m, call, _memory, outcome) {
     if ('error' in outcome) return endWith(m, call, outcome.error)
-    if (call.answered) return m.finish(call, call.answered)
+    if (call.answered) return end(m, call, call.answered)
     m.update(call, { recalled: outcome.output as Memory[] })
     m.wake(call)
   },
@@ -160,14 +169,11 @@ export const call: Behaviour<Call> = {
   onTimer(m, call) {
     if (call.sent === undefined) return m.wake(call)
     const spend = spendSoFar(m, call, () => inputOf(m, call))
-    cutOff(m, call, true)
+    const ending = cutOff(m, call, 'timeout')
     const name = call.models?.[0] ?? `"${call.protocol}"`
-    const failure = unanswered(
-      m,
-      call,
-      runError('timeout', `${name} did not answer within ${call.timeoutMs} ms`, { retryable: true }),
-    )
-    report(m, call, { ...failure, spend })
+    const cause = runError('timeout', `${name} did not answer within ${call.timeoutMs} ms`, { retryable: true })
+    const failure = failureOf(m, call, ending, cause)
+    report(m, call, { error: failure.error, spend })
     fail(m, call, failure)
   },
 
@@ -176,6 +182,7 @@ export const call: Behaviour<Call> = {
   halt(m, call) {
     const spend = spendSoFar(m, call, () => inputOf(m, call))
     if (spend) charge(m, call, spend)
-    cutOff(m, call)
+    if (call.sent !== undefined) cutOff(m, call, 'halt')
+    if (call.resend) m.update(call, { resend: undefined })
   },
 }

@@ -1,7 +1,8 @@
 import type { RunError } from '../../base/failure.ts'
-import { isObject, type Json, type JsonObject } from '../../base/json.ts'
+import type { Json, JsonObject } from '../../base/json.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
+import { saysUnknown } from '../call-ending.ts'
 import { registerCompensation } from '../compensation.ts'
 import { scopeOf, sourceOf, stepOf, viewOf, workflowOf } from '../context.ts'
 import type { EventData } from '../events.ts'
@@ -93,9 +94,6 @@ export function jump(m: Machine, visit: Visit, to: string, error: RunError): voi
   m.finish(visit, { output: null, writes, handled: error, jump: to })
 }
 
-export const mayHaveHappened = ({ code, details }: RunError): boolean =>
-  code === 'outcome_unknown' || (isObject(details) && details.outcome_unknown === true)
-
 /** The side effect that a visit, or its running fallback, has had or may have had. */
 function effectOf(m: Machine, visit: Visit): Visit['effect'] {
   if (visit.effect) return visit.effect
@@ -110,6 +108,6 @@ function effectOf(m: Machine, visit: Visit): Visit['effect'] {
 /** A visit that did not complete is still compensated if it had, or may have had, an effect. */
 export function registerCompensationIfAffected(m: Machine, visit: Visit, cause?: RunError): void {
   if (!stepOf(m, visit).compensate) return
-  const effect = effectOf(m, visit) ?? (cause && mayHaveHappened(cause) ? { output: null } : undefined)
+  const effect = effectOf(m, visit) ?? (cause && saysUnknown(cause) ? { output: null } : undefined)
   if (effect) registerCompensation(m, visit, { ...scopeOf(m, visit), output: effect.output })
 }

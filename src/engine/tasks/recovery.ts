@@ -1,42 +1,69 @@
 import type { RunError } from '../../base/failure.ts'
+import { fnv1a } from '../../base/fnv.ts'
 import { isObject, type Json, toText } from '../../base/json.ts'
 import type { Recovery } from '../../graph/plan.ts'
+import { isFromGateway, saysUnknown } from '../call-ending.ts'
 import { durationOf, scopeOf, sourceOf, stepOf } from '../context.ts'
-import { isCaught, raise } from '../ending.ts'
+import { catcherOf, raise } from '../ending.ts'
 import type { Machine } from '../machine.ts'
 import type { Visit } from '../records.ts'
-import { hasUnsureCall } from './call.ts'
-import { complete, jump, mayHaveHappened, registerCompensationIfAffected } from './completion.ts'
+import { mayRepeat, mayStartOver, retriesInPlace } from '../repeats.ts'
+import { complete, jump, registerCompensationIfAffected } from './completion.ts'
+
+type Retry = Extract<Recovery, { type: 'retry' }>
 
 const JITTER = 0.25
 const MAX_RETRY_AFTER_MS = 86_400_000
 
-const DECISION_SCHEMA = {
+const decisionSchema = (actions: string[]) => ({
   type: 'object',
   required: ['action'],
-  properties: { action: { enum: ['retry', 'use', 'fail'] }, output: { description: "With `use`: the node's output" } },
+  properties: { action: { enum: actions }, output: { description: "With `use`: the node's output" } },
   additionalProperties: false,
+})
+
+/** Whether a step of `on_failure` is meant for this error. */
+function matches({ type, codes }: Recovery, error: RunError): boolean {
+  const repeatsWork = type === 'retry' || type === 'fallback'
+  if (repeatsWork && saysUnknown(error)) return codes?.includes('outcome_unknown') ?? false
+  if (!codes) return type !== 'retry' || error.retryable
+  return codes.includes(error.code) || (isFromGateway(error) && codes.includes('http_error'))
 }
 
-function applies(recovery: Recovery, used: number, error: RunError): boolean {
-  if (used >= (recovery.type === 'retry' ? recovery.times : 1)) return false
-  const repeatsWork = recovery.type === 'retry' || recovery.type === 'fallback'
-  if (repeatsWork && mayHaveHappened(error)) return recovery.codes?.includes('outcome_unknown') ?? false
-  return recovery.codes ? recovery.codes.includes(error.code) : recovery.type !== 'retry' || error.retryable
+/**
+ * Whether an inner node that has failed still belongs to the attempt that the visit's latest `retry` in place was
+ * taken for. It is then tried again at no further cost, as it would be if the whole visit had started anew.
+ */
+const joinsRound = ({ round }: Visit, step: number, failed: Visit) =>
+  round?.step === step && failed.id < round.since && failed.lastRound !== round.since
+
+/**
+ * The index of the `on_failure` step that handles this error, or -1. Steps up to an active fallback are skipped.
+ * `failed` is the visit where the error arose, if that is one inside this one.
+ */
+export function findRecoveryIndex(m: Machine, visit: Visit, error: RunError, failed = visit): number {
+  return stepOf(m, visit).recovery.findIndex((recovery, index) => {
+    if (index <= (visit.activeFallback ?? -1) || !matches(recovery, error)) return false
+    const isUsedUp = (visit.used?.[index] ?? 0) >= (recovery.type === 'retry' ? recovery.times : 1)
+    if (isUsedUp && !joinsRound(visit, index, failed)) return false
+    return (recovery.type !== 'retry' && recovery.type !== 'fallback') || mayRepeat(m, visit, recovery, failed)
+  })
 }
 
-/** The index of the `on_failure` step that handles this error, or -1. Steps up to an active fallback are skipped. */
-export function findRecoveryIndex(m: Machine, visit: Visit, error: RunError): number {
-  return stepOf(m, visit).recovery.findIndex(
-    (recovery, index) => index > (visit.activeFallback ?? -1) && applies(recovery, visit.used?.[index] ?? 0, error),
-  )
+function countUse(m: Machine, visit: Visit, index: number) {
+  const used = stepOf(m, visit).recovery.map((_, other) => (visit.used?.[other] ?? 0) + Number(other === index))
+  m.update(visit, { used })
 }
 
-/** A number in [0, 1) that differs between runs and attempts, and is the same when one is replayed (FNV-1a). */
-function seededFraction(seed: string): number {
-  let hash = 0x811c9dc5
-  for (const char of seed) hash = Math.imul(hash ^ char.charCodeAt(0), 0x01000193)
-  return (hash >>> 0) / 2 ** 32
+/** Schedules the visit's next attempt. `count` is how often the `retry` has been taken, this time included. */
+function backOff(m: Machine, visit: Visit, retry: Retry, count: number, error: RunError, retryAfterMs: number) {
+  // The jitter differs between runs and attempts, and is the same when one is replayed.
+  const jitter = 1 + (JITTER * fnv1a(`${visit.attempt}/${visit.id}/${m.header.identity.id}`)) / 2 ** 32
+  const backoff = Math.min(retry.maxDelayMs, retry.delayMs * retry.factor ** (count - 1) * jitter || 0)
+  const delay = Math.ceil(Math.max(backoff, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)))
+  m.emit('node.retrying', { error, delay }, sourceOf(visit))
+  if (delay > 0) m.update(visit, { phase: 'backoff', dueAt: m.now + delay })
+  else tryAgain(m, visit)
 }
 
 /** Reports a failed attempt, then applies the next step of `on_failure`, or fails the visit if there is none. */
@@ -44,7 +71,7 @@ export function recover(m: Machine, visit: Visit, cause: RunError, retryAfterMs 
   m.cancelChildren(visit)
   const error = cause.node === null ? { ...cause, node: visit.name, attempt: visit.attempt } : cause
   m.emit('node.failed', { error, duration: m.now - (visit.startedAt ?? m.now) }, sourceOf(visit))
-  const effect = visit.effect ?? (mayHaveHappened(error) ? { output: null } : undefined)
+  const effect = visit.effect ?? (saysUnknown(error) ? { output: null } : undefined)
   m.update(visit, { error, effect, dueAt: undefined, pending: undefined, scores: undefined })
   applyOnFailure(m, visit, error, retryAfterMs)
 }
@@ -54,20 +81,11 @@ export function applyOnFailure(m: Machine, visit: Visit, error: RunError, retryA
   const index = findRecoveryIndex(m, visit, error)
   const recovery = step.recovery[index]
   if (!recovery) return failVisit(m, visit, error, retryAfterMs)
-  const used = step.recovery.map((_, other) => (visit.used?.[other] ?? 0) + Number(other === index))
-  m.update(visit, { used })
+  countUse(m, visit, index)
 
   switch (recovery.type) {
-    case 'retry': {
-      const jitter = 1 + JITTER * seededFraction(`${visit.attempt}/${visit.id}/${m.header.identity.id}`)
-      const backoff = Math.min(
-        recovery.maxDelayMs,
-        recovery.delayMs * recovery.factor ** ((used[index] ?? 1) - 1) * jitter || 0,
-      )
-      const delay = Math.ceil(Math.max(backoff, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS)))
-      m.emit('node.retrying', { error, delay }, sourceOf(visit))
-      return delay > 0 ? m.update(visit, { phase: 'backoff', dueAt: m.now + delay }) : tryAgain(m, visit)
-    }
+    case 'retry':
+      return backOff(m, visit, recovery, visit.used?.[index] ?? 1, error, retryAfterMs)
     case 'fallback':
       return tryAgain(m, visit, { activeFallback: index })
     case 'use':
@@ -81,7 +99,8 @@ export function applyOnFailure(m: Machine, visit: Visit, error: RunError, retryA
         : `"${visit.name}" failed with ${error.code}: ${error.message}`
       const timeoutMs = recovery.timeout && durationOf(m, recovery.timeout, scope, step)
       m.update(visit, { phase: 'escalated', timeoutMs, dueAt: timeoutMs === undefined ? undefined : m.now + timeoutMs })
-      m.spawn({ kind: 'question', parent: visit.id, prompt, schema: DECISION_SCHEMA })
+      const schema = decisionSchema(mayStartOver(m, visit) ? ['retry', 'use', 'fail'] : ['use', 'fail'])
+      m.spawn({ kind: 'question', parent: visit.id, prompt, schema })
       return
     }
     default:
@@ -90,7 +109,13 @@ export function applyOnFailure(m: Machine, visit: Visit, error: RunError, retryA
 }
 
 export function tryAgain(m: Machine, visit: Visit, fields: Partial<Visit> = {}): void {
-  const cleared = { dueAt: undefined, timeoutMs: undefined, inherited: undefined }
+  const cleared = {
+    dueAt: undefined,
+    timeoutMs: undefined,
+    inherited: undefined,
+    answered: undefined,
+    round: undefined,
+  }
   m.update(visit, { phase: 'ready', attempt: visit.attempt + 1, ...cleared, ...fields })
   m.wake(visit)
 }
@@ -108,20 +133,29 @@ export function takeDecision(m: Machine, visit: Visit, error: RunError, decision
   else failVisit(m, visit, error)
 }
 
-/** Retrying a node around this one would cut off its other calls, and then send them again under new keys. */
-function wouldRepeatACall(m: Machine, visit: Visit, error: RunError): boolean {
-  const retrier = m.lineage(visit).find((above) => above !== visit && m.behaviour(above).catches?.(m, above, error))
-  return (
-    retrier?.kind === 'visit' &&
-    stepOf(m, retrier).recovery[findRecoveryIndex(m, retrier, error)]?.type === 'retry' &&
-    hasUnsureCall(m, retrier)
-  )
+/**
+ * Takes an enclosing node's `retry` by trying only the failed node again, if the enclosing one has effects that a fresh
+ * start would repeat. Everything else inside it stays as it is, and its calls in flight go on. Returns whether it did.
+ */
+function retryInPlace(m: Machine, outer: Visit, failed: Visit, error: RunError, retryAfterMs: number): boolean {
+  const step = findRecoveryIndex(m, outer, error, failed)
+  const retry = stepOf(m, outer).recovery[step]
+  if (retry?.type !== 'retry' || !retriesInPlace(m, outer)) return false
+  if (!joinsRound(outer, step, failed)) {
+    countUse(m, outer, step)
+    m.update(outer, { round: { step, since: m.newId() } })
+  }
+  m.update(failed, { lastRound: outer.round?.since, used: undefined })
+  if (!failed.effects) m.update(failed, { activeFallback: undefined })
+  backOff(m, failed, retry, outer.used?.[step] ?? 1, error, retryAfterMs)
+  return true
 }
 
-function failVisit(m: Machine, visit: Visit, cause: RunError, retryAfterMs?: number) {
-  const error = cause.retryable && wouldRepeatACall(m, visit, cause) ? { ...cause, retryable: false } : cause
+function failVisit(m: Machine, visit: Visit, error: RunError, retryAfterMs = 0) {
+  const catcher = catcherOf(m, visit, error)
+  if (catcher?.kind === 'visit' && retryInPlace(m, catcher, visit, error, retryAfterMs)) return
   m.update(visit, { phase: 'failed' })
   // An uncaught error stops the run, and then the visit's `halt` registers the compensation.
-  if (isCaught(m, visit, error)) registerCompensationIfAffected(m, visit)
+  if (catcher) registerCompensationIfAffected(m, visit)
   raise(m, visit, error, { retryAfterMs, uncertain: visit.effect !== undefined })
 }

@@ -2,7 +2,7 @@ import type { RunError } from '../../base/failure.ts'
 import { exceeded, formatBytes, LIMITS } from '../../base/limits.ts'
 import { shortenError } from '../../base/shorten.ts'
 import { tooLarge } from '../../base/size.ts'
-import { endIfUnwound, stopRun } from '../ending.ts'
+import { endIfUnwound, type FailedCompensations, stopRun } from '../ending.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import { ROOT, type Task, type Undo, type Unwind, type Write } from '../records.ts'
 import { bytesOf, compactLog } from '../view.ts'
@@ -22,7 +22,8 @@ export function stopIfOwingTooMuch(m: Machine, task: Task): boolean {
   return true
 }
 
-function listFailure({ header }: Machine, { name, path }: Undo, error: RunError) {
+/** Adds a compensation that failed, or could not run, to a list that is bounded in length and size. */
+export function listFailure(header: FailedCompensations, { name, path }: Undo, error: RunError): void {
   const listed = header.notUndone ?? []
   const node = name.replace(/\.compensate$/, '')
   if (listed.length >= LISTED_FAILURES) header.notUndoneOmitted = (header.notUndoneOmitted ?? 0) + 1
@@ -35,7 +36,7 @@ function addLateWrites(m: Machine, undo: Undo, writes: Write[]) {
   if (log === all || bytesOf(log) <= LIMITS.runBytes) m.header.lateWrites = log
   else {
     const note = 'This compensation ran, but its `set` was not applied'
-    listFailure(m, undo, tooLarge('what compensations wrote to the state', LIMITS.runBytes, note).error)
+    listFailure(m.header, undo, tooLarge('what compensations wrote to the state', LIMITS.runBytes, note).error)
   }
 }
 
@@ -62,7 +63,7 @@ export const undo: Behaviour<Undo> = {
   },
 
   onChild(m, undo, _visit, outcome) {
-    if ('error' in outcome) listFailure(m, undo, outcome.error)
+    if ('error' in outcome) listFailure(m.header, undo, outcome.error)
     else if (m.header.ending && undo.writesRunState && outcome.writes?.length) addLateWrites(m, undo, outcome.writes)
     m.remove(undo)
     for (const unwind of m.all('unwind')) if (unwind.undos[unwind.next] === undo.id) m.wake(unwind)

@@ -1,15 +1,16 @@
 import { runError } from '../../base/failure.ts'
 import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
-import { nodeType, type Step } from '../../graph/plan.ts'
-import { scopeOf, sourceOf, stepOf } from '../context.ts'
-import { stopRun } from '../ending.ts'
+import { holdsNodes, nodeType, type Step } from '../../graph/plan.ts'
+import { bodyOf, scopeOf, sourceOf, stepOf, visitOf } from '../context.ts'
+import { isIdempotentCall } from '../effects.ts'
+import { catcherOf, stopRun } from '../ending.ts'
 import type { EventData } from '../events.ts'
 import type { Behaviour, Machine } from '../machine.ts'
-import type { Success, Visit } from '../records.ts'
+import type { Success, Task, Visit } from '../records.ts'
+import { hasEffectsToKeep, keepsInput, planRetry } from '../repeats.ts'
 import { admit } from '../slots.ts'
-import { keyOf, startBody } from './bodies.ts'
-import { hasUnsureCall, isRepeatable } from './call.ts'
+import { addCall, keyOf, startBody } from './bodies.ts'
 import { registerCompensationIfAffected } from './completion.ts'
 import { startChecks, takeScore } from './governance.ts'
 import { holdInput, mayHoldInput } from './held-inputs.ts'
@@ -63,10 +64,11 @@ function attempt(m: Machine, visit: Visit) {
   if (recallFirst(m, visit, step) || !mayHoldInput(m, visit)) return
   // The input is worked out only once the call can go, so a wide map does not hold every input at once.
   if ((body.type === 'compute' && !admit(m, visit, body.protocol)) || !countStep(m, visit)) return
-  m.update(visit, { phase: 'running', startedAt: m.now, input: undefined, answered: undefined })
+  const kept = keepsInput(m, visit) ? visit.input : undefined
+  m.update(visit, { phase: 'running', startedAt: m.now, input: kept, answered: undefined, callEnding: undefined })
   const scope = scopeOf(m, visit)
   try {
-    if ('input' in body) {
+    if ('input' in body && kept === undefined) {
       const input = m.evaluate(body.input, scope)
       m.work += checkSize(input, `the input of "${visit.name}"`) / 1_000
       holdInput(m, visit, input)
@@ -86,15 +88,46 @@ function checkOutput(m: Machine, visit: Visit, result: Success) {
   else accept(m, visit, result)
 }
 
+/** Keeps the result of work that must not be done again, for a `/retry` after `governance` or `set` has failed. */
+function keepAnswer(m: Machine, visit: Visit, child: Task, answered: Success) {
+  if (child.kind !== 'agent' && child.kind !== 'team' && hasEffectsToKeep(m, visit)) m.update(visit, { answered })
+}
+
 function timeOut(m: Machine, visit: Visit) {
-  // Retrying the node would send a non-idempotent call that is in flight again, under a new key.
-  const isUnsure = hasUnsureCall(m, visit)
+  const isUnsure = m.inFlight.values().some((call) => !isIdempotentCall(m, call) && m.lineage(call).includes(visit))
   const message = `"${visit.name}" did not finish within ${visit.timeoutMs} ms`
-  recover(
-    m,
-    visit,
-    runError('timeout', message, { retryable: !isUnsure, details: isUnsure ? { outcome_unknown: true } : null }),
-  )
+  const error = runError('timeout', message, {
+    retryable: !isUnsure,
+    details: isUnsure ? { outcome_unknown: true } : null,
+  })
+  const isHandled = findRecoveryIndex(m, visit, error) >= 0 || catcherOf(m, visit, error)
+  if (isHandled || !holdsNodes(stepOf(m, visit).body)) return recover(m, visit, error)
+  // The nodes inside are kept, so that `/retry` goes on from them and does not do their work again.
+  stopRun(m, 'failed', { ...error, node: visit.name, attempt: visit.attempt }, visit)
+}
+
+/** Goes on from the visit that failed the run, after `/retry` or in a fork. */
+function resumeFailed(m: Machine, visit: Visit) {
+  const step = stepOf(m, visit)
+  const plan = planRetry(m, visit)
+  switch (plan) {
+    case 'start_over':
+      return startOver(m, visit)
+    case 'retry_fallback':
+      return tryAgain(m, visit, { used: undefined })
+    case 'check_again':
+    case 'fail_again':
+      m.update(visit, { phase: 'answered', startedAt: m.now, used: undefined })
+      return emitStarted(m, visit, step)
+    case 'resend': {
+      m.update(visit, { phase: 'running', startedAt: m.now, attempt: visit.attempt + 1, used: undefined })
+      m.header.usage.steps++
+      emitStarted(m, visit, step)
+      return m.update(addCall(m, visit, bodyOf(m, visit, 'compute').protocol, visit.callTimeoutMs), { resend: 'due' })
+    }
+    default:
+      plan satisfies never
+  }
 }
 
 /**
@@ -103,7 +136,7 @@ function timeOut(m: Machine, visit: Visit) {
  */
 function hasFailedFallback(m: Machine, visit: Visit): boolean {
   const [child] = m.children(visit)
-  if (child?.kind !== 'visit' || child.effect) return false
+  if (child?.kind !== 'visit' || child.effect || visit.answered || hasEffectsToKeep(m, visit)) return false
   return child.phase === 'failed' || hasFailedFallback(m, child)
 }
 
@@ -111,11 +144,14 @@ export const visit: Behaviour<Visit> = {
   step(m, visit) {
     if (visit.phase === 'ready') attempt(m, visit)
     else if (visit.phase === 'answered' && visit.answered) checkOutput(m, visit, visit.answered)
+    else if (visit.phase === 'answered' && visit.error) recover(m, visit, visit.error)
   },
 
   onChild(m, visit, child, outcome) {
     if (visit.phase === 'checking' && child.kind === 'call') return takeScore(m, visit, child.index ?? 0, outcome)
     if ('error' in outcome) {
+      if (child.kind === 'call' && !child.purpose) m.update(visit, { callTimeoutMs: child.timeoutMs })
+      if (child.kind === 'call' && child.answered) keepAnswer(m, visit, child, child.answered)
       if (outcome.uncertain && !visit.effect) m.update(visit, { effect: { output: null } })
       // If only the memory write failed, the node's work is done and must not be retried.
       const error = visit.phase === 'storing' ? { ...outcome.error, retryable: false } : outcome.error
@@ -126,8 +162,9 @@ export const visit: Behaviour<Visit> = {
     if (child.kind === 'call' && child.recalled) m.update(visit, { recalled: visit.recalled ?? child.recalled })
     if (visit.phase === 'escalated' && visit.error) return takeDecision(m, visit, visit.error, outcome.output)
     if (stepOf(m, visit).compensate) m.update(visit, { effect: { output: outcome.output } })
-    if (child.kind === 'call' && !isRepeatable(m, child)) m.update(visit, { answered: { output: outcome.output } })
-    checkOutput(m, visit, { output: outcome.output, writes: outcome.writes })
+    const result = { output: outcome.output, writes: outcome.writes }
+    keepAnswer(m, visit, child, result)
+    checkOutput(m, visit, result)
   },
 
   onTimer(m, visit) {
@@ -140,7 +177,7 @@ export const visit: Behaviour<Visit> = {
 
   onError: recover,
 
-  catches: (m, visit, error) => findRecoveryIndex(m, visit, error) >= 0,
+  catches: (m, visit, error, culprit) => findRecoveryIndex(m, visit, error, visitOf(m, culprit)) >= 0,
 
   halt(m, visit, cause) {
     registerCompensationIfAffected(m, visit, cause)
@@ -150,16 +187,8 @@ export const visit: Behaviour<Visit> = {
   },
 
   resume(m, visit) {
-    if (
-      visit.phase === 'failed' &&
-      visit.answered &&
-      visit.activeFallback === undefined &&
-      visit.error?.code !== 'governance_rejected'
-    ) {
-      // The call succeeded and a later part of the node failed, so resume from its result without calling again.
-      m.update(visit, { phase: 'answered', startedAt: m.now, used: undefined })
-      emitStarted(m, visit, stepOf(m, visit))
-    } else if (visit.phase === 'failed' || hasFailedFallback(m, visit)) {
+    if (visit.phase === 'failed') resumeFailed(m, visit)
+    else if (hasFailedFallback(m, visit)) {
       m.cancelChildren(visit)
       startOver(m, visit)
     } else if (visit.phase === 'backoff') tryAgain(m, visit)

@@ -178,6 +178,7 @@ function buildBody(node: NodeDefinition, place: Place, role: Role): Body {
         type: 'compute',
         protocol: place.at('protocol').refer('protocols', node.protocol),
         input: inputOf(node, place, role),
+        written: node.with,
       }
     case 'transform':
       return { type: 'transform', value: place.at('value').template(node.value ?? null) }

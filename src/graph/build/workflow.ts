@@ -47,6 +47,7 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
     name,
     description,
     intents,
+    effectsOnce: definition.effects === 'once',
     refusesEarlyIntents: definition.early_intents === 'refuse',
     input: place.at('input').schema(definition.input),
     channels: build.channels,

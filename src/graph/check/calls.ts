@@ -78,25 +78,3 @@ export function checkConversationChannels({ body, path }: Step, known: Known, re
     `"${called?.name}" has the conversation-scoped channel "${channelName}", which starts from its default in a subgraph and is not carried over. Declare it here, and pass it in`,
   )
 }
-
-function stepsInside({ body }: Step): Step[] {
-  if (body.type === 'map') return [body.each]
-  if (body.type === 'parallel') return body.branches.map(([, branch]) => branch)
-  return body.type === 'inline' ? [...body.graph.nodes.values()].map(({ step }) => step) : []
-}
-
-/** Retrying a node that holds others starts each of them anew, with a new idempotency key. */
-export function checkWholeRetries(step: Step, known: Known, report: Report): void {
-  const retry = step.recovery.find(({ type }) => type === 'retry')
-  const inside = retry ? stepsInside(step) : []
-  for (const inner of inside) {
-    const manifest = inner.body.type === 'compute' ? known.manifests?.get(inner.body.protocol) : undefined
-    inside.push(...stepsInside(inner))
-    if (!retry || !manifest || manifest.idempotent || manifest.name === 'http_request') continue
-    report.warn(
-      retry.path,
-      `this retry runs everything inside again, so a finished call to "${manifest.name}", which is not idempotent, would be made twice. Put the retry on the node that may fail`,
-    )
-    return
-  }
-}

@@ -1,5 +1,5 @@
 import type { Catalog } from '../../catalog/catalog.ts'
-import { workflowOf } from '../../catalog/resolve.ts'
+import { ifReadable, workflowOf } from '../../catalog/resolve.ts'
 import type { ConversationService } from '../../conversation/service.ts'
 import type { OpenTransaction } from '../../conversation/transactions.ts'
 import type { Remote } from '../../platform/rpc.ts'
@@ -28,7 +28,7 @@ async function startersOf(catalog: Catalog): Promise<Starter[]> {
     .sort((a, b) => Number(a.bundled ?? false) - Number(b.bundled ?? false))
   const starters = await Promise.all(
     listings.map(async ({ name, version, description = '', intents = [] }) => {
-      const { input } = workflowOf(await catalog.definition('workflows', name, version))
+      const { input } = ifReadable(workflowOf, await catalog.definition('workflows', name, version)) ?? {}
       return intents.map(({ domain, operation }) => ({ domain, operation, workflow: name, description, input }))
     }),
   )

@@ -1,0 +1,17 @@
+// Plays schedules of the ledger simulation: npm run simulate -- [count] [first]
+import { simulate } from '../test/unit/ledger/play.ts'
+
+const BATCH = 10_000
+const [count = 100_000, first = 0, ...rest] = process.argv.slice(2).map(Number)
+if (rest.length > 0 || ![count, first].every((number) => Number.isSafeInteger(number) && number >= 0)) {
+  console.error('Usage: npm run simulate -- [count] [first], with whole numbers')
+  process.exit(2)
+}
+
+const totals: Record<string, number> = {}
+for (let done = 0; done < count; done += BATCH) {
+  const batch = simulate(first + done, Math.min(BATCH, count - done))
+  for (const [name, amount] of Object.entries(batch)) totals[name] = (totals[name] ?? 0) + amount
+  console.error(`${totals.schedules} of ${count}`)
+}
+console.log('No fault was found.', totals)

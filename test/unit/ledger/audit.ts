@@ -1,0 +1,92 @@
+// What must hold of a run, judged by the service's ledger and by what callers can see. The engine's records play no part.
+
+const isUndo = ({ protocol }) => protocol.endsWith('undo')
+const isWithin = (id, outer) => id === outer || id.startsWith(`${outer}/`)
+const labelsOf = ({ id }) => id.split('/')
+
+export function ensure(holds, problem) {
+  if (!holds) throw new Error(typeof problem === 'function' ? problem() : problem)
+}
+
+const describe = ({ protocol, id, path, heard }) => `${protocol} for ${id} at ${path} (heard: ${heard})`
+
+/** Whether the author has a step, on the node or around it, whose `codes` allow doing this effect's work again. */
+function isNamedByAuthor({ named }, first, second) {
+  const isUnknown = first.heard === 'nothing' && !first.isIdempotent
+  return named.some(({ label, type, codes }) => {
+    if (!labelsOf(first).includes(label) || (isUnknown && !codes.includes('outcome_unknown'))) return false
+    // A retry never repeats what went well. A fallback may replace a whole group.
+    return type === 'fallback' ? second.path.includes('.fallback') : first.heard !== 'success'
+  })
+}
+
+/** Called for each effect as it happens. `approvals` counts the approvals that are not used up, by id. */
+export function auditEffect({ ledger }, facts, effect, approvals) {
+  if (effect.protocol === 'gated') {
+    ensure(
+      approvals[effect.id]-- > 0 || ledger.some((other) => other.id === effect.id && other.isReleased),
+      () => `${describe(effect)} was not approved`,
+    )
+    return
+  }
+  for (const earlier of ledger) {
+    if (earlier === effect || isUndo(earlier) !== isUndo(effect) || earlier.isReleased) continue
+    // Without `effects: once`, all that is promised is that a call of unknown outcome is not made again.
+    const mayRepeat =
+      !facts.isOnce && (earlier.heard !== 'nothing' || earlier.isIdempotent || /\/\w+\[\d\]/.test(earlier.path))
+    const isSame = isUndo(effect) ? earlier.key === effect.key : isSameBusiness(earlier, effect)
+    if (!isSame || mayRepeat || isNamedByAuthor(facts, earlier, effect)) continue
+    throw new Error(`an effect happened twice: ${describe(earlier)}, then ${describe(effect)}`)
+  }
+}
+
+function isSameBusiness(first, second) {
+  if (isWithin(first.id, second.id) || isWithin(second.id, first.id)) return true
+  // A fallback that is a subgraph replaces all the work of its node, and of any fallback before it.
+  const at = second.id.lastIndexOf('/instead/')
+  const fallbackOf = ({ id }) => id.slice(0, at + '/instead/'.length)
+  return at >= 0 && isWithin(first.id, second.id.slice(0, at)) && fallbackOf(first) !== fallbackOf(second)
+}
+
+/** Called each time that the run ends without completing. */
+export function auditFailure({ sends, ledger }, facts, { details }) {
+  const unknown = new Set(details?.unknown?.map(({ path }) => path))
+  const notUndone = details?.compensation?.map(({ path }) => path) ?? []
+  const undos = sends.filter(isUndo)
+
+  for (const effect of ledger) {
+    const isKnown = sends.some((send) => send.key === effect.key && ['success', 'trouble'].includes(send.heard))
+    ensure(isKnown || unknown.has(effect.path), () => `${describe(effect)} is not listed as unknown`)
+    if (isUndo(effect)) continue
+    const labels = labelsOf(effect)
+    // Without the key, a group that did not complete is not compensated as a whole.
+    const owners = labels.filter(
+      (label, at) => facts.compensated.has(label) && (facts.isOnce || at === labels.length - 1),
+    )
+    for (const label of owners) {
+      const id = labels.slice(0, labels.indexOf(label) + 1).join('/')
+      ensure(
+        undos.some((undo) => undo.id === id),
+        () => `${describe(effect)} was not compensated by ${label}`,
+      )
+    }
+  }
+
+  for (const undo of undos) {
+    const isDone = undos.some((other) => other.key === undo.key && other.heard === 'success')
+    const isListed = notUndone.some((path) => undo.path.startsWith(path))
+    ensure(
+      isDone || isListed || undos.some((other) => other.key === undo.key && other.result?.output),
+      () => `${describe(undo)} failed, and is not listed`,
+    )
+    if (!facts.compensated.get(labelsOf(undo).at(-1)).isPlain) continue
+    const mayHaveActed = (send) =>
+      !isUndo(send) && send.id === undo.id && send.heard !== 'no' && (send.hasLeft || send.crashed)
+    ensure(sends.some(mayHaveActed), () => `${describe(undo)} undoes a call that was refused or never sent`)
+  }
+
+  for (const path of unknown) {
+    const isUnanswered = (send) => send.path === path && send.heard === 'nothing' && (send.hasLeft || send.crashed)
+    ensure(sends.some(isUnanswered), () => `${path} is listed as unknown, but was answered or never sent`)
+  }
+}
