@@ -9,9 +9,17 @@ if (rest.length > 0 || ![count, first].every((number) => Number.isSafeInteger(nu
 }
 
 const totals: Record<string, number> = {}
+let faults = 0
+
+function onFault(error: Error) {
+  faults++
+  console.log(error.message)
+}
+
 for (let done = 0; done < count; done += BATCH) {
-  const batch = simulate(first + done, Math.min(BATCH, count - done))
+  const batch = simulate(first + done, Math.min(BATCH, count - done), { onFault })
   for (const [name, amount] of Object.entries(batch)) totals[name] = (totals[name] ?? 0) + amount
   console.error(`${totals.schedules} of ${count}`)
 }
-console.log('No fault was found.', totals)
+console.log({ ...totals, faults })
+process.exitCode = faults > 0 ? 1 : 0

@@ -106,6 +106,7 @@ class Schedule {
     if (!this.facts.isOnce && this.hasEscalated) for (const send of this.service.sends) send.isReleased = true
     const isProtected = (send) =>
       !send.isIdempotent &&
+      (send.hasLeft || send.crashed) &&
       (resendUnknown ? send.wasCut : error.code === 'outcome_unknown' && !send.path.includes('.fallback'))
     this.resending = new Set(asked.filter(isProtected).map(({ key }) => key))
     if (this.random.chance(0.5)) this.service.failureRate /= 3
@@ -176,8 +177,12 @@ class Schedule {
   }
 }
 
+function rethrow(error) {
+  throw error
+}
+
 /** Plays the schedules with these numbers, and counts what happened in them. A number always gives the same schedule. */
-export function simulate(from, count, { usesJournal = false } = {}) {
+export function simulate(from, count, { usesJournal = false, onFault = rethrow } = {}) {
   const totals = { schedules: 0, completed: 0, failed: 0, cancelled: 0, calls: 0, effects: 0, retries: 0, crashes: 0 }
   let workflow = null
   for (let number = from; number < from + count; number++) {
@@ -187,7 +192,7 @@ export function simulate(from, count, { usesJournal = false } = {}) {
     try {
       totals[schedule.play()]++
     } catch (cause) {
-      throw Object.assign(new Error(`schedule ${number}: ${cause.message}`, { cause }), { number, workflow, schedule })
+      onFault(new Error(`schedule ${number}: ${cause.message}`, { cause }), { number, workflow, schedule })
     }
     totals.schedules++
     totals.calls += schedule.service.sends.length
