@@ -2,6 +2,7 @@ name: beckn_step
 description: >-
   One step of a Beckn transaction, shared by mobility, retail and food. Waits for an intent that fits the stage, or for
   news from the seller, acts on it, replies, and gives back the booking as it then stands.
+effects: once
 input:
   type: object
   required: [domain, search, booking]

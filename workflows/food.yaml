@@ -2,6 +2,7 @@ name: food
 description: Order food over Beckn, from a search to a confirmed order and beyond.
 intents: [{ domain: food, operation: search }]
 early_intents: refuse
+effects: once
 input:
   type: object
   anyOf: [{ required: [dish] }, { required: [restaurant] }]

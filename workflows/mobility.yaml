@@ -2,6 +2,7 @@ name: mobility
 description: Book a ride over Beckn, from a search to a confirmed order and beyond.
 intents: [{ domain: mobility, operation: search }]
 early_intents: refuse
+effects: once
 input:
   type: object
   required: [origin, destination]

@@ -1,5 +1,6 @@
 name: release
 description: Check a version, ask a person, deploy it, and roll it back if it is not healthy.
+effects: once
 input:
   type: object
   required: [service, version]

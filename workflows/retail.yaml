@@ -2,6 +2,7 @@ name: retail
 description: Buy a product over Beckn, from a search to a confirmed order and beyond.
 intents: [{ domain: retail, operation: search }]
 early_intents: refuse
+effects: once
 input:
   type: object
   required: [product]

@@ -7,7 +7,7 @@ import type { Known } from './calls.ts'
 const REMEDY = 'Add `effects: once` to the workflow, or say `read_only: true` of a call that changes nothing'
 
 /** Finds, for a step, the name of something that it may call and that is not read-only. */
-function effectFinder({ manifests, subgraphs, ...known }: Known) {
+export function effectFinder({ manifests, subgraphs, ...known }: Known) {
   const roles = known.roleDefinitions ?? known.cast
   const found = new Map<Step, string | undefined>()
 
