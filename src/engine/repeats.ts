@@ -2,7 +2,7 @@ import { type Body, holdsNodes, type Recovery } from '../graph/plan.ts'
 import { stepOf } from './context.ts'
 import { effectsOf, isIdempotentCall, isOnce } from './effects.ts'
 import type { Machine } from './machine.ts'
-import type { Visit } from './records.ts'
+import type { Effects, Visit } from './records.ts'
 
 // Whether failed work may be done again, given what its calls have already done.
 
@@ -40,14 +40,22 @@ function mayAttemptAgain(m: Machine, visit: Visit, isNamed: boolean): boolean {
   return body.type !== 'compute' || isNamed || (visit.activeFallback === undefined && visit.callEnding !== 'done')
 }
 
+/** A fallback that no `codes` asked for also answers for the effects of the node that it replaces. */
+function effectsToAnswerFor(m: Machine, visit: Visit): Effects | undefined {
+  const replaced = m.task(visit.parent)
+  if (replaced?.kind !== 'visit' || stepOf(m, replaced).recovery[replaced.activeFallback ?? -1]?.codes)
+    return effectsOf(m, visit)
+  return effectsToAnswerFor(m, replaced)
+}
+
 /**
  * Whether a `retry` or `fallback` of `visit`, which matches the error, may be taken. `failed` is the visit where the
  * error arose: `visit` itself, or one inside it.
  */
 export function mayRepeat(m: Machine, visit: Visit, recovery: Recovery, failed: Visit): boolean {
-  const effects = effectsOf(m, visit)
-  if (!effects) return true
   const body = activeBodyOf(m, visit)
+  const effects = isAgent(body) ? effectsToAnswerFor(m, visit) : effectsOf(m, visit)
+  if (!effects) return true
   const isNamed = recovery.codes !== undefined
   if (recovery.type === 'retry' && isOnce(m, visit)) return mayAttemptAgain(m, failed, isNamed)
 

@@ -13,6 +13,6 @@ it('does the same when each restart reads the journal', () => {
 }, 120_000)
 
 // Schedules that have met a fault which the first 2,300 miss.
-it.each([3245, 3592, 6705])('holds in schedule %i', (number) => {
+it.each([3245, 3592, 6705, 134486])('holds in schedule %i', (number) => {
   expect(simulate(number, 1).schedules).toBe(1)
 })

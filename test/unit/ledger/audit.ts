@@ -55,8 +55,10 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
   const undos = sends.filter(isUndo)
 
   for (const effect of ledger) {
-    const isKnown = sends.some((send) => send.key === effect.key && ['success', 'trouble'].includes(send.heard))
-    ensure(isKnown || unknown.has(effect.path), () => `${describe(effect)} is not listed as unknown`)
+    // Sends with one key are one call, though an agent may repeat it at another path.
+    const isAccountedFor = ({ key, heard, path }) =>
+      key === effect.key && (['success', 'trouble'].includes(heard) || unknown.has(path))
+    ensure(sends.some(isAccountedFor), () => `${describe(effect)} is not listed as unknown`)
     if (isUndo(effect)) continue
     const labels = labelsOf(effect)
     // Without the key, a group that did not complete is not compensated as a whole.

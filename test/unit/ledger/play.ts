@@ -57,7 +57,7 @@ class Schedule {
           mayCutResend || command.timedOut || !send?.isResend,
           () => `/retry cut off the call that it resent, at ${send.path}`,
         )
-        if (send) send.wasCut = true
+        if (send) send.wasCut = !command.timedOut
         this.calls.delete(command.call)
       } else if (command.type === 'call') {
         const send = this.service.accept(command)
@@ -102,11 +102,13 @@ class Schedule {
         heard === 'nothing' && listed.has(path) && (resendUnknown || node.startsWith(error.node)),
     )
     for (const send of asked) send.isReleased = true
-    // Without the key, a group that failed after an escalation is the failed node, and runs again as a whole.
-    if (!this.facts.isOnce && this.hasEscalated) for (const send of this.service.sends) send.isReleased = true
+    // Without the key, a group that fails after an escalation or a `use` is the failed node, and runs again as a whole.
+    const mayBeGroup = this.hasEscalated || error.code === 'expression_error'
+    if (!this.facts.isOnce && mayBeGroup) for (const send of this.service.sends) send.isReleased = true
     const isProtected = (send) =>
       !send.isIdempotent &&
       (send.hasLeft || send.crashed) &&
+      this.service.sends.findLast(({ key }) => key === send.key) === send &&
       (resendUnknown ? send.wasCut : error.code === 'outcome_unknown' && !send.path.includes('.fallback'))
     this.resending = new Set(asked.filter(isProtected).map(({ key }) => key))
     if (this.random.chance(0.5)) this.service.failureRate /= 3
@@ -173,7 +175,12 @@ class Schedule {
     if (value.action === 'retry')
       for (const send of this.service.sends)
         if (`${send.path}/`.replace(/[.[]/g, '/').startsWith(`${path}/`.replace(/[.[]/g, '/'))) send.isReleased = true
-    this.tell({ type: 'answer', request: id, value })
+    try {
+      this.tell({ type: 'answer', request: id, value })
+    } catch (thrown) {
+      // Its deadline has passed, and the run has yet to get to that.
+      if (thrown.error?.code !== 'request_closed' || !this.simulation.hasWork) throw thrown
+    }
   }
 }
 
