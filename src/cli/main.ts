@@ -69,6 +69,15 @@ function buildProgram(exit: (code: number) => void): Command {
   remote('cancel <run>', 'cancel a run').action(async (id, options) =>
     exit(await (await import('./run.ts')).cancel(id, options)),
   )
+  remote('retry <run>', 'continue a failed run from its failure, then follow it')
+    .option('--resend-unknown', 'resend every call that the failure cut off, though each may then act twice')
+    .option('-d, --detach', "print the run's id and do not wait")
+    .action(async (id, options) => exit(await (await import('./run.ts')).retry(id, options)))
+  remote('fork <run>', "start a new run from one of a run's events, then follow it; later calls act again")
+    .requiredOption('--at <seq>', 'the event to go on from, as `rondo events` numbers them', atLeast(1))
+    .option('-s, --state <json>', 'new values by channel: JSON, @file, or - for standard input')
+    .option('-d, --detach', "print the new run's id and do not wait")
+    .action(async (id, options) => exit(await (await import('./run.ts')).fork(id, options)))
   remote('runs', 'list runs, newest first')
     .addOption(new Option('--status <status>', 'only those with this status').choices(STATUSES))
     .option('--workflow <name>', 'only those of this workflow')

@@ -1,3 +1,4 @@
+import { isObject } from '../base/json.ts'
 import type { Client, Run } from '../client/index.ts'
 import { readDefinition } from './definitions.ts'
 import { examine, isSound, printFindings } from './findings.ts'
@@ -10,11 +11,23 @@ import { EXIT, isWatched, misuse, notes, results, Stop } from './terminal.ts'
 import { jsonOf } from './values.ts'
 import { conclude, watch } from './watch.ts'
 
-export interface RunOptions extends ServerOptions {
+interface StartOptions extends ServerOptions {
+  detach?: boolean
+}
+
+export interface RunOptions extends StartOptions {
   input?: string
   conversation?: string
   user?: string
-  detach?: boolean
+}
+
+export interface RetryOptions extends StartOptions {
+  resendUnknown?: boolean
+}
+
+export interface ForkOptions extends StartOptions {
+  at: number
+  state?: string
 }
 
 async function publishFile(client: Client, path: string): Promise<{ workflow: string; version?: string }> {
@@ -51,15 +64,30 @@ function printBriefly(run: Run, line: string, options: ServerOptions): number {
   return EXIT.ok
 }
 
+async function followUnlessDetached(client: Client, started: Run, options: StartOptions): Promise<number> {
+  if (options.detach) return printBriefly(started, started.id, options)
+  if (isWatched()) notes.line(`run ${started.id}${started.status === 'queued' ? ' is queued' : ''}`, 'dim')
+  return followToEnd(client, started.id, options)
+}
+
 export async function run(target: string, options: RunOptions): Promise<number> {
   const client = connect(options)
   const input = options.input === undefined ? undefined : await jsonOf(options.input, 'the input')
   const which = isPath(target) ? await publishFile(client, target) : { workflow: target }
   const { conversation: conversation_id, user: user_id } = options
-  const started = await client.runs.start({ ...which, input, conversation_id, user_id })
-  if (options.detach) return printBriefly(started, started.id, options)
-  if (isWatched()) notes.line(`run ${started.id}${started.status === 'queued' ? ' is queued' : ''}`, 'dim')
-  return followToEnd(client, started.id, options)
+  return followUnlessDetached(client, await client.runs.start({ ...which, input, conversation_id, user_id }), options)
+}
+
+export async function retry(id: string, options: RetryOptions): Promise<number> {
+  const client = connect(options)
+  return followUnlessDetached(client, await client.runs.retry(id, { resendUnknown: options.resendUnknown }), options)
+}
+
+export async function fork(id: string, options: ForkOptions): Promise<number> {
+  const client = connect(options)
+  const state = options.state === undefined ? {} : await jsonOf(options.state, 'the state')
+  if (!isObject(state)) throw misuse(`the state must be an object of channels, as in '{"total": 100}'`)
+  return followUnlessDetached(client, await client.runs.fork(id, { at: options.at, state }), options)
 }
 
 export const attach = (id: string, options: ServerOptions): Promise<number> =>

@@ -1,5 +1,6 @@
 import { stringifyJson } from '../base/json-text.ts'
 import type { Client, OpenRequest, Run } from '../client/index.ts'
+import { unknownCallsIn } from '../client/unknown-calls.ts'
 import type { Progress } from './progress.ts'
 import { askFor, Unanswered } from './prompt.ts'
 import { explainRefusal, isRefusal, nextCommand, type ServerOptions } from './server.ts'
@@ -73,12 +74,27 @@ export async function watch(id: string, watching: WatchOptions): Promise<Run> {
   }
 }
 
+function showUnknownCalls({ id, status, error }: Run, options: ServerOptions) {
+  const { paths, omitted } = unknownCallsIn(error)
+  if (paths.length === 0) return
+  notes.line('These calls may or may not have taken effect. Check with their services:', 'yellow')
+  for (const path of paths) notes.line(`  ${path}`)
+  if (omitted > 0) notes.line(`  and ${omitted} more`)
+  if (status !== 'failed') return
+  const retry = (...flags: string[]) => nextCommand(options, 'retry', id, ...flags)
+  notes.line('Unless the run was compensated, it can go on. A call that is resent may act twice.')
+  notes.line(`  to resend only the call that failed the run, and idempotent ones: ${retry()}`)
+  notes.line(`  to resend every call that the failure cut off, too: ${retry('--resend-unknown')}`)
+}
+
 /** Says why a run has not completed and what to do about it, and gives the exit code. */
-export function conclude({ id, status, error, waiting }: Run, options: ServerOptions): number {
+export function conclude(run: Run, options: ServerOptions): number {
+  const { id, status, error, waiting } = run
   if (status === 'completed') return EXIT.ok
   if (status === 'failed' || status === 'cancelled') {
     const where = error?.node ? ` at ${error.node}` : ''
     notes.line(`run ${id} ${status}${where}${error ? `: ${error.code}: ${error.message}` : ''}`, 'red')
+    showUnknownCalls(run, options)
     return EXIT.failed
   }
   notes.line(`run ${id} is ${status}`, 'yellow')

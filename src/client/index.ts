@@ -71,7 +71,7 @@ export function createClient(options: ClientOptions) {
         act(id, 'answers', { request_id: requestId, value }, more),
       signal: (id: string, name: string, data?: Json, more?: CallOptions) => act(id, 'signals', { name, data }, more),
       cancel: (id: string, more?: CallOptions) => act(id, 'cancel', {}, more),
-      /** With `resendUnknown`, every call whose outcome is unknown is sent again, though each may have had its effect. */
+      /** With `resendUnknown`, every call that the failure cut off is sent again, though each may have had its effect. */
       retry: (id: string, { resendUnknown, ...more }: CallOptions & { resendUnknown?: boolean } = {}) =>
         act(id, 'retry', { resend_unknown: resendUnknown }, more),
       fork: (id: string, from: { at: number; state?: JsonObject }, more?: CallOptions) => act(id, 'fork', from, more),

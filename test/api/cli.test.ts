@@ -7,7 +7,7 @@ import { afterAll, describe, expect, it } from 'vitest'
 import { stringify } from 'yaml'
 import { calls, startRig } from '../support/agent-rig.ts'
 import { until } from '../support/client.ts'
-import { startService } from '../support/service.ts'
+import { reply, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
 
 const root = resolve(import.meta.dirname, '../..')
@@ -215,6 +215,57 @@ describe('run', () => {
   })
 })
 
+describe('retry and fork', () => {
+  it('lists calls of unknown outcome, and resends them all only when told to', async ({ onTestFinished }) => {
+    const service = await startService()
+    onTestFinished(service.stop)
+    const held = ['/a', '/b'].map(service.hold)
+    service.on('/check', () => Promise.all(held.map(({ arrived }) => arrived())).then(() => reply(400)))
+    const names = ['a', 'b', 'check']
+    const post = (name) => ({
+      type: 'compute',
+      protocol: 'http_request',
+      with: { url: `${service.url}/${name}`, body: {} },
+    })
+    const branches = Object.fromEntries(names.map((name) => [name, post(name)]))
+    await rondo.publish('workflows', chain('pay', { all: { type: 'parallel', branches } }, { output: 'paid' }))
+    const counts = () => names.map((name) => service.callsTo(`/${name}`).length)
+
+    const failed = await cli(['run', 'pay'])
+    expect(failed).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining(':\n  all/a\n  all/b\n') })
+    const [, id] = /cut off, too: rondo retry (\S+) --resend-unknown\n/.exec(failed.stderr)
+    for (const name of names) service.on(`/${name}`, () => ({}))
+
+    const again = await cli(['retry', id, '--json'])
+    expect([again.code, JSON.parse(again.stdout).error.code, counts()]).toEqual([1, 'outcome_unknown', [1, 1, 2]])
+    expect(await cli(['retry', id, '--resend-unknown'])).toEqual({ code: 0, stdout: '"paid"\n', stderr: '' })
+    expect(counts()).toEqual([2, 2, 2])
+    expect(await cli(['retry', id])).toMatchObject({ code: 1, stderr: expect.stringContaining('only a failed run') })
+  })
+
+  it('retries without waiting, and says nothing of unknown calls if there are none', async () => {
+    const stop = { type: 'fail', code: 'odd', message: 'no' }
+    await rondo.publish('workflows', chain('odd', { stop }))
+    const { id } = await rondo.run('odd')
+    expect(await cli(['retry', id, '-d'])).toEqual({ code: 0, stdout: `${id}\n`, stderr: '' })
+    expect(await cli(['attach', id])).toEqual({ code: 1, stdout: '', stderr: `run ${id} failed at stop: odd: no\n` })
+  })
+
+  it('forks at an event, with the state that it had or another', async () => {
+    const add = (total) => ({ type: 'transform', set: { total } })
+    const rest = { state: { total: { reducer: 'sum', default: 0 } }, output: '${ state.total }' }
+    await rondo.publish('workflows', chain('tally', { one: add(1), ten: add(10) }, rest))
+    const { id } = await rondo.run('tally')
+    const fork = ['fork', id, '--at', '3']
+    expect(await cli(fork)).toEqual({ code: 0, stdout: '11\n', stderr: '' })
+    expect((await cli([...fork, '--state', '{"total": 100}'])).stdout).toBe('110\n')
+    const detached = (await cli([...fork, '-s', '-', '-d'], { input: '{"total": 5}' })).stdout.trim()
+    expect((await rondo.settled(detached)).output).toBe(15)
+    const refused = await cli([...fork, '-s', '{"totl": 1}', '--json'])
+    expect([refused.code, JSON.parse(refused.stdout).error.code]).toEqual([1, 'invalid_state'])
+  })
+})
+
 describe('runs, events and chat', () => {
   it('lists, follows and cancels a detached run', async () => {
     const id = (await cli(['run', 'listen', '-d', '-c', 'mine'])).stdout.trim()
@@ -249,6 +300,8 @@ describe('mistakes', () => {
     [['validate', 'nowhere'], 2, 'no file or folder nowhere'],
     [['run', 'echo', '-i', '{n:1}'], 2, 'the input is not JSON'],
     [['runs', '--url', 'localhost'], 2, 'must look like'],
+    [['fork', 'any'], 2, '--at <seq>'],
+    [['fork', 'any', '--at', '1', '-s', '[]'], 2, 'an object of channels'],
     [['run', 'ecoh'], 1, 'Did you mean "echo"'],
   ])('%j exits with %i', async (args, code, message) => {
     expect(await cli(args)).toEqual({ code, stdout: '', stderr: expect.stringContaining(message) })

@@ -138,6 +138,34 @@ it('shows each failed attempt, retries the run, and cancels it', async () => {
   await node(page, 'nap', 'cancelled').waitFor()
 })
 
+it('lists calls of unknown outcome before a retry, and resends them all only by choice', async () => {
+  const held = service.hold('/charge')
+  service.on('/stock', () => held.arrived().then(() => reply(400)))
+  const charge = { ...call('/charge'), with: { url: `${service.url}/charge`, body: {} } }
+  const both = { type: 'parallel', branches: { charge, stock: call('/stock') } }
+  const page = await browser.open(`/runs/${await start('unsure', { both })}`)
+  await runIs(page, 'failed')
+  held.release()
+
+  await button(page, 'Retry').click()
+  expect(await page.getByRole('dialog').getByRole('listitem').allTextContents()).toEqual(['both/charge'])
+  await button(page, 'Retry run').click()
+  await expect.poll(() => service.callsTo('/stock').length).toBe(2)
+  await part(page, 'Timeline')
+    .getByRole('button', { name: /stock.* failed/ })
+    .nth(1)
+    .waitFor()
+  await runIs(page, 'failed')
+  expect(service.callsTo('/charge')).toHaveLength(1)
+
+  service.on('/stock', () => ({}))
+  await button(page, 'Retry').click()
+  await page.getByRole('checkbox', { name: 'Also resend every call' }).check()
+  await button(page, 'Retry run').click()
+  await runIs(page, 'completed')
+  expect(service.callsTo('/charge')).toHaveLength(2)
+})
+
 it('renders only what is in sight of 10,000 events and a megabyte of output', async () => {
   const each = { type: 'transform', value: 'x'.repeat(200) }
   const id = await start(

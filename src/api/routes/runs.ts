@@ -141,7 +141,7 @@ export const runRoutes = [
       resend_unknown: z
         .boolean()
         .optional()
-        .describe('Sends every call whose outcome is unknown again, though each may have had its effect'),
+        .describe('Resends every call that the failure cut off, though each may have had its effect'),
     }),
     (body) => ({ type: 'retry', resendUnknown: body.resend_unknown }),
   ),

@@ -29,7 +29,7 @@ export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; 
     onSuccess: ({ id }) => navigate(`/runs/${encodeURIComponent(id)}`),
   })
   return (
-    <dialog ref={show} className="card fork" aria-labelledby="fork-title" onClose={onClose}>
+    <dialog ref={show} className="card run-dialog" aria-labelledby="fork-title" onClose={onClose}>
       <form method="dialog" className="stack">
         <h2 id="fork-title">Fork at event {at}</h2>
         <p className="muted">

@@ -1,10 +1,13 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query'
+import { useState } from 'react'
 import { Link } from 'wouter'
 import type { Run } from '../../client/index.ts'
+import { unknownCallsIn } from '../../client/unknown-calls.ts'
 import { api } from '../api.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'
+import { RetryDialog } from './RetryDialog.tsx'
 import { useDefinition } from './RunGraph.tsx'
 import { runKey } from './useRunLog.ts'
 
@@ -15,9 +18,12 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
   const queries = useQueryClient()
   const definition = useDefinition(run).data
   const action = useMutation({
-    mutationFn: (name: 'cancel' | 'retry') => api.runs[name](id),
+    mutationFn: (send: () => Promise<Run>) => send(),
     onSettled: () => queries.invalidateQueries({ queryKey: runKey(id) }),
   })
+  const [isAsking, setIsAsking] = useState(false)
+  const unknown = unknownCallsIn(run.error)
+  const retry = (resendUnknown?: boolean) => action.mutate(() => api.runs.retry(id, { resendUnknown }))
   const source = definition?.isChat
     ? `/chat/${encodeURIComponent(conversation_id)}`
     : `/workflows/${encodeURIComponent(workflow)}`
@@ -34,7 +40,7 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
               type="button"
               className="danger"
               disabled={action.isPending}
-              onClick={() => action.mutate('cancel')}
+              onClick={() => action.mutate(() => api.runs.cancel(id))}
             >
               Cancel run
             </button>
@@ -44,7 +50,7 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
               type="button"
               className="primary"
               disabled={action.isPending}
-              onClick={() => action.mutate('retry')}
+              onClick={() => (unknown.paths.length > 0 ? setIsAsking(true) : retry())}
             >
               Retry
             </button>
@@ -68,6 +74,7 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
         </ul>
       </div>
       <ErrorBox error={action.error} />
+      {isAsking && <RetryDialog unknown={unknown} onRetry={retry} onClose={() => setIsAsking(false)} />}
     </>
   )
 }
