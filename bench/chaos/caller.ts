@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Untyped } from '../../test/support/client.ts'
 import type { Rondo } from '../../test/support/server.ts'
 
+export type Caller = ReturnType<typeof createCaller>
+
 export const isEnding = ({ type }: Untyped): boolean => /^run\.(completed|failed|cancelled)$/.test(type)
 
 /** A client that repeats whatever a crash cuts off, as the API asks of its callers. */
@@ -26,12 +28,13 @@ export function createCaller(rondo: Rondo) {
     })
   }
 
-  /** Adds a run's events to `seen` as they are streamed, until its last one. */
-  function follow(id: string, seen: Untyped[]) {
+  /** Adds a run's events to `seen` as they are streamed, until `isComplete`. */
+  function follow(id: string, seen: Untyped[], isComplete: () => boolean) {
     return persist(async () => {
       const headers = { 'last-event-id': String(seen.at(-1)?.seq ?? 0) }
-      for await (const { data } of (await rondo.stream(`/v1/runs/${id}/events`, { headers })).events) seen.push(data)
-      return seen.some(isEnding) || undefined
+      for await (const { data } of (await rondo.stream(`/v1/runs/${id}/events`, { headers })).events)
+        if (data.type !== 'node.delta') seen.push(data)
+      return isComplete() || undefined
     })
   }
 

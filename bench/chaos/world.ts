@@ -6,10 +6,10 @@ import { type Call, reply, startService } from '../../test/support/service.ts'
 export type Receipt = { work: string; delivery: number }
 export type World = Awaited<ReturnType<typeof startWorld>>
 
-const LONGEST_CALL_MS = 300
+export const LONGEST_CALL_MS = 300
 
 /** The service that the runs call. It counts the requests for each piece of work, and takes the runs' callbacks. */
-export async function startWorld(random: () => number, onCallback: (event: Untyped) => void) {
+export async function startWorld(random: () => number, onCallback: (event: Untyped, workflow?: string) => void) {
   const requests = new Map<string, Call[]>()
   const finished = new Map<string, number>()
   const counts = { arrived: 0, open: 0 }
@@ -35,7 +35,7 @@ export async function startWorld(random: () => number, onCallback: (event: Untyp
     '/flaky': serve,
     '/unsafe': serve,
     '/callback': (call) => {
-      onCallback(call.body)
+      onCallback(call.body, call.query.workflow)
       return {}
     },
   })
