@@ -1,9 +1,9 @@
-import { type Json, own } from '../base/json.ts'
+import { isObject, type Json, own } from '../base/json.ts'
 import type { ToolTarget } from '../engine/agent-records.ts'
 import { manifestOf, workflowFrom } from '../engine/context.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
-import { isIdempotent, isReadOnly } from '../graph/manifest.ts'
+import { isIdempotent, isReadOnly, takesSafetyAsInput } from '../graph/manifest.ts'
 import type { RoleAssignment } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import { compileSchema, type Schema } from '../graph/schema.ts'
@@ -30,6 +30,22 @@ const remoteSchema = ({ input: source }: ToolOffer): Schema => ({
   problems: (value, root) => compileSchema(source).problems(value, root),
   withDefaults: (value) => value,
 })
+
+const omitSafety = (value: Json): Json => {
+  if (!isObject(value)) return value
+  const { idempotent: _, read_only: __, ...rest } = value
+  return rest
+}
+
+/** A model has no say in whether its `http_request` is safe to repeat: those members are hidden from it, and dropped. */
+function withoutSafety(schema = compileSchema({})): Schema {
+  const { source } = schema
+  return {
+    source: isObject(source) ? { ...source, properties: omitSafety(source.properties ?? {}) } : source,
+    problems: (value, root) => schema.problems(value, root),
+    withDefaults: (value) => schema.withDefaults(omitSafety(value)),
+  }
+}
 
 /** The role's MCP protocols whose servers must be asked for their tools, or for the schema of their one tool. */
 export function serversOf(m: Machine, role: Role, { allowedTools }: RoleAssignment): string[] {
@@ -63,7 +79,7 @@ export function toolsOf(
     const listed = own(discovered, protocol) ?? []
     if (implementation.type !== 'mcp' || implementation.tool) {
       const remote = listed.find(({ name }) => implementation.type === 'mcp' && name === implementation.tool)
-      const schema = input ?? (remote && remoteSchema(remote))
+      const schema = takesSafetyAsInput(manifest) ? withoutSafety(input) : (input ?? (remote && remoteSchema(remote)))
       const offered = offerOf(protocol, description ?? remote?.description, schema?.source)
       if (allows(protocol)) tools.set(protocol, { ...common, ...offered, schema, target: { protocol } })
       continue

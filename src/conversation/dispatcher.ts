@@ -1,8 +1,9 @@
 import { LIMITS } from '../base/limits.ts'
 import { factsOf, manifestOf } from '../engine/context.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
-import { isIdempotent } from '../graph/manifest.ts'
+import { isReadOnly } from '../graph/manifest.ts'
 import { type CallDependencies, perform } from '../protocols/perform.ts'
+import type { Room } from './environment.ts'
 import type { Feed } from './feed.ts'
 import type { InFlightCall, Run } from './runs.ts'
 
@@ -19,7 +20,7 @@ export class Dispatcher {
   readonly #dependencies: () => CallDependencies
   readonly #onResult: (run: Run, call: number, result: CallResult) => void
   #callsLeft = CALLS_PER_ALARM
-  /** Calls that are not idempotent, and are committed but have not left. */
+  /** Calls that are not read-only, and are committed but have not left. */
   readonly #unsent = new Set<InFlightCall>()
   readonly #onRoom: () => void
 
@@ -38,17 +39,8 @@ export class Dispatcher {
   }
 
   /** How many calls may be sent now. The engine holds back the rest, so none is committed only to wait here. */
-  get room(): number {
-    return Math.min(this.#callsLeft, this.#roomAfterAlarm)
-  }
-
-  /** Whether the next alarm would let a call go. */
-  get hasRoomAfterAlarm(): boolean {
-    return this.#roomAfterAlarm > 0
-  }
-
-  get #roomAfterAlarm() {
-    return MAX_UNSENT - this.#unsent.size
+  get room(): Room {
+    return { calls: this.#callsLeft, effects: MAX_UNSENT - this.#unsent.size }
   }
 
   onAlarm(): void {
@@ -59,7 +51,7 @@ export class Dispatcher {
     const inFlight = { controller: new AbortController(), partial: { ...command.source, text: '' }, hasLeft: false }
     run.inFlightCalls.set(command.call, inFlight)
     this.#callsLeft--
-    if (!isIdempotent(manifestOf(run.machine, command.protocol), command.input)) this.#unsent.add(inFlight)
+    if (!isReadOnly(manifestOf(run.machine, command.protocol), command.input)) this.#unsent.add(inFlight)
     this.#ctx.waitUntil(this.#perform(run, command, inFlight))
   }
 
@@ -95,7 +87,7 @@ export class Dispatcher {
       onSend: () => {
         inFlight.controller.signal.throwIfAborted()
         inFlight.hasLeft = true
-        const wasFull = !this.hasRoomAfterAlarm
+        const wasFull = this.room.effects <= 0
         if (this.#unsent.delete(inFlight) && wasFull) this.#onRoom()
       },
     }

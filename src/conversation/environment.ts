@@ -6,6 +6,9 @@ import type { Settings } from '../platform/settings.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
+/** How many calls a commit may send, and within how many of those a call that is not read-only must come. */
+export type Room = { calls: number; effects: number }
+
 type CallState = { hasLeft: boolean; partial: { text: string } }
 
 /**
@@ -18,7 +21,7 @@ export class RecordingEnvironment implements RunEnvironment {
   readonly #settings: Settings
   readonly #run: Pick<Summary, 'number' | 'workflow'>
   readonly #calls: ReadonlyMap<number, CallState>
-  #room = Number.POSITIVE_INFINITY
+  #room: Room = { calls: Number.POSITIVE_INFINITY, effects: Number.POSITIVE_INFINITY }
 
   constructor(store: Store, settings: Settings, run: Summary, calls: ReadonlyMap<number, CallState>) {
     this.#store = store
@@ -27,20 +30,18 @@ export class RecordingEnvironment implements RunEnvironment {
     this.#calls = calls
   }
 
-  /** Starts the record of a new commit, which may send `room` calls. */
-  begin(room: number): void {
+  /** Starts the record of a new commit, with the room that it has to send calls. */
+  begin(room: Room): void {
     this.reads = {}
     this.#room = room
   }
 
-  /** Whether the latest commit had a call to send, and no room for it. */
-  get waitsToSend(): boolean {
-    return this.reads.sendLimit !== undefined
-  }
-
-  maySend(count: number) {
-    if (count < (this.reads.sendLimit ?? this.#room)) return true
-    this.reads.sendLimit = count
+  /** A limit is recorded only if it holds a call back. */
+  maySend(count: number, isReadOnly: boolean) {
+    const { sendLimit = this.#room.calls, effectLimit = this.#room.effects } = this.reads
+    if (count >= sendLimit) this.reads.sendLimit = sendLimit
+    else if (count >= effectLimit && !isReadOnly) this.reads.effectLimit = effectLimit
+    else return true
     return false
   }
 

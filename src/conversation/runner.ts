@@ -5,6 +5,7 @@ import { copyRecords } from '../engine/history.ts'
 import type { Changes } from '../engine/machine.ts'
 import type { Command, Stimulus } from '../engine/messages.ts'
 import { hasEnded } from '../engine/records.ts'
+import { validateStimulus } from '../engine/stimuli.ts'
 import type { Settings } from '../platform/settings.ts'
 import type { CallDependencies } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
@@ -60,6 +61,8 @@ export class Runner {
   drive(run: Run, untimed: UntimedStimulus, budget = WORK_PER_COMMIT): void {
     const { machine, summary } = run
     const stimulus = { ...untimed, at: Math.max(Date.now(), machine.now) }
+    // Before anything is reset: a refused stimulus must not make the run forget that it waits to send.
+    validateStimulus(machine, stimulus)
     try {
       run.journal.upgrade(machine.records)
       const initial = summary.revision === 0 ? storeAll(copyRecords(machine.records)) : undefined
@@ -104,14 +107,19 @@ export class Runner {
       if (due !== undefined && due <= now) this.drive(this.runs.get(number), { type: 'wake' })
     }
     for (const run of this.runs.working())
-      if (run.environment.waitsToSend && this.#dispatcher.room > 0) this.drive(run, { type: 'wake' })
+      if (this.#canSendAfterAlarm(run) && this.#dispatcher.room.calls > 0) this.drive(run, { type: 'wake' })
     this.#pump()
+  }
+
+  /** Whether the run's latest commit had no room for a call, and an alarm makes that room. */
+  #canSendAfterAlarm({ environment: { reads } }: Run): boolean {
+    return reads.sendLimit !== undefined || (reads.effectLimit !== undefined && this.#dispatcher.room.effects > 0)
   }
 
   /** When the runs next need the alarm, apart from the watchdog. */
   get dueAt(): number {
     const working = this.runs.working()
-    const canSend = this.#dispatcher.hasRoomAfterAlarm && working.some(({ environment }) => environment.waitsToSend)
+    const canSend = working.some((run) => this.#canSendAfterAlarm(run))
     if (canSend || (this.#commitsLeft <= 0 && working.some(({ machine }) => hasWork(machine)))) return 0
     const times = [
       ...working.map(({ machine }) => machine.dueAt),

@@ -46,6 +46,7 @@ export interface ToolFields {
   call: ToolCall
   target: ToolTarget
   input: Json
+  /** `read` if the call is idempotent, whether or not it is read-only. */
   ran: 'read' | 'write'
   needsApproval?: boolean
   /** The `limits.duration` of the workflow that it runs. */

@@ -89,7 +89,7 @@ export interface RunEnvironment {
   /** The text that a call in flight has streamed. */
   streamed(call: number): string
   /** Whether a commit that has sent `count` calls may send one more. If not, the run is woken when it may. */
-  maySend(count: number): boolean
+  maySend(count: number, isReadOnly: boolean): boolean
   /** Whether a call of an earlier commit has still not left, as when it is connecting to an MCP server. */
   isUnsent(call: number): boolean
 }

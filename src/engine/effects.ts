@@ -24,7 +24,7 @@ type Sendable = Pick<Call, 'protocol' | 'input' | 'purpose'>
 export const isIdempotentCall = (m: Machine, { protocol, input, purpose }: Sendable): boolean =>
   purpose !== undefined || isIdempotent(manifestOf(m, protocol), input)
 
-const changesSomething = (m: Machine, { protocol, input, purpose }: Sendable) =>
+export const changesSomething = (m: Machine, { protocol, input, purpose }: Sendable): boolean =>
   purpose === undefined && !isReadOnly(manifestOf(m, protocol), input)
 
 const RISK: Effects[] = ['idempotent', 'done', 'unknown']
@@ -55,16 +55,20 @@ export function recordEnding(m: Machine, call: Call, ending: CallEnding, output:
   if ((ending !== 'done' && ending !== 'unknown') || !changesSomething(m, call)) return
 
   if (ending === 'unknown') listUnknown(m, call)
-  else unlist(m, call)
+  // A later success says nothing of an earlier sending, unless the service counts both as one or an operator, who has
+  // seen the list, asked for it.
+  else if (isIdempotentCall(m, call) || call.resend) unlist(m, call)
   const effects = isIdempotentCall(m, call) ? 'idempotent' : ending
   for (const visit of m.lineage(call)) {
-    // A governance check judges its node's output, and is not that node's work.
-    if (visit.kind !== 'visit' || (isCheck && visit === parent)) continue
+    if (visit.kind !== 'visit') continue
+    // A governance check is not its node's work, so it is not compensated. But a new attempt would send it again.
+    const isOwnCheck = isCheck && visit === parent
+    if (isOwnCheck && (effects === 'idempotent' || !isOnce(m, visit))) continue
     if (riskOf(effects) > riskOf(visit.effects)) m.update(visit, { effects })
     const { body, compensate } = stepOf(m, visit)
     // Without the key, a node that holds others is compensated as a whole only if it completes or its error is unknown.
     const isExempt = holdsNodes(body) && visit.activeFallback === undefined && !isOnce(m, visit)
-    if (!compensate || isExempt) continue
+    if (!compensate || isExempt || isOwnCheck) continue
     if (own.has(visit) && output !== null) m.update(visit, { effect: { output } })
     else if (!visit.effect) m.update(visit, { effect: { output: null } })
   }

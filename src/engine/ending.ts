@@ -2,13 +2,14 @@ import type { RunError } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { shortenError } from '../base/shorten.ts'
+import { sizeOf } from '../base/size.ts'
 import { compensate } from './compensation.ts'
 import type { Machine } from './machine.ts'
 import { type GraphTask, type Header, ROOT, type Status, type Task, type TaskFailure } from './records.ts'
 import { applyWrites, initialView } from './view.ts'
 
-// As many as the widest map has items.
-const MAX_LISTED = LIMITS.mapItems
+// Room for all the items of the widest map, if its name is short.
+const MAX_LISTED_BYTES = 512 * 1024
 
 /** The nearest ancestor of the task that would recover from this error. */
 export const catcherOf = (m: Machine, task: Task, error: RunError): Task | undefined =>
@@ -56,7 +57,13 @@ export function endRun(
   failed: FailedCompensations = m.header,
 ): void {
   const { notUndone = [], notUndoneOmitted } = failed
-  const unknown = [...m.all('unknown').values().take(MAX_LISTED)].map(({ node, path }) => ({ node, path }))
+  const unknown: Json[] = []
+  let bytes = 0
+  for (const { node, path } of m.all('unknown')) {
+    bytes += sizeOf({ node, path })
+    if (bytes > MAX_LISTED_BYTES) break
+    unknown.push({ node, path })
+  }
   const omitted = m.all('unknown').size - unknown.length
   const lists = {
     ...(notUndone.length > 0 && { compensation: notUndone }),

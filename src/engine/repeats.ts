@@ -1,5 +1,6 @@
-import { type Body, holdsNodes, type Recovery } from '../graph/plan.ts'
-import { stepOf } from './context.ts'
+import { effectFinder } from '../graph/check/effects.ts'
+import { type Body, holdsNodes, type Recovery, type Step } from '../graph/plan.ts'
+import { manifestOf, roleOf, stepOf } from './context.ts'
 import { effectsOf, isIdempotentCall, isOnce } from './effects.ts'
 import type { Machine } from './machine.ts'
 import type { Effects, Visit } from './records.ts'
@@ -7,6 +8,22 @@ import type { Effects, Visit } from './records.ts'
 // Whether failed work may be done again, given what its calls have already done.
 
 const isAgent = ({ type }: Body) => type === 'agent' || type === 'team'
+
+/** The tools of an agent, or of a team's members, that are not read-only. */
+function actingToolsOf(m: Machine, body: Body): Set<string> {
+  const assignments = body.type === 'agent' ? [body.assignment] : body.type === 'team' ? [...body.members.values()] : []
+  const names = assignments.flatMap(({ role, allowedTools }) => {
+    const { tools, workflows } = roleOf(m, role)
+    return allowedTools ?? [...tools, ...workflows]
+  })
+  return new Set(names.filter((name) => m.plan.workflows.has(name) || !m.plan.protocols.get(name)?.readOnly))
+}
+
+/** Whether a step, or a fallback of its own, can make a call that is not read-only. */
+function canAct({ plan }: Machine, step: Step): boolean {
+  const known = { manifests: plan.protocols, roleDefinitions: plan.roles, subgraphs: plan.workflows }
+  return effectFinder(known).withFallbacks(step) !== undefined
+}
 
 function activeFallbackOf(m: Machine, visit: Visit) {
   const recovery = stepOf(m, visit).recovery[visit.activeFallback ?? -1]
@@ -19,6 +36,9 @@ const activeBodyOf = (m: Machine, visit: Visit) => (activeFallbackOf(m, visit) ?
 /** Whether the visit's fallback has one of its own, which may have acted though a new attempt would not begin with it. */
 const hasNestedFallback = (m: Machine, visit: Visit) =>
   activeFallbackOf(m, visit)?.recovery.some(({ type }) => type === 'fallback')
+
+const hasUnsafeCheck = (m: Machine, visit: Visit) =>
+  stepOf(m, visit).governance?.checks.some((check) => 'protocol' in check && !manifestOf(m, check.protocol).idempotent)
 
 /** Whether starting the visit from scratch would repeat an effect. Without the key, idempotent calls do not count. */
 export function hasEffectsToKeep(m: Machine, visit: Visit): boolean {
@@ -36,8 +56,11 @@ function mayAttemptAgain(m: Machine, visit: Visit, isNamed: boolean): boolean {
   // The nodes inside would all run again, under new keys.
   if (holdsNodes(body)) return false
   if (hasNestedFallback(m, visit)) return isNamed
+  if (isNamed) return true
+  // The node's checks would be sent again, and one of them is not idempotent.
+  if (visit.error?.code === 'governance_rejected' && hasUnsafeCheck(m, visit)) return false
   // An agent is told what its tools have done, and refused a repeat.
-  return body.type !== 'compute' || isNamed || (visit.activeFallback === undefined && visit.callEnding !== 'done')
+  return body.type !== 'compute' || (visit.activeFallback === undefined && visit.callEnding !== 'done')
 }
 
 /** A fallback that no `codes` asked for also answers for the effects of the node that it replaces. */
@@ -59,9 +82,14 @@ export function mayRepeat(m: Machine, visit: Visit, recovery: Recovery, failed: 
   const isNamed = recovery.codes !== undefined
   if (recovery.type === 'retry' && isOnce(m, visit)) return mayAttemptAgain(m, failed, isNamed)
 
-  const sharesRecord = isAgent(body) && (recovery.type !== 'fallback' || isAgent(recovery.step.body))
-  if (sharesRecord) return true
-  const usesNewKeys = recovery.type === 'fallback' || holdsNodes(body)
+  const fallback = recovery.type === 'fallback' ? recovery.step : undefined
+  if (isAgent(body) && (!fallback || isAgent(fallback.body))) {
+    // The next agent is refused the calls that this one made. With another tool, it could do the same work again.
+    const hasSameTools = !fallback || actingToolsOf(m, fallback.body).isSubsetOf(actingToolsOf(m, body))
+    if (!isOnce(m, visit) || (hasSameTools && !hasUnsafeCheck(m, visit))) return true
+  }
+  if (fallback && !isOnce(m, visit) && !canAct(m, fallback)) return true
+  const usesNewKeys = fallback !== undefined || holdsNodes(body)
   if (effects === 'unknown' && usesNewKeys) return recovery.codes?.includes('outcome_unknown') ?? false
   return isNamed || !isOnce(m, visit)
 }
@@ -82,7 +110,8 @@ export const keepsInput = (m: Machine, visit: Visit): boolean =>
  * What `/retry` does with the visit that failed the run.
  *
  * - `check_again`: its work succeeded, so its stored answer goes through `governance` and `set` again.
- * - `fail_again`: its work succeeded but left no answer, and doing it again would repeat an effect.
+ * - `fail_again`: it has no stored answer, and no way to run again without repeating an effect. Its error goes through
+ *   `on_failure` once more.
  * - `resend`: its call goes out again, with the same input and key.
  * - `retry_fallback`: its fallback may have acted, so that is what runs again.
  */

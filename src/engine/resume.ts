@@ -1,9 +1,10 @@
-import { isIdempotentCall, recordEnding } from './effects.ts'
+import { saysUnknown } from './call-ending.ts'
+import { changesSomething, isIdempotentCall, recordEnding } from './effects.ts'
 import type { Machine } from './machine.ts'
 import { type Call, ROOT } from './records.ts'
 
-// How a stopped run goes on, after `/retry` or as a fork. Calls that are not idempotent are resent first and alone:
-// if anything else ran and failed, it would cut them off, and their outcome would be unknown once more.
+// How a stopped run goes on, after `/retry` or as a fork. The calls to resend go first and alone, and no deadline
+// but their own runs: if anything else ran and failed, it would cut them off, and their outcome would be unknown once more.
 
 const treeOf = (m: Machine) => m.subtree(m.get(ROOT, 'graph')).sort((a, b) => a.id - b.id)
 const isBeingResent = ({ resend, outcome }: Call) => (resend === 'due' || resend === 'sent') && !outcome
@@ -11,7 +12,11 @@ const isBeingResent = ({ resend, outcome }: Call) => (resend === 'due' || resend
 export function resumeRun(m: Machine): void {
   const { header } = m
   for (const call of m.all('call')) {
-    if (!call.cut || call.outcome || isIdempotentCall(m, call)) continue
+    const { outcome } = call
+    if (header.resendsUnknown && outcome && 'error' in outcome && saysUnknown(outcome.error))
+      m.update(call, { outcome: undefined, resend: 'due' })
+    if (!call.cut || outcome || !changesSomething(m, call)) continue
+    if (isIdempotentCall(m, call) && !header.resendsUnknown) continue
     // A run that was stored in format 1 has not recorded this yet.
     recordEnding(m, call, 'unknown')
     m.update(call, { resend: header.resendsUnknown ? 'due' : 'held' })
@@ -27,6 +32,7 @@ export function resumeRun(m: Machine): void {
   const timers = [...m.timers]
   header.resending = { timers: timers.map(({ id }) => id) }
   for (const task of timers) m.update(task, { dueAt: undefined })
+  header.dueAt = undefined
   m.agenda.clear()
   for (const call of resent) m.wake(call)
 }
@@ -43,6 +49,8 @@ export function continueResumed(m: Machine, isActive: (m: Machine) => boolean): 
     if (calls.values().some(isBeingResent)) return false
     for (const task of header.resending.timers.map((id) => m.task(id)))
       if (task && 'timeoutMs' in task) m.update(task, { dueAt: m.now + (task.timeoutMs ?? 0) })
+    const { durationMs } = m.plan.main.limits
+    header.dueAt = durationMs === undefined ? undefined : m.now + durationMs
     header.resending = undefined
     // Results first: a failure among them then stops the run before it sends anything new.
     for (const task of [...calls.values().filter(({ outcome }) => outcome), ...treeOf(m)]) m.wake(task)

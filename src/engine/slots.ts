@@ -34,9 +34,11 @@ function hasRoomIn(m: Machine, graph: GraphTask | undefined, protocol: string): 
 const hasRoom = (m: Machine, task: Task, protocol: string): boolean =>
   [undefined, ...m.calledWorkflows(task)].every((graph) => hasRoomIn(m, graph, protocol))
 
+const maySend = (m: Machine, protocol: string) => m.environment.maySend(m.callsSent, manifestOf(m, protocol).readOnly)
+
 /** Whether the task may make its call now. If not, it is queued, and `admitNext` wakes it when a slot is free. */
 export function admit(m: Machine, task: Task, protocol: string): boolean {
-  const admitted = hasRoom(m, task, protocol) && m.environment.maySend(m.callsSent)
+  const admitted = hasRoom(m, task, protocol) && maySend(m, protocol)
   if (admitted && task.blocked) m.update(task, { blocked: undefined })
   if (!admitted && !task.blocked) m.update(task, { blocked: { protocol } })
   return admitted
@@ -47,8 +49,7 @@ export function admitNext(m: Machine): boolean {
   if (m.inFlight.size >= m.plan.main.limits.concurrency) return false
   for (const [protocol, queue] of m.blocked) {
     const head = queue.first((graph) => hasRoomIn(m, graph, protocol))
-    if (!head) continue
-    if (!m.environment.maySend(m.callsSent)) return false
+    if (!head || !maySend(m, protocol)) continue
     m.wake(head)
     return true
   }

@@ -114,10 +114,11 @@ export function safetyOf({ idempotent, read_only }: { idempotent?: Json; read_on
 }
 
 /** The built-in `http_request` is told in its input what other protocols say in their manifests. */
+export const takesSafetyAsInput = ({ implementation }: Manifest): boolean =>
+  implementation.type === 'code' && implementation.handler === 'http_request'
+
 function safetyOfCall(manifest: Manifest, input: Json): Safety {
-  const { implementation } = manifest
-  const isHttpRequest = implementation.type === 'code' && implementation.handler === 'http_request'
-  return isHttpRequest && isObject(input) ? safetyOf(input, isSafeMethod(methodOf(input))) : manifest
+  return takesSafetyAsInput(manifest) && isObject(input) ? safetyOf(input, isSafeMethod(methodOf(input))) : manifest
 }
 
 export const isIdempotent = (manifest: Manifest, input: Json): boolean => safetyOfCall(manifest, input).idempotent

@@ -100,7 +100,8 @@ export interface Step {
 export type Join = 'all' | 'settled' | 'any' | number
 
 export type Body =
-  | { type: 'compute'; protocol: string; input: Template /** Its `with`, as written. */; written?: Json }
+  // `written` is its `with` as the definition has it.
+  | { type: 'compute'; protocol: string; input: Template; written?: Json }
   | { type: 'transform'; value: Template }
   | {
       type: 'condition'

@@ -14,7 +14,8 @@ import { AnswerTexts } from './mcp-answers.ts'
 export type McpServer = {
   url: string
   headers: Json
-  idempotent: boolean /** Called just before the request itself leaves. */
+  idempotent: boolean
+  /** Called just before the request itself leaves. */
   onSend(): void
 }
 

@@ -64,6 +64,26 @@ it("keeps an agent's payment through a retry of the group around it under effect
   expect([status, keysOf('/pay').length]).toEqual(['completed', 1])
 })
 
+it.each([
+  ['the same tools', ['pay'], 'completed'],
+  ['another way to pay', ['charge'], 'failed'],
+])('under effects: once, an agent that has paid and has a fallback with %s: %j, %s', async (_, tools, status) => {
+  await role('deputy', { tools: [...tools, 'status'] })
+  script(calls(['pay']), outage(400), calls([tools[0]]), 'Done.')
+  const node = clerk({ allowed_tools: ['pay'], on_failure: [{ fallback: clerk({ role: 'deputy' }) }] })
+  const ended = await rondo.run(await define(node, { effects: 'once' }))
+  expect([ended.status, service.calls.length]).toEqual([status, 1])
+})
+
+it('gives a model no say in whether its http_request is safe to repeat', async () => {
+  await role('browser', { tools: ['http_request'] })
+  const post = (keys) => calls(['http_request', { url: `${service.url}/post`, body: {}, ...keys }])
+  script(post({ read_only: true }), post({ idempotent: true }), outage(400))
+  await run(clerk({ role: 'browser', compensate }))
+  expect(service.calls.map(({ path }) => path)).toEqual(['/post', '/undo'])
+  expect(JSON.stringify(requests[0].tools)).not.toMatch(/read_only|idempotent/)
+})
+
 it.each([1, 2, 3])('gives a fork of a chat turn, at event %i, the history of its own time', async (at) => {
   const say = async (text) =>
     (await rondo.post(`/v1/conversations/chat${at}/messages?wait=30`, { text, role: 'clerk' })).body

@@ -7,6 +7,8 @@ import {
   ask,
   bodies,
   call,
+  cancel,
+  define,
   ended,
   eventsOf,
   fail,
@@ -22,6 +24,7 @@ import {
   retry,
   rondo,
   run,
+  sawEvent,
   service,
   start,
   useWorkbench,
@@ -87,6 +90,48 @@ describe("a gateway's status", () => {
     const { error } = await run({ charge: call('charge', { on_failure: 'backup' }) }, ONCE)
     expect([paths(), error.details.unknown]).toEqual([['charge'], [{ node: 'charge', path: 'charge' }]])
   })
+})
+
+describe('a call of unknown outcome', () => {
+  it('stays listed when a retry that names the error has sent it again', async () => {
+    refuse('/charge', 504, 1)
+    const charge = pay('charge', { on_failure: [{ ...SOON, codes: ['outcome_unknown'] }] })
+    const { error } = await run({ charge, stop: fail() }, ONCE)
+    expect([count('/charge'), error.details.unknown]).toEqual([2, [{ node: 'charge', path: 'charge' }]])
+  })
+
+  it("is what a person's retry sends again, if it was the fallback's", async () => {
+    refuse('/charge', 400, 1)
+    refuse('/other', 504, 1)
+    const waiting = await run(
+      { charge: pay('charge', { on_failure: [{ fallback: call('other') }, 'escalate'] }) },
+      ONCE,
+    )
+    expect((await answer(waiting, { action: 'retry' })).status).toBe('completed')
+    expect(paths()).toEqual(['charge', 'other', 'other'])
+  })
+
+  it("is not sent again by a retry when it was a check's", async () => {
+    refuse('/fee', 504, 1)
+    const checks = [{ name: 'fee', protocol: 'unsafe', with: { to: 'fee', score: 1 } }]
+    const checked = value(1, { governance: { checks, threshold: 1, enforce: true }, on_failure: [SOON] })
+    expect([(await run({ checked }, ONCE)).error.code, paths()]).toEqual(['governance_rejected', ['fee']])
+  })
+
+  it('is listed within a bound on size, and the rest are counted', async () => {
+    refuse('/charge', 504)
+    let node = map('${ range(700) }', pay('charge'), { join: 'settled' })
+    for (let depth = 0; depth < 12; depth++) node = inline({ [`${'n'.repeat(60)}${depth}`]: node })
+    const { error } = await ended(await start({ node, stop: fail() }, { limits: { concurrency: 32 } }))
+    expect(JSON.stringify(error).length).toBeLessThan(530_000)
+    expect(error.details.unknown.length + error.details.unknown_omitted).toBe(700)
+  })
+})
+
+it('does not compensate a refused call for which `use` gave a value', async () => {
+  refuse('/charge', 402)
+  await run({ charge: pay('charge', { on_failure: [{ use: 0 }], ...refund }), stop: fail() })
+  expect(paths()).toEqual(['charge'])
 })
 
 describe('a call that is done', () => {
@@ -208,6 +253,13 @@ describe('a retry of a group', () => {
     },
   )
 
+  it('leaves a fallback that changes nothing to run without the key, though a payment is in flight', async () => {
+    const held = service.hold('/charge')
+    service.on('/check', () => held.arrived().then(() => reply(400)))
+    const both = parallel({ charge: pay('charge'), check: call('check') }, { on_failure: [{ fallback: value(0) }] })
+    expect((await run({ both })).output).toEqual({ both: 0 })
+  })
+
   it('is not offered to a person when it would repeat a payment', async () => {
     const { waiting } = await run(
       { sub: inline({ charge: pay('charge'), stop: fail() }, { on_failure: 'escalate' }) },
@@ -245,6 +297,14 @@ describe('/retry', () => {
     expect([body.status, ...['/a', '/b'].map(count)]).toEqual(['completed', 2, 2])
   })
 
+  it('resends them all again if they are unknown again', async () => {
+    const failed = await twoUnknown()
+    for (const path of ['/a', '/b']) refuse(path, 504, 1)
+    expect(unknownIn((await act(failed, 'retry', { resend_unknown: true })).body)).toEqual(['a', 'b'])
+    const { body } = await act(failed, 'retry', { resend_unknown: true })
+    expect([body.status, ...['/a', '/b'].map(count)]).toEqual(['completed', 3, 3])
+  })
+
   it('lets what it resends finish, though another call fails meanwhile', async () => {
     const failed = await twoUnknown()
     refuse('/check', 400)
@@ -270,6 +330,36 @@ describe('a call that never left', () => {
   it('is neither compensated nor unknown when a sibling fails first', async () => {
     const { error } = await run({ both: parallel({ charge: pay('charge', refund), stop: fail() }) })
     expect([error.details, paths()]).toEqual([null, []])
+  })
+
+  /** Starts a run whose 100 calls to an MCP server are stuck in their handshakes, as far as they may be. */
+  async function connecting(manifest, conversation_id) {
+    service.hold('/mcp')
+    await rondo.publish('protocols', { name: 'remote', mcp: { url: `${service.url}/mcp`, tool: 'pay' }, ...manifest })
+    const all = map('${ range(100) }', { type: 'compute', protocol: 'remote', with: {} })
+    const started = await rondo.start(await define({ all }, { limits: { concurrency: 100 } }), {}, { conversation_id })
+    await until(() => count('/mcp') >= 32)
+    return started
+  }
+
+  it('is unknown after a kill for at most 64 idempotent calls too', async () => {
+    const started = await connecting({ idempotent: true })
+    await rondo.restart()
+    await until(() => count('/mcp') >= 64)
+    expect((await cancel(started)).error.details.unknown.length).toBeLessThanOrEqual(64)
+  })
+
+  it('holds up no read-only call, and no refused request makes a waiting run forget its turn', async () => {
+    await rondo.publish('protocols', { name: 'look', http: { url: `${service.url}/look`, method: 'GET' } })
+    const nodes = { sure: ask('Go?'), look: { type: 'compute', protocol: 'look' }, charge: pay('charge') }
+    const waiting = await rondo.run(await define(nodes), {}, { conversation_id: 'shared' })
+    const stuck = await connecting({}, 'shared')
+    const yes = () => rondo.post(`/v1/runs/${waiting.id}/answers`, { request_id: waiting.waiting[0].id, value: true })
+    await yes()
+    await sawEvent(waiting, 'node.completed', 'look')
+    expect([(await yes()).status, count('/charge')]).toEqual([409, 0])
+    await cancel(stuck)
+    expect((await ended(waiting)).status).toBe('completed')
   })
 
   it('is unknown after a kill for at most 64 items of a wide map', async () => {

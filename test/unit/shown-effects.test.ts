@@ -49,7 +49,7 @@ const places = {
 function lackingKey(texts) {
   const own = byKind(texts)
   const known = knownIn(collectDefinitions(byKind(bundled), byKind(template), own))
-  const effectIn = effectFinder(known)
+  const effectIn = effectFinder(known).inStep
   return own.workflows.flatMap((text) => {
     // A protocol that is not known could not be told from a read-only one, so the workflow must compile.
     const compiled = compile(text, known)

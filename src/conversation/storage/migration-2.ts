@@ -1,7 +1,9 @@
+import { fnv1a } from '../../base/fnv.ts'
 import { Report } from '../../base/issue.ts'
-import type { Json } from '../../base/json.ts'
+import { canonical, type Json } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
 import { buildWorkflow } from '../../graph/build/workflow.ts'
+import { isIdempotent } from '../../graph/manifest.ts'
 import type { Graph, Plan, Workflow } from '../../graph/plan.ts'
 import type { Reads } from './schema.ts'
 import type { StoredRecord } from './stored-names.ts'
@@ -96,19 +98,47 @@ function nameNodes(records: Records, plan: () => Plan) {
   }
 }
 
-const ENDINGS: Record<string, string> = { outcome_unknown: 'unknown', invalid_output: 'done' }
+const GATEWAY_STATUSES = [502, 504, 520, 522, 524]
+type StoredError = { code: string; details: { status?: number } | null }
+
+/** How the call of a failed visit ended, if it had or may have had an effect. */
+function endingOf({ code, details }: StoredError) {
+  if (code === 'http_error') return GATEWAY_STATUSES.includes(details?.status ?? 0) ? 'unknown' : undefined
+  return code === 'outcome_unknown' ? 'unknown' : code === 'invalid_output' ? 'done' : undefined
+}
 
 /** Visits now say what their calls have done. Format 1 shows that in a kept answer, or in the error of a failed call. */
-function markEffects(records: Records) {
+function markEffects(records: Records, plan: () => Plan) {
   for (const task of [...records.values()].filter(({ kind }) => kind === 'visit')) {
-    const code = task.standIn === undefined ? (task.error as { code: string } | undefined)?.code : undefined
-    const callEnding = task.answered
-      ? 'done'
-      : task.effect && task.phase !== 'running'
-        ? ENDINGS[code ?? '']
-        : undefined
-    if (callEnding) records.set(task.id, { ...task, callEnding, effects: callEnding })
+    const error = task.standIn === undefined && task.phase !== 'running' ? (task.error as StoredError) : undefined
+    const callEnding = task.answered ? 'done' : error && endingOf(error)
+    if (!callEnding) continue
+    const body = workflowOf(records, task, plan())?.steps.get(task.step as string)?.body
+    const manifest = body?.type === 'compute' ? plan().protocols.get(body.protocol) : undefined
+    const isUnsafeCall = manifest !== undefined && !isIdempotent(manifest, (task.input ?? null) as Json)
+    if (!task.answered && !(error?.code === 'http_error' ? isUnsafeCall : task.effect)) continue
+    const marked = { ...task, callEnding, effects: callEnding }
+    records.set(task.id, marked)
+    if (error && callEnding === 'unknown' && isUnsafeCall) keepUnknown(records, marked, error)
   }
+}
+
+/**
+ * Lists a call of unknown outcome. A gateway's status was an ordinary error, so a `retry` may have been taken for it:
+ * the error then goes through `on_failure` again, as what it is now.
+ */
+function keepUnknown(records: Records, visit: StoredRecord, error: StoredError) {
+  const header = records.get(0) as StoredRecord & { nextId: number; agenda: number[] }
+  const key = `${visit.key ?? visit.id}#${fnv1a(canonical((visit.input ?? null) as Json))}`
+  const { nextId: id, agenda } = header
+  records.set(id, { id, kind: 'unknown', parent: 0, key, node: visit.name, path: visit.path })
+  const isRetrying = error.code === 'http_error' && visit.phase === 'backoff'
+  const isWoken = isRetrying && header.ending === undefined
+  records.set(0, { ...header, nextId: id + 1, agenda: isWoken ? [...agenda, visit.id] : agenda })
+  if (!isRetrying) return
+  const details = { cause: 'http_error', ...error.details }
+  const unknown = { ...error, code: 'outcome_unknown', retryable: false, details }
+  records.set(visit.id, { ...visit, phase: 'answered', dueAt: undefined, error: unknown })
 }
 
 type Commit = { stimulus: { type: string; result?: object }; changes?: object; carried?: number; reads?: Reads }
@@ -133,7 +163,7 @@ export const toVersion2 = {
   },
   records(records: Records, plan: () => Plan): void {
     nameNodes(records, plan)
-    markEffects(records)
+    markEffects(records, plan)
   },
   commit: upgradeCommit,
 }

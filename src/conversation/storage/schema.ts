@@ -258,6 +258,8 @@ export type Reads = {
   streamed?: Record<number, string>
   /** How many calls the commit was allowed to send, if it wanted to send more. */
   sendLimit?: number
+  /** The same for calls that are not read-only. */
+  effectLimit?: number
   /** The ids of the calls that had not left yet when they were stopped. */
   unsent?: number[]
 }

@@ -72,7 +72,8 @@ export function complete(
     m.views.set(branch, after)
   }
 
-  if (step.compensate && !visit.inherited) registerCompensation(m, visit, scopeIn(after))
+  const wasRefused = handled !== undefined && step.body.type === 'compute' && !visit.effect
+  if (step.compensate && !visit.inherited && !wasRefused) registerCompensation(m, visit, scopeIn(after))
   m.header.restarts = 0
   const { tokens, firstTokenMs, startedAt = m.now } = visit
   const data: EventData['node.completed'] = { output, update, duration: m.now - startedAt, bytes }

@@ -128,9 +128,14 @@ export function startOver(m: Machine, visit: Visit): void {
 export function takeDecision(m: Machine, visit: Visit, error: RunError, decision: Json): void {
   const { action, output = null } = isObject(decision) ? decision : {}
   m.update(visit, { dueAt: undefined })
-  if (action === 'retry') startOver(m, visit)
-  else if (action === 'use') complete(m, visit, { output }, undefined, error)
-  else failVisit(m, visit, error)
+  if (action === 'use') {
+    // The person may have done the node's work by hand.
+    m.update(visit, { effect: { output } })
+    complete(m, visit, { output }, undefined, error)
+  } else if (action !== 'retry') failVisit(m, visit, error)
+  // If a fallback may have acted, going back to the node itself would do the work in two ways.
+  else if (retriesInPlace(m, visit)) tryAgain(m, visit, { used: undefined })
+  else startOver(m, visit)
 }
 
 /**

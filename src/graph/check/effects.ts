@@ -6,8 +6,8 @@ import type { Known } from './calls.ts'
 
 const REMEDY = 'Add `effects: once` to the workflow, or say `read_only: true` of a call that changes nothing'
 
-/** Finds, for a step, the name of something that it may call and that is not read-only. */
-export function effectFinder({ manifests, subgraphs, ...known }: Known) {
+/** Finds the name of something that a step may call and that is not read-only, with or without its own fallbacks. */
+export function effectFinder({ manifests, subgraphs, ...known }: Omit<Known, 'workflows' | 'protocols'>) {
   const roles = known.roleDefinitions ?? known.cast
   const found = new Map<Step, string | undefined>()
 
@@ -48,17 +48,17 @@ export function effectFinder({ manifests, subgraphs, ...known }: Known) {
     if (!found.has(step)) found.set(step, undefined).set(step, inBody(step))
     return found.get(step)
   }
-  return inStep
+  return { inStep, withFallbacks }
 }
 
 /** Warns of each step of `on_failure` that could repeat an effect, and that `effects: once` would hold back. */
 export function checkRepeatedEffects(workflow: Workflow, known: Known, report: Report): void {
   if (workflow.effectsOnce) return
-  const effectIn = effectFinder(known)
+  const { inStep, withFallbacks } = effectFinder(known)
   for (const step of workflow.steps.values()) {
     const { body, governance } = step
     for (const recovery of step.recovery) {
-      const name = (recovery.type === 'retry' || recovery.type === 'fallback') && effectIn(step)
+      const name = (recovery.type === 'retry' || recovery.type === 'fallback') && inStep(step)
       if (!name) continue
       const warn = (problem: string) => report.warn(recovery.path, `${problem}. ${REMEDY}`)
       if (recovery.type === 'retry' && holdsNodes(body))
@@ -66,7 +66,7 @@ export function checkRepeatedEffects(workflow: Workflow, known: Known, report: R
       else if (recovery.codes) continue
       else if (recovery.type === 'retry' && body.type === 'compute' && governance?.enforce)
         warn(`this retry calls "${name}" again when the call succeeded but governance rejected its output`)
-      else if (recovery.type === 'fallback' && effectIn(recovery.step))
+      else if (recovery.type === 'fallback' && withFallbacks(recovery.step))
         warn(
           `this fallback also runs when a call to "${name}" has had its effect but the node failed, and would act a second time`,
         )

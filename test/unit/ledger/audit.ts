@@ -1,6 +1,7 @@
 // What must hold of a run, judged by the service's ledger and by what callers can see. The engine's records play no part.
 
 const isUndo = ({ protocol }) => protocol.endsWith('undo')
+const isCheck = ({ protocol }) => protocol === 'fee'
 const isWithin = (id, outer) => id === outer || id.startsWith(`${outer}/`)
 const labelsOf = ({ id }) => id.split('/')
 
@@ -15,6 +16,8 @@ function isNamedByAuthor({ named }, first, second) {
   const isUnknown = first.heard === 'nothing' && !first.isIdempotent
   return named.some(({ label, type, codes }) => {
     if (!labelsOf(first).includes(label) || (isUnknown && !codes.includes('outcome_unknown'))) return false
+    // A node's checks judge the output of each attempt.
+    if (isCheck(first)) return true
     // A retry never repeats what went well. A fallback may replace a whole group.
     return type === 'fallback' ? second.path.includes('.fallback') : first.heard !== 'success'
   })
@@ -31,6 +34,7 @@ export function auditEffect({ ledger }, facts, effect, approvals) {
   }
   for (const earlier of ledger) {
     if (earlier === effect || isUndo(earlier) !== isUndo(effect) || earlier.isReleased) continue
+    if (isCheck(earlier) !== isCheck(effect) || (isCheck(effect) && !facts.isOnce)) continue
     // Without `effects: once`, all that is promised is that a call of unknown outcome is not made again.
     const mayRepeat =
       !facts.isOnce && (earlier.heard !== 'nothing' || earlier.isIdempotent || /\/\w+\[\d\]/.test(earlier.path))
@@ -55,11 +59,13 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
   const undos = sends.filter(isUndo)
 
   for (const effect of ledger) {
-    // Sends with one key are one call, though an agent may repeat it at another path.
-    const isAccountedFor = ({ key, heard, path }) =>
-      key === effect.key && (['success', 'trouble'].includes(heard) || unknown.has(path))
+    // Idempotent sends with one key are one call, though an agent may repeat it at another path. Any other send is
+    // settled by a later one only if the operator has seen it listed.
+    const isAccountedFor = (send) =>
+      (send === effect || (send.key === effect.key && (effect.isIdempotent || effect.wasListed))) &&
+      (['success', 'trouble'].includes(send.heard) || unknown.has(send.path))
     ensure(sends.some(isAccountedFor), () => `${describe(effect)} is not listed as unknown`)
-    if (isUndo(effect)) continue
+    if (isUndo(effect) || isCheck(effect)) continue
     const labels = labelsOf(effect)
     // Without the key, a group that did not complete is not compensated as a whole.
     const owners = labels.filter(

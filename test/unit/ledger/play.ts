@@ -30,16 +30,17 @@ class Schedule {
     this.callsLeft = this.allowance
     this.simulation.environment = {
       ...EMPTY_ENVIRONMENT,
-      maySend: (count) => {
-        this.waitsToSend = count >= this.room
-        return !this.waitsToSend
+      maySend: (count, isReadOnly) => {
+        const hasRoom = count < (isReadOnly ? this.callsLeft : this.room)
+        this.waitsToSend ||= !hasRoom
+        return hasRoom
       },
       isUnsent: (call) => !this.calls.get(call).hasLeft,
     }
   }
 
   get unsent() {
-    return [...this.calls.values()].filter((send) => !send.hasLeft)
+    return [...this.calls.values()].filter((send) => !send.hasLeft && !send.changesNothing)
   }
 
   tell(stimulus, mayCutResend = false) {
@@ -102,11 +103,16 @@ class Schedule {
         heard === 'nothing' && listed.has(path) && (resendUnknown || node.startsWith(error.node)),
     )
     for (const send of asked) send.isReleased = true
+    for (const send of this.service.sends) {
+      send.wasListed ||= listed.has(send.path)
+      // The failed node's checks run again.
+      if (send.protocol === 'fee' && send.node.startsWith(error.node)) send.isReleased = true
+    }
     // Without the key, a group that fails after an escalation or a `use` is the failed node, and runs again as a whole.
     const mayBeGroup = this.hasEscalated || error.code === 'expression_error'
     if (!this.facts.isOnce && mayBeGroup) for (const send of this.service.sends) send.isReleased = true
     const isProtected = (send) =>
-      !send.isIdempotent &&
+      (resendUnknown || !send.isIdempotent) &&
       (send.hasLeft || send.crashed) &&
       this.service.sends.findLast(({ key }) => key === send.key) === send &&
       (resendUnknown ? send.wasCut : error.code === 'outcome_unknown' && !send.path.includes('.fallback'))
@@ -193,8 +199,9 @@ export function simulate(from, count, { usesJournal = false, onFault = rethrow }
   const totals = { schedules: 0, completed: 0, failed: 0, cancelled: 0, calls: 0, effects: 0, retries: 0, crashes: 0 }
   let workflow = null
   for (let number = from; number < from + count; number++) {
+    const seed = Math.floor(number / SCHEDULES_PER_WORKFLOW)
     if (!workflow || number % SCHEDULES_PER_WORKFLOW === 0)
-      workflow = randomWorkflow(seeded(Math.floor(number / SCHEDULES_PER_WORKFLOW)))
+      workflow = randomWorkflow(seeded(seed), seeded(seed + 2 ** 30))
     const schedule = new Schedule(workflow, seeded(~number), usesJournal)
     try {
       totals[schedule.play()]++

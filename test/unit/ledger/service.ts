@@ -47,7 +47,7 @@ export class Service {
     const threw = { error: runError('protocol_error', 'threw'), progress: 'threw' }
     const broken = { error: runError('invalid_output', 'does not fit'), progress: 'succeeded' }
     const [acts, willHear, result] = !random.chance(this.failureRate)
-      ? [true, 'success', { output: { ok: true } }]
+      ? [true, 'success', { output: { ok: true, score: 1 } }]
       : random.pick([
           () => [false, 'no', status(random.pick(REFUSALS))],
           () => [false, 'no', status(503)],
@@ -76,7 +76,8 @@ export class Service {
     const names = tools.map(({ name }) => name)
     const tool_calls = Array.from({ length: names.length > 0 ? random.pick([0, 1, 1, 2]) : 0 }, (_, index) => {
       const name = random.pick(names)
-      const input = name === 'handoff' ? { to: 'bob' } : { id: `${messages[0].text}/${name}${random.below(2)}` }
+      const work = name === 'pay_elsewhere' ? 'pay' : name
+      const input = name === 'handoff' ? { to: 'bob' } : { id: `${messages[0].text}/${work}${random.below(2)}` }
       return { id: `call${index}`, name, input }
     })
     // A Retry-After over a minute makes the call give up at once, and leave the retrying to its node.

@@ -9,15 +9,18 @@ export const PROTOCOLS = {
   look: { name: 'look', read_only: true, http },
   put: { name: 'put', idempotent: true, http },
   pay: { name: 'pay', http },
+  pay_elsewhere: { name: 'pay_elsewhere', http },
   gated: { name: 'gated', approval: true, http },
   remote: { name: 'remote', mcp: { ...http, tool: 'pay' }, input: { type: 'object' } },
   script: { name: 'script', code: 'script' },
+  fee: { name: 'fee', http },
   undo: { name: 'undo', http },
   safe_undo: { name: 'safe_undo', idempotent: true, http },
 }
 const EFFECTS = ['pay', 'pay', 'pay', 'put', 'put', 'remote', 'script']
 const ROLES = {
   worker: { name: 'worker', instructions: 'Work.', tools: ['look', 'put', 'pay', 'gated'], workflows: ['errand'] },
+  deputy: { name: 'deputy', instructions: 'Work.', tools: ['look', 'pay_elsewhere'] },
 }
 const CODES = ['outcome_unknown', 'http_error', 'timeout', 'invalid_output', 'governance_rejected', 'expression_error']
 
@@ -29,7 +32,8 @@ const moodOf = (random) => ({
   agents: random.chance(0.4),
 })
 
-function generator(random, mood, workflows, facts) {
+/** `rare` draws the rarer features, so that adding one leaves most numbered schedules as they were. */
+function generator(random, rare, mood, workflows, facts) {
   let labels = 0
   const idOf = (scope, label) => `\${ ${scope} + '/${label}' }`
 
@@ -41,6 +45,8 @@ function generator(random, mood, workflows, facts) {
     if (random.chance(0.25)) node.set = { seen: '${ output == 0 || output.ok ? 1 : output.missing }' }
     else if (random.chance(0.2))
       node.governance = { checks: [{ name: 'ok', score: 'output.ok' }], threshold: 1, enforce: true }
+    else if (rare.chance(0.03))
+      node.governance = { checks: [{ name: 'fee', protocol: 'fee', with: { id } }], threshold: 1, enforce: true }
     return node
   }
 
@@ -127,7 +133,7 @@ function generator(random, mood, workflows, facts) {
         () => call(random.pick(EFFECTS), id),
         () => ({ type: 'transform', value: 0 }),
         () => ({ type: 'subgraph', ...graph(3, `${scope} + '/${label}' + '/instead'`) }),
-        () => (mood.agents ? { type: 'agent', role: 'worker', goal: id } : call('look', id)),
+        () => (mood.agents ? { type: 'agent', role: rare.pick(['worker', 'deputy']), goal: id } : call('look', id)),
       ])()
       if (canNest && depth < 3 && random.chance(0.15))
         other.on_failure = [random.pick([retry, () => fallback(false)])()]
@@ -192,7 +198,7 @@ const ERRAND = {
 }
 
 /** A plan, and what its author has written that the ledger's checks must know. */
-export function randomWorkflow(random) {
+export function randomWorkflow(random, rare) {
   for (;;) {
     const facts = { isOnce: random.chance(0.8), named: [], compensated: new Map() }
     const workflows = { errand: ERRAND }
@@ -200,8 +206,8 @@ export function randomWorkflow(random) {
       name: 'test',
       effects: facts.isOnce ? 'once' : undefined,
       state: STATE,
-      limits: { concurrency: random.pick([1, 3, 1000, 1000]) },
-      ...generator(random, moodOf(random), workflows, facts)(),
+      limits: { concurrency: random.pick([1, 3, 1000, 1000]), duration: rare.chance(0.1) ? '45s' : undefined },
+      ...generator(random, rare, moodOf(random), workflows, facts)(),
     }
     const bundle = JSON.parse(JSON.stringify({ main: 'test', workflows, protocols: PROTOCOLS, roles: ROLES }))
     if (Object.values(bundle.workflows).every((workflow) => compile(workflow).ok))
