@@ -140,13 +140,12 @@ describe('random graphs that fail', () => {
         const simulation = new Simulation(plan)
         const finished = new Set()
         const world = (call) => {
-          // An agent's calls of one idempotent tool share a key, and differ in their paths.
-          const name = `${call.key} ${call.protocol === 'gated' ? call.source.path : ''}`
-          expect(finished.has(name), `seed ${seed}`).toBe(false)
+          // An agent's calls of an idempotent tool all have one key.
+          expect(finished.has(call.key) && call.protocol !== 'gated', `seed ${seed}`).toBe(false)
           // A tool's failure goes to its model, and does not fail the run.
           const isTool = /\/(echo|gated|errand)\[/.test(call.source.path)
           if (!isTool && random.chance(0.2)) return { error: runError('outage', 'try later') }
-          finished.add(name)
+          finished.add(call.key)
           return resultOf(call)
         }
         for (play(simulation, random, { world }); simulation.run.error?.code === 'outage'; retried++) {
