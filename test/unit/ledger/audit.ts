@@ -12,19 +12,21 @@ export function ensure(holds, problem) {
 const describe = ({ protocol, id, path, heard }) => `${protocol} for ${id} at ${path} (heard: ${heard})`
 
 /** Whether the author has a step, on the node or around it, whose `codes` allow doing this effect's work again. */
-function isNamedByAuthor({ named }, first, second) {
+function isNamedByAuthor({ named }, first, second, wasChecked) {
   const isUnknown = first.heard === 'nothing' && !first.isIdempotent
   return named.some(({ label, type, codes }) => {
-    if (!labelsOf(first).includes(label) || (isUnknown && !codes.includes('outcome_unknown'))) return false
+    if (!labelsOf(first).includes(label)) return false
     // A node's checks judge the output of each attempt.
     if (isCheck(first)) return true
-    // A retry never repeats what went well. A fallback may replace a whole group.
-    return type === 'fallback' ? second.path.includes('.fallback') : first.heard !== 'success'
+    if (isUnknown && !codes.includes('outcome_unknown')) return false
+    // A fallback may replace a whole group. A retry never repeats what went well, unless a check turned it down.
+    if (type === 'fallback') return second.path.includes('.fallback')
+    return first.heard !== 'success' || (codes.includes('governance_rejected') && wasChecked)
   })
 }
 
 /** Called for each effect as it happens. `approvals` counts the approvals that are not used up, by id. */
-export function auditEffect({ ledger }, facts, effect, approvals) {
+export function auditEffect({ ledger, sends }, facts, effect, approvals) {
   if (effect.protocol === 'gated') {
     ensure(
       approvals[effect.id]-- > 0 || ledger.some((other) => other.id === effect.id && other.isReleased),
@@ -39,7 +41,9 @@ export function auditEffect({ ledger }, facts, effect, approvals) {
     const mayRepeat =
       !facts.isOnce && (earlier.heard !== 'nothing' || earlier.isIdempotent || /\/\w+\[\d\]/.test(earlier.path))
     const isSame = isUndo(effect) ? earlier.key === effect.key : isSameBusiness(earlier, effect)
-    if (!isSame || mayRepeat || isNamedByAuthor(facts, earlier, effect)) continue
+    if (!isSame || mayRepeat) continue
+    const wasChecked = sends.some((send) => isCheck(send) && isWithin(earlier.id, send.id) && send.heard !== 'success')
+    if (isNamedByAuthor(facts, earlier, effect, wasChecked)) continue
     throw new Error(`an effect happened twice: ${describe(earlier)}, then ${describe(effect)}`)
   }
 }

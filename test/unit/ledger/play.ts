@@ -112,6 +112,7 @@ class Schedule {
     const mayBeGroup = this.hasEscalated || error.code === 'expression_error'
     if (!this.facts.isOnce && mayBeGroup) for (const send of this.service.sends) send.isReleased = true
     const isProtected = (send) =>
+      send.protocol !== 'fee' &&
       (resendUnknown || !send.isIdempotent) &&
       (send.hasLeft || send.crashed) &&
       this.service.sends.findLast(({ key }) => key === send.key) === send &&
