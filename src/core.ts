@@ -12,6 +12,7 @@ import { OrchestratorFactory } from './intents/factory.ts'
 import type { IntentHooks } from './intents/orchestrator.ts'
 import { UserMemory } from './memory/user-memory.ts'
 import { ProviderHealth } from './models/health.ts'
+import { type CreateProvider, registerProvider } from './models/providers.ts'
 import { tenantClass } from './tenant/object.ts'
 
 export * from './seam.ts'
@@ -27,6 +28,8 @@ type ContextOf<Given> = AllOf<Given extends { orchestratorContext(context: never
 export interface RondoOptions<Extensions extends readonly Extension[] = readonly Extension[]> extends Definitions {
   /** A definition replaces one of the same name in an earlier extension. Those given beside this key replace both. */
   extensions?: Extensions
+  /** AI SDK providers, by the name that goes before the colon of a model. */
+  providers?: Record<string, CreateProvider>
   /** Orchestrators, by the name that `ORCHESTRATOR_TYPE` chooses them with. */
   orchestrators?: Record<string, CreateOrchestrator<ContextOf<NoInfer<Extensions>[number]>>>
 }
@@ -47,6 +50,7 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
   requireValid(sourcesOf(options), 'createRondo')
   for (const [name, create] of Object.entries(options.orchestrators ?? {}))
     OrchestratorFactory.registerOrchestrator(name, create)
+  for (const [name, create] of Object.entries(options.providers ?? {})) registerProvider(name, create)
 
   const extensions = [CORE, ...given]
   const bundled = new Bundled(extensions.map(sourcesOf), sourcesOf(options))

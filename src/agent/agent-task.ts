@@ -9,16 +9,18 @@ import {
   type RecallRequest,
   SERVICES,
   type StoreRequest,
-  type ToolMessage,
   type ToolOffer,
+  type ToolResult,
 } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
+import { textOf } from '../engine/parts.ts'
 import type { Agent, Call, Outcome } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { compact, overflowOf, summaryRequest } from './compaction.ts'
-import { type AgentConfig, configOf, draftRequest, taskOf } from './config.ts'
+import { compact, overflowOf, shrinkWindow, summaryRequest } from './compaction.ts'
+import { type AgentConfig, configOf, taskOf, windowOf } from './config.ts'
 import { abandonTurn, closeExchange, takeReply, takeResult } from './exchange.ts'
 import { clip, maxTaskBytes } from './history.ts'
+import { draftRequest } from './request.ts'
 import { asQuery, describeOffer, MAX_OFFERED } from './selection.ts'
 import { failAgent } from './tool-effects.ts'
 import { serversOf } from './tools.ts'
@@ -29,7 +31,7 @@ const REMEMBERED_BYTES = 2_000
 export function checkTask(text: string, contextTokens: number): void {
   const max = maxTaskBytes(contextTokens)
   if (sizeOf(text) <= max) return
-  const message = `the text is longer than the limit of ${formatCount(max)} bytes that a context window of ${formatCount(contextTokens)} tokens leaves for it. Shorten it, or raise MODEL_CONTEXT_TOKENS`
+  const message = `the text is longer than the limit of ${formatCount(max)} bytes that a context window of ${formatCount(contextTokens)} tokens leaves for it. Shorten it, or raise the model's context_tokens in MODELS, or MODEL_CONTEXT_TOKENS`
   throw new Failure('limit_exceeded', message, { details: { limit: 'context', max } })
 }
 
@@ -73,11 +75,12 @@ function wrapUp(m: Machine, agent: Agent, result: NonNullable<Agent['result']>) 
  */
 function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
   const output = 'error' in outcome ? undefined : outcome.output
+  if ('error' in outcome && call.overflowed && shrinkWindow(m, agent)) return m.wake(agent)
   if (call.purpose === 'recall') m.update(agent, { memories: (output ?? []) as Memory[] })
   else if (call.purpose === 'store') m.update(agent, { isRemembered: true })
   else if (call.purpose === 'rank') m.update(agent, { closeness: (output ?? []) as number[] })
   else if (call.purpose === 'summary')
-    compact(m, agent, call.index ?? 0, (output as ModelReply | undefined)?.text.trim())
+    compact(m, agent, call.index ?? 0, output === undefined ? undefined : textOf(output as ModelReply).trim())
   else if ('error' in outcome) return failAgent(m, agent, outcome.error)
   else if (call.purpose === 'list')
     m.update(agent, { discovered: { ...agent.discovered, [call.protocol]: output as ToolOffer[] } })
@@ -92,13 +95,13 @@ export const agent: Behaviour<Agent> = {
     const config = configOf(m, agent)
     closeExchange(m, agent, config)
     if (agent.result) return wrapUp(m, agent, agent.result)
-    checkTask(taskOf(m, agent), m.environment.contextTokens)
+    checkTask(taskOf(m, agent), windowOf(m, config.model))
     if (prepare(m, agent, config)) return
 
     const overflow = overflowOf(m, agent, config)
     const common = {
       protocol: SERVICES.model,
-      model: config.assignment.model ?? agent.model ?? config.role.model,
+      model: config.model,
       timeoutMs: agent.timeoutMs,
     }
     callService(
@@ -120,7 +123,7 @@ export const agent: Behaviour<Agent> = {
   onChild(m, agent, child, outcome) {
     if (child.kind === 'call') return takeCall(m, agent, child, outcome)
     if ('error' in outcome) return failAgent(m, agent, outcome.error)
-    if (child.kind === 'tool') takeResult(m, agent, child.index, outcome.output as ToolMessage)
+    if (child.kind === 'tool') takeResult(m, agent, child.index, outcome.output as ToolResult)
     m.wake(agent)
   },
 

@@ -4,8 +4,9 @@ import { LIMITS } from '../base/limits.ts'
 import { checkSize, concat } from '../base/size.ts'
 import type { AgentResult } from '../engine/agent-records.ts'
 import { sourceAt } from '../engine/context.ts'
-import type { AssistantMessage, Message, ModelReply, ToolMessage } from '../engine/dialogue.ts'
+import { type AssistantMessage, CUT_OFF, type Message, type ModelReply, type ToolResult } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
+import { assistantMessage, textOf, toolCallsOf, toolMessage, userMessage } from '../engine/parts.ts'
 import type { Agent } from '../engine/records.ts'
 import { readJsonAnswer } from '../graph/structured.ts'
 import { type AgentConfig, isOutOfBudget } from './config.ts'
@@ -16,10 +17,6 @@ import { HANDOFF } from './tools.ts'
 // Handles a model's reply, which is either a final answer or tool calls that each get a result.
 
 const MAX_MISSES = 3
-const CUT_SHORT = new Map([
-  ['length', 'max_tokens'],
-  ['content-filter', 'content_filter'],
-])
 
 /** Appends to the agent's messages, and to the chat if it has one. Pass a tool call only together with its result. */
 export function record(m: Machine, agent: Agent, messages: Message[]): void {
@@ -35,11 +32,11 @@ function conclude(m: Machine, agent: Agent, result: Omit<AgentResult, 'data'> & 
 
 function takeAnswer(m: Machine, agent: Agent, config: AgentConfig, reply: AssistantMessage, finish: string) {
   const { schema } = config
-  const { text } = reply
+  const text = textOf(reply)
   const read = schema ? readJsonAnswer(text, schema) : { value: null }
   if ('value' in read) {
     record(m, agent, [reply])
-    const stop_reason = CUT_SHORT.get(finish) ?? (isOutOfBudget(agent, config) ? 'tool_budget' : 'done')
+    const stop_reason = CUT_OFF.get(finish) ?? (isOutOfBudget(agent, config) ? 'tool_budget' : 'done')
     return conclude(m, agent, { text, data: read.value, stop_reason })
   }
   if (agent.misses + 1 >= MAX_MISSES) {
@@ -50,18 +47,15 @@ function takeAnswer(m: Machine, agent: Agent, config: AgentConfig, reply: Assist
   }
   record(m, agent, [
     reply,
-    { role: 'user', text: `That answer cannot be used: ${read.problem}. Answer again, with only the JSON.` },
+    userMessage(`That answer cannot be used: ${read.problem}. Answer again, with only the JSON.`),
   ])
   m.update(agent, { misses: agent.misses + 1 })
 }
 
-export function takeReply(
-  m: Machine,
-  agent: Agent,
-  config: AgentConfig,
-  { text, tool_calls, finish, model }: ModelReply,
-): void {
-  if (tool_calls.length === 0) return takeAnswer(m, agent, config, { role: 'assistant', text, model }, finish)
+export function takeReply(m: Machine, agent: Agent, config: AgentConfig, { parts, finish, model }: ModelReply): void {
+  const reply: AssistantMessage = { role: 'assistant', parts, model, ...(CUT_OFF.has(finish) && { incomplete: true }) }
+  const tool_calls = toolCallsOf(reply)
+  if (tool_calls.length === 0) return takeAnswer(m, agent, config, reply, finish)
   const { tools, others, budget } = config
   const decisions = decideCalls(tool_calls, {
     tools,
@@ -72,7 +66,7 @@ export function takeReply(
     budgetLeft: budget - agent.spent,
   })
   m.update(agent, {
-    exchange: { reply: { role: 'assistant', text, tool_calls, model }, results: tool_calls.map(() => null) },
+    exchange: { reply, results: tool_calls.map(() => null) },
   })
 
   for (const [index, call] of tool_calls.entries()) {
@@ -81,7 +75,7 @@ export function takeReply(
     if (!decision) continue
     if ('handoff' in decision) {
       takeResult(m, agent, index, {
-        role: 'tool',
+        type: 'tool_result',
         tool_call_id: call.id,
         name: call.name,
         result: { handed_off_to: decision.handoff },
@@ -106,12 +100,12 @@ export function takeReply(
 }
 
 /** Records the result of one tool call. A call that was refused does not count against the budget. */
-export function takeResult(m: Machine, agent: Agent, index: number, message: ToolMessage): void {
+export function takeResult(m: Machine, agent: Agent, index: number, message: ToolResult): void {
   const { exchange, spent } = agent
   if (!exchange) return
   const { tool_call_id: id, name, result, is_error, ran } = message
   m.emit('tool.returned', { id, name, result, ok: !is_error, refused: is_error === true && !ran }, sourceAt(m, agent))
-  const call = exchange.reply.tool_calls?.[index]
+  const call = toolCallsOf(exchange.reply)[index]
   if (call) recordToolEffect(m, agent, call, message)
   m.update(agent, {
     exchange: { ...exchange, results: exchange.results.with(index, message) },
@@ -125,20 +119,20 @@ export function closeExchange(m: Machine, agent: Agent, config: AgentConfig): vo
   const { others, schema } = config
   const { reply } = agent.exchange
   const results = agent.exchange.results.filter((result) => result !== null)
-  record(m, agent, [reply, ...results])
+  record(m, agent, [reply, ...results.map(toolMessage)])
   const misses = results.some(({ ran }) => ran) ? 0 : agent.misses + 1
   m.update(agent, { exchange: undefined, misses: misses % MAX_MISSES })
 
   const passed =
     others.length > 0 ? results.find(({ name, is_error }) => name === HANDOFF && !is_error)?.result : undefined
   if (isObject(passed))
-    return conclude(m, agent, { text: reply.text, stop_reason: 'handoff', handoff: String(passed.handed_off_to) })
+    return conclude(m, agent, { text: textOf(reply), stop_reason: 'handoff', handoff: String(passed.handed_off_to) })
   if (misses < MAX_MISSES) return
   if (schema)
     throw new Failure('invalid_output', 'the agent gave no answer: it kept making tool calls that were refused', {
       retryable: true,
     })
-  conclude(m, agent, { text: reply.text, stop_reason: isOutOfBudget(agent, config) ? 'tool_budget' : 'stuck' })
+  conclude(m, agent, { text: textOf(reply), stop_reason: isOutOfBudget(agent, config) ? 'tool_budget' : 'stuck' })
 }
 
 /**
@@ -149,7 +143,7 @@ export function abandonTurn(m: Machine, agent: Agent): void {
   const messages: Message[] = []
   for (const child of m.children(agent)) {
     const text = child.kind === 'call' && child.purpose === 'reply' ? m.environment.streamed(child.id) : ''
-    if (text) messages.push({ role: 'assistant', text, incomplete: true })
+    if (text) messages.push({ ...assistantMessage(text), incomplete: true })
   }
   if (agent.exchange) {
     const { reply, results } = agent.exchange
@@ -157,7 +151,10 @@ export function abandonTurn(m: Machine, agent: Agent): void {
       code: 'cancelled',
       message: 'The turn was stopped before this call returned. It may or may not have taken effect.',
     }
-    messages.push(reply, ...(reply.tool_calls ?? []).map((call, index) => results[index] ?? errorResult(call, error)))
+    messages.push(
+      reply,
+      ...toolCallsOf(reply).map((call, index) => toolMessage(results[index] ?? errorResult(call, error))),
+    )
   }
   if (messages.length > 0) m.command({ type: 'say', messages })
 }

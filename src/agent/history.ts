@@ -1,8 +1,10 @@
-import { type Json, toText } from '../base/json.ts'
+import { toText } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Compaction } from '../engine/agent-records.ts'
-import type { Message, ModelRequest, Stage } from '../engine/dialogue.ts'
+import type { Message, ModelRequest, Stage, ToolResult } from '../engine/dialogue.ts'
+import { textOf, toolCallsOf } from '../engine/parts.ts'
+import { separateMedia } from './media.ts'
 
 // No tokenizer fits every model. Counting bytes errs on the safe side for English, code and other scripts alike.
 const BYTES_PER_TOKEN = 3.5
@@ -18,12 +20,36 @@ const RECENT_MESSAGES_SHARE = 0.4
 const TOOL_RESULTS_SHARE = 0.3
 const SUMMARY_SHARE = 0.1
 const TASK_SHARE = 0.6
+// The share of a request that was too long that is taken for the model's real window.
+const SHRINK_TO = 0.6
 
 const MIN_PART_BYTES = 80
 
 export const maxTaskBytes = (contextTokens: number): number => bytesFor(contextTokens * TASK_SHARE)
 export const maxSummaryTokens = (contextTokens: number): number =>
   Math.min(2_000, Math.ceil(contextTokens * SUMMARY_SHARE))
+
+type Part = Message['parts'][number]
+
+const MESSAGE_OVERHEAD_BYTES = 24
+// About what providers charge for an image, which they scale down first.
+const FILE_TOKENS = 1_600
+
+/** How much of the window a part takes. Its metadata, such as a signature, takes none. */
+function partBytes(part: Part): number {
+  if (part.type === 'file') return bytesFor(FILE_TOKENS)
+  if (part.type === 'tool_call') return sizeOf({ id: part.id, name: part.name, input: part.input })
+  return sizeOf(part.type === 'tool_result' ? part : part.text)
+}
+
+const messageBytes = ({ parts }: Message) =>
+  parts.map(partBytes).reduce((sum, bytes) => sum + bytes, MESSAGE_OVERHEAD_BYTES)
+export const bytesOf = (messages: Message[]): number =>
+  messages.reduce((sum, message) => sum + messageBytes(message), 0)
+
+/** The bytes of a request's instructions and tools. */
+export const fixedBytesOf = ({ system = '', tools = [] }: ModelRequest): number =>
+  sizeOf(system) + sizeOf(stringifyJson(tools))
 
 const NOTE_BYTES = 45
 
@@ -42,20 +68,25 @@ export function clip(text: string, maxBytes: number): string {
 export function fitResults(messages: Message[], contextTokens: number): Message[] {
   let siblings = 1
   return messages.map((message) => {
-    if (message.role === 'assistant') siblings = message.tool_calls?.length || 1
-    const room = bytesFor(contextTokens * TOOL_RESULTS_SHARE) / siblings
-    return message.role !== 'tool' || sizeOf(message.result) <= room
-      ? message
-      : { ...message, result: clip(toText(message.result), room) }
+    if (message.role === 'assistant') siblings = toolCallsOf(message).length || 1
+    if (message.role !== 'tool') return message
+    const [result, ...files] = separateMedia(message).parts
+    return {
+      role: 'tool',
+      parts: [clipResult(result, bytesFor(contextTokens * TOOL_RESULTS_SHARE) / siblings), ...files],
+    }
   })
 }
+
+const clipResult = (part: ToolResult, maxBytes: number): ToolResult =>
+  sizeOf(part.result) > maxBytes ? { ...part, result: clip(toText(part.result), maxBytes) } : part
 
 /**
  * How many of the messages to replace by a summary, or 0 if they fit beside `fixedBytes` of instructions and tools.
  * The cut never falls between a tool call and its result, and always leaves the last message or exchange.
  */
 export function chooseCut(messages: Message[], fixedBytes: number, contextTokens: number): number {
-  const sizes = messages.map(sizeOf)
+  const sizes = messages.map(messageBytes)
   if (sizes.reduce((sum, size) => sum + size, fixedBytes) <= bytesFor(contextTokens * COMPACT_AT)) return 0
   const room = Math.min(
     bytesFor(contextTokens * RECENT_MESSAGES_SHARE),
@@ -70,16 +101,26 @@ export function chooseCut(messages: Message[], fixedBytes: number, contextTokens
   return cut
 }
 
-function clipMessage(message: Message, maxBytes: number): Message {
-  const isLong = (value: Json) => sizeOf(value) > maxBytes
-  if (message.role === 'tool')
-    return isLong(message.result) ? { ...message, result: clip(toText(message.result), maxBytes) } : message
-  const text = clip(message.text, maxBytes)
-  if (message.role === 'user' || !message.tool_calls) return { ...message, text }
-  const tool_calls = message.tool_calls.map((call) =>
-    isLong(call.input) ? { ...call, input: { excerpt: clip(toText(call.input), maxBytes) } } : call,
-  )
-  return { ...message, text, tool_calls }
+/** Reasoning is left whole, since its signature would no longer fit. */
+function clipPart(part: Part, maxBytes: number): Part[] {
+  if (part.type === 'file') return partBytes(part) > maxBytes ? [] : [part]
+  if (part.type === 'text') return [{ ...part, text: clip(part.text, maxBytes) }]
+  if (part.type === 'tool_result') return [clipResult(part, maxBytes)]
+  const isLong = part.type === 'tool_call' && sizeOf(part.input) > maxBytes
+  return [isLong ? { ...part, input: { excerpt: clip(toText(part.input), maxBytes) } } : part]
+}
+
+const clipMessage = (message: Message, maxBytes: number) =>
+  ({ ...message, parts: message.parts.flatMap((part) => clipPart(part, maxBytes)) }) as Message
+
+/**
+ * The window to try after a model has refused a request as too long, or undefined if no smaller one would shorten the
+ * request. It still has room for `neededBytes`, which are the instructions, the tools and the task.
+ */
+export function smallerWindow(contextTokens: number, requestBytes: number, neededBytes: number): number | undefined {
+  const sent = Math.min(contextTokens, requestBytes / BYTES_PER_TOKEN)
+  const smaller = Math.ceil(Math.max(sent * SHRINK_TO, neededBytes / BYTES_PER_TOKEN / (COMPACT_AT - SUMMARY_SHARE)))
+  return smaller < contextTokens && sent > smaller * COMPACT_AT ? smaller : undefined
 }
 
 /**
@@ -87,13 +128,13 @@ function clipMessage(message: Message, maxBytes: number): Message {
  * parts until they fit, and what the user said only if nothing else will do.
  */
 export function fitRequest(request: ModelRequest, contextTokens: number): ModelRequest {
-  const { system = '', tools = [], messages } = request
-  const room = bytesFor(contextTokens * MAX_REQUEST) - sizeOf(system) - sizeOf(stringifyJson(tools))
-  if (sizeOf(messages) <= room) return request
+  const { messages } = request
+  const room = bytesFor(contextTokens * MAX_REQUEST) - fixedBytesOf(request)
+  if (bytesOf(messages) <= room) return request
   for (const spared of ['user', undefined]) {
     for (let maxBytes = room; maxBytes >= MIN_PART_BYTES; maxBytes = Math.floor(maxBytes * 0.8)) {
       const clipped = messages.map((message) => (message.role === spared ? message : clipMessage(message, maxBytes)))
-      if (sizeOf(clipped) <= room) return { ...request, messages: clipped }
+      if (bytesOf(clipped) <= room) return { ...request, messages: clipped }
     }
   }
   // The instructions and tools alone fill the window. Send the request anyway: the model's real window may be larger
@@ -102,11 +143,13 @@ export function fitRequest(request: ModelRequest, contextTokens: number): ModelR
 }
 
 export function asLine(message: Message, speaker: string = message.role): string {
-  if (message.role === 'tool')
-    return `${message.name} ${message.is_error ? 'failed' : 'returned'}: ${toText(message.result)}`
-  const calls = message.role === 'assistant' ? (message.tool_calls ?? []) : []
-  const lines = calls.map(({ name, input }) => `${speaker} called ${name} with ${toText(input)}`)
-  return [...(message.text ? [`${speaker}: ${message.text}`] : []), ...lines].join('\n')
+  if (message.role === 'tool') {
+    const [{ name, is_error, result }] = separateMedia(message).parts
+    return `${name} ${is_error ? 'failed' : 'returned'}: ${toText(result)}`
+  }
+  const text = textOf(message)
+  const lines = toolCallsOf(message).map(({ name, input }) => `${speaker} called ${name} with ${toText(input)}`)
+  return [...(text ? [`${speaker}: ${text}`] : []), ...lines].join('\n')
 }
 
 /** Joins lines and clips them to `maxBytes`. Each gets an equal share; if there are too many, only the latest stay. */
@@ -131,6 +174,7 @@ export const maxSummarisedBytes = (contextTokens: number): number =>
  */
 export function stageAfter(stage: Stage, message: Message): Stage {
   if (message.role === 'user') return stage === 'acting' ? 'verifying' : 'exploring'
-  if (message.role !== 'tool' || !message.ran) return stage
-  return message.ran === 'write' ? 'acting' : stage === 'exploring' ? stage : 'verifying'
+  const ran = message.role === 'tool' && message.parts[0].ran
+  if (!ran) return stage
+  return ran === 'write' ? 'acting' : stage === 'exploring' ? stage : 'verifying'
 }

@@ -1,7 +1,8 @@
 import { formatIssue, quote, suggest } from '../base/issue.ts'
 import { canonical, isObject, type Json } from '../base/json.ts'
 import type { ToolEffect } from '../engine/agent-records.ts'
-import type { Message, ToolCall, ToolMessage } from '../engine/dialogue.ts'
+import type { Message, ToolCall, ToolResult } from '../engine/dialogue.ts'
+import { toolCallsOf } from '../engine/parts.ts'
 import { HANDOFF, type Tool } from './tools.ts'
 
 export type Refusal = {
@@ -38,14 +39,14 @@ function signatureOf({ name, input }: Pick<ToolCall, 'name' | 'input'>, tools: M
   return `${name} ${canonical(tool ? inputOf(tool, input) : input)}`
 }
 
-const errorIn = ({ is_error, result }: ToolMessage) =>
+const errorIn = ({ is_error, result }: ToolResult) =>
   is_error && isObject(result) && isObject(result.error) ? result.error : undefined
 
 /** The engine calls the error of a call that is not idempotent retryable only if the call was refused or not sent. */
-export const hadNoEffect = (message: ToolMessage): boolean => errorIn(message)?.retryable === true
+export const hadNoEffect = (message: ToolResult): boolean => errorIn(message)?.retryable === true
 
-export const errorResult = (call: ToolCall, error: Json, ran?: ToolMessage['ran']): ToolMessage => ({
-  role: 'tool',
+export const errorResult = (call: ToolCall, error: Json, ran?: ToolResult['ran']): ToolResult => ({
+  type: 'tool_result',
   tool_call_id: call.id,
   name: call.name,
   result: { error },
@@ -57,9 +58,9 @@ export const errorResult = (call: ToolCall, error: Json, ran?: ToolMessage['ran'
 function pastCalls(messages: Message[], tools: Map<string, Tool>) {
   const past = { declined: new Set<string>(), acted: new Set<string>(), tries: new Map<string, number>() }
   messages.forEach((message, at) => {
-    for (const [index, call] of (message.role === 'assistant' ? (message.tool_calls ?? []) : []).entries()) {
-      const answer = messages[at + 1 + index]
-      if (answer?.role !== 'tool') continue
+    for (const [index, call] of toolCallsOf(message).entries()) {
+      const answer = messages[at + 1 + index]?.parts[0]
+      if (answer?.type !== 'tool_result') continue
       if (!answer.ran && errorIn(answer)?.code !== 'not_approved') continue
       const signature = signatureOf(call, tools)
       if (!answer.ran) past.declined.add(signature)

@@ -5,8 +5,10 @@ import { bodyOf, scopeOf, sourceAt, stepOf, visitOf } from '../engine/context.ts
 import { type Message, type ModelReply, type ModelRequest, SERVICES } from '../engine/dialogue.ts'
 import type { EventData } from '../engine/events.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
+import { assistantMessage, textOf, userMessage } from '../engine/parts.ts'
 import type { Team } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
+import { windowOf } from './config.ts'
 import { clip, joinClipped, maxTaskBytes } from './history.ts'
 import { roster, transcriptOf, turnAsText } from './team-view.ts'
 import { failAgent } from './tool-effects.ts'
@@ -37,22 +39,21 @@ function nextSpeaker(m: Machine, team: Team): { member?: string; by: EventData['
 
 function selectorRequest(m: Machine, team: Team): ModelRequest {
   const names = [...bodyOf(m, team, 'team').members.keys()].join(', ')
-  const room = maxTaskBytes(m.environment.contextTokens)
+  const room = maxTaskBytes(windowOf(m, team.model))
   const record = joinClipped(
     team.turns.map(({ member, messages }) => turnAsText(member, messages)),
     room / 2,
   )
   const corrections = team.misses.flatMap((text): Message[] => [
-    { role: 'assistant', text },
-    { role: 'user', text: `That does not name exactly one member. Answer with one of: ${names}.` },
+    assistantMessage(text),
+    userMessage(`That does not name exactly one member. Answer with one of: ${names}.`),
   ])
   return {
     system: `You choose who in this team speaks next:\n${roster(m, team)}\nAnswer with that member's name and nothing else.`,
     messages: [
-      {
-        role: 'user',
-        text: `Goal: ${clip(team.goal, room / 2)}\n\nSo far:\n${record || 'Nobody has spoken.'}\n\nWho is next: ${names}?`,
-      },
+      userMessage(
+        `Goal: ${clip(team.goal, room / 2)}\n\nSo far:\n${record || 'Nobody has spoken.'}\n\nWho is next: ${names}?`,
+      ),
       ...corrections,
     ],
     quiet: true,
@@ -96,7 +97,7 @@ export const team: Behaviour<Team> = {
       const turn = { member, messages, text: result?.text ?? '', ...(result?.handoff && { handoff: result.handoff }) }
       m.update(team, { turns: [...team.turns, turn], compactions: { ...team.compactions, [member]: compaction } })
     } else {
-      const { text } = outcome.output as ModelReply
+      const text = textOf(outcome.output as ModelReply)
       const chosen = namedIn(text, bodyOf(m, team, 'team').members.keys())
       m.update(team, chosen ? { chosen } : { misses: [...team.misses, clip(text, 200) || '(nothing)'] })
     }

@@ -2,11 +2,12 @@ import type { JsonObject } from '../base/json.ts'
 import { bodyOf, roleOf } from '../engine/context.ts'
 import type { Message } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
+import { toolResultsOf, userMessage } from '../engine/parts.ts'
 import type { Team } from '../engine/records.ts'
 import { asLine, clip } from './history.ts'
 
 const SHARED_RESULT_BYTES = 8_000
-const GO_ON: Message = { role: 'user', text: 'It is your turn again. Go on.' }
+const GO_ON = userMessage('It is your turn again. Go on.')
 
 export const turnAsText = (member: string, messages: Message[]): string =>
   messages
@@ -19,10 +20,10 @@ export const turnAsText = (member: string, messages: Message[]): string =>
  * calls, as a user message.
  */
 export function historyOf({ goal, turns }: Team, member: string): Message[] {
-  const history: Message[] = [{ role: 'user', text: goal }]
+  const history: Message[] = [userMessage(goal)]
   for (const [index, turn] of turns.entries()) {
     if (turn.member !== member)
-      history.push({ role: 'user', text: turnAsText(turn.member, turn.messages) || `${turn.member} said nothing.` })
+      history.push(userMessage(turnAsText(turn.member, turn.messages) || `${turn.member} said nothing.`))
     else history.push(...turn.messages, ...((turns[index + 1]?.member ?? member) === member ? [GO_ON] : []))
   }
   return history
@@ -46,7 +47,7 @@ export function transcriptOf({ turns }: Team): JsonObject[] {
   return turns.map(({ member, text, messages, handoff }) => ({
     member,
     text,
-    tools: messages.flatMap((message) => (message.role === 'tool' && message.ran ? message.name : [])),
+    tools: toolResultsOf(messages).flatMap(({ ran, name }) => (ran ? name : [])),
     handoff: handoff ?? null,
   }))
 }

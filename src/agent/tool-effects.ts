@@ -3,7 +3,7 @@ import { toText } from '../base/json.ts'
 import { concat } from '../base/size.ts'
 import type { ToolEffect } from '../engine/agent-records.ts'
 import { manifestOf, visitOf } from '../engine/context.ts'
-import type { ToolCall, ToolMessage } from '../engine/dialogue.ts'
+import type { ToolCall, ToolResult } from '../engine/dialogue.ts'
 import { isOnce } from '../engine/effects.ts'
 import { raise } from '../engine/ending.ts'
 import type { Machine } from '../engine/machine.ts'
@@ -28,7 +28,7 @@ function recordingVisitOf(m: Machine, task: Task): Visit {
 
 const actorOf = (agent: Agent) => (agent.member === undefined ? agent.id : agent.parent)
 
-export function recordToolEffect(m: Machine, agent: Agent, { name, input }: ToolCall, message: ToolMessage): void {
+export function recordToolEffect(m: Machine, agent: Agent, { name, input }: ToolCall, message: ToolResult): void {
   if (message.ran !== 'write' || hadNoEffect(message)) return
   const visit = recordingVisitOf(m, agent)
   const effect: ToolEffect = { by: actorOf(agent), name, input, result: clip(toText(message.result), RESULT_BYTES) }

@@ -1,7 +1,7 @@
 import { type RunError, runError } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
-import type { ToolMessage } from '../engine/dialogue.ts'
+import type { ToolResult } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { ToolUse } from '../engine/records.ts'
 import { startWorkflow } from '../engine/tasks/bodies.ts'
@@ -53,8 +53,8 @@ export const tool: Behaviour<ToolUse> = {
     const { call } = tool
     if ('error' in outcome) return fail(m, tool, outcome.error)
     if (child.kind !== 'question') {
-      const result: ToolMessage = {
-        role: 'tool',
+      const result: ToolResult = {
+        type: 'tool_result',
         tool_call_id: call.id,
         name: call.name,
         result: outcome.output,

@@ -5,6 +5,7 @@ import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { editorSchemas } from '../graph/editor-schema.ts'
 import { validate } from '../graph/shape.ts'
 import { orchestratorNamed } from '../intents/factory.ts'
+import { checkModelSettings } from '../models/providers.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
@@ -41,6 +42,7 @@ function idempotencyKeyOf(c: Context<App>, body: Json): IdempotencyKey | undefin
 /** The caller. Throws a `Failure` if it is not known, or lacks the permission. */
 function admit(c: Context<App>, permission: Permission = 'operate'): Principal {
   const principal = authenticate(c.req.raw, settingsOf(c.env))
+  checkModelSettings(c.env)
   authorize(principal, permission)
   return principal
 }
@@ -92,6 +94,7 @@ export function createApp(
   })
   app.get('/health', (c) => {
     orchestratorNamed(settingsOf(c.env).orchestrator)
+    checkModelSettings(c.env)
     return c.json({ status: 'ok' })
   })
   app.get('/openapi.json', async () => Response.json((await import('./openapi.ts')).openApiDocument(routes)))

@@ -54,7 +54,14 @@ export const request = z.object({
   deadline: time.optional(),
 })
 
-export const tokens = z.object({ input_tokens: z.int(), output_tokens: z.int(), total_tokens: z.int() })
+export const tokens = z.object({
+  input_tokens: z.int(),
+  output_tokens: z.int(),
+  total_tokens: z.int(),
+  cached_input_tokens: z.int(),
+  reasoning_tokens: z.int(),
+  cost: z.number().nullable().describe('In USD; null if no model that was used has a price'),
+})
 
 export const run = runListing.extend({
   transaction_id: z.string().nullable(),
@@ -91,6 +98,12 @@ export const message = z.object({
   result: json.optional(),
   is_error: z.boolean().optional(),
   ran: z.enum(['read', 'write']).optional(),
+  parts: z
+    .array(
+      z.looseObject({ type: z.enum(['text', 'reasoning', 'tool_call', 'tool_result']), text: z.string().optional() }),
+    )
+    .optional()
+    .describe('Always there'),
 })
 
 export const model = z.object({

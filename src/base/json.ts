@@ -60,3 +60,12 @@ export function typeName(value: unknown): string {
   if (isObject(value)) return 'a map'
   return typeof value === 'object' ? 'a value that is not JSON' : `a ${typeof value}`
 }
+
+/** Merges maps at every depth. Anything else in `newer`, a list too, replaces what `older` has. */
+export function mergeJson(older: JsonObject, newer: JsonObject): JsonObject {
+  const merged = mapValues(newer, (value, key) => {
+    const replaced = own(older, key)
+    return isObject(value) && isObject(replaced) ? mergeJson(replaced, value) : value
+  })
+  return { ...older, ...merged }
+}

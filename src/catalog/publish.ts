@@ -3,6 +3,7 @@ import { formatIssue, type Issue, quote, Report, type Result } from '../base/iss
 import { isObject, type Json, own } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
+import { checkProviders } from '../graph/check/calls.ts'
 import { compileSource, loadManifest, loadRole } from '../graph/compile.ts'
 import { buildManifest } from '../graph/manifest.ts'
 import { readSource, type Source } from '../graph/source.ts'
@@ -13,10 +14,11 @@ import { digestOf, type Kind, type Listing, type Names, singular, takenIntents, 
 import { checkRole, checkTrigger } from './references.ts'
 import { ifReadable, workflowOf } from './resolve.ts'
 
-/** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols. */
+/** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols and providers. */
 export interface PublishContext {
   catalog: Catalog
   handlers: string[]
+  providers: string[]
   secrets: Record<string, string>
 }
 
@@ -54,7 +56,7 @@ async function mentioned<T>(
 }
 
 const checkers: Record<Kind, Checker> = {
-  async workflows(source, names, { catalog }) {
+  async workflows(source, names, { catalog, providers }) {
     const self = isObject(source.value) ? String(source.value.name) : ''
     const text = stringifyJson(source.value)
     const roleDefinitions = await mentioned(catalog, 'roles', names, text, loadRole)
@@ -65,6 +67,7 @@ const checkers: Record<Kind, Checker> = {
     const known = knownIn(names)
     const result = compileSource(source, {
       ...known,
+      providers,
       workflows: [...known.workflows, self],
       manifests,
       roleDefinitions,
@@ -82,21 +85,23 @@ const checkers: Record<Kind, Checker> = {
     return errors.length > 0 ? { ok: false, errors, warnings } : { ...result, value, warnings }
   },
 
-  protocols({ value, locate }, _, { handlers, secrets }) {
+  protocols({ value, locate }, _, { handlers, providers, secrets }) {
     const report = new Report(locate)
     const manifest = buildManifest(value, report)
     const implementation = manifest?.implementation
     if (implementation?.type === 'code' && !handlers.includes(implementation.handler)) {
       report.unknown(['code'], 'code protocol in this Worker called', implementation.handler, handlers)
     }
+    if (implementation?.type === 'model')
+      checkProviders([{ models: implementation.model, path: ['model', 'model'] }], { providers }, report)
     for (const name of manifest?.secrets ?? [])
       if (!Object.hasOwn(secrets, name)) report.warn([implementation?.type ?? ''], missingSecret(name))
     return report.result(manifest && { name: manifest.name, description: manifest.description })
   },
 
-  roles({ value, locate }, names) {
+  roles({ value, locate }, names, { providers }) {
     const report = new Report(locate)
-    const role = checkRole(value, report, knownIn(names))
+    const role = checkRole(value, report, { ...knownIn(names), providers })
     return report.result(role && { name: role.name, description: role.description })
   },
 

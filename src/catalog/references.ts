@@ -1,6 +1,6 @@
 import type { Report } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
-import { checkReferences, type Known } from '../graph/check/calls.ts'
+import { checkProviders, checkReferences, type Known } from '../graph/check/calls.ts'
 import { buildRole, type Role } from '../graph/role.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
 
@@ -9,7 +9,10 @@ import { buildTrigger, type Trigger } from '../graph/trigger.ts'
 
 export function checkRole(definition: Json, report: Report, known?: Known): Role | undefined {
   const role = buildRole(definition, report)
-  if (role && known) checkReferences(role, known, report)
+  if (role && known) {
+    checkReferences(role, known, report)
+    checkProviders([{ models: role.model, path: ['model'] }], known, report)
+  }
   return role
 }
 

@@ -64,7 +64,7 @@ export async function pinChat(catalog: Catalog, name: string): Promise<{ pinned:
     name: 'chat',
     nodes: { turn: { type: 'agent', role: name, goal: '${ input.text }', model: '${ input.?model }', timeout: '5m' } },
     edges: [{ from: 'start', to: 'turn' }],
-    output: { text: '${ outputs.turn.text }' },
+    output: { text: '${ outputs.turn.text }', stop_reason: '${ outputs.turn.stop_reason }' },
   }
   return {
     pinned: await gather(catalog, CHAT_WORKFLOW, main.name, versionOf(main), main, [{ kind: 'roles', name, path: [] }]),

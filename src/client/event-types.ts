@@ -1,5 +1,5 @@
 import type { JsonObject } from '../base/json.ts'
-import type { DeltaEvent, EventType, PublicEvent } from '../engine/events.ts'
+import type { DeltaEvent, EventType, PublicEvent, ReasoningEvent } from '../engine/events.ts'
 
 type OptionalKey<T> = { [Key in keyof T]-?: undefined extends T[Key] ? Key : never }[keyof T] & string
 
@@ -24,5 +24,8 @@ export type TypedEvent<Type extends EventType | DeltaEvent['type'] = EventType |
 
 /** Any event but partial output. */
 export type TypedStoredEvent = TypedEvent<EventType>
+
+/** A model's reasoning as it streams. `runs.events` yields it when asked with `reasoning: true`. */
+export type TypedReasoningEvent = WithOpenData<ReasoningEvent>
 
 export type { EventType }

@@ -1,8 +1,12 @@
 import { createParser } from 'eventsource-parser'
-import type { TypedEvent } from './event-types.ts'
+import type { TypedEvent, TypedReasoningEvent } from './event-types.ts'
 import { type ClientOptions, pause, readJson, send } from './transport.ts'
 
-export interface FollowOptions {
+type AnyEvent = TypedEvent | TypedReasoningEvent
+
+export interface FollowOptions<Reasoning extends boolean = false> {
+  /** Whether to yield `node.reasoning` events too. Without this, `node.delta` is the only type that has no `seq`. */
+  reasoning?: Reasoning
   /** The `seq` of the last event that is already known. */
   after?: number
   signal?: AbortSignal
@@ -12,11 +16,11 @@ export interface FollowOptions {
 
 // A connection is taken for lost after three of the server's heartbeats have failed to come.
 const SILENCE_MS = 45_000
-const ENDINGS: TypedEvent['type'][] = ['run.completed', 'run.failed', 'run.cancelled']
+const ENDINGS: AnyEvent['type'][] = ['run.completed', 'run.failed', 'run.cancelled']
 
 /** Yields the events of one connection. Returns false if reading failed, and true if the stream just ended. */
-async function* read(client: ClientOptions, response: Response): AsyncGenerator<TypedEvent, boolean> {
-  const events: TypedEvent[] = []
+async function* read(client: ClientOptions, response: Response): AsyncGenerator<AnyEvent, boolean> {
+  const events: AnyEvent[] = []
   const parser = createParser({ onEvent: ({ data }) => events.push(readJson(client, data)) })
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
   const drop = () => reader?.cancel().catch(() => undefined)
@@ -35,11 +39,11 @@ async function* read(client: ClientOptions, response: Response): AsyncGenerator<
 }
 
 /** Every stored event of a run once and in order, with partial output between, across any number of lost connections. */
-export async function* follow(
+export async function* follow<Reasoning extends boolean>(
   client: ClientOptions,
   path: string,
-  options: FollowOptions,
-): AsyncGenerator<TypedEvent, void> {
+  options: FollowOptions<Reasoning>,
+): AsyncGenerator<Reasoning extends true ? AnyEvent : TypedEvent, void> {
   const { signal, retries = Number.POSITIVE_INFINITY } = options
   let { after = 0 } = options
   for (let drops = 0; ; drops++) {
@@ -56,7 +60,7 @@ export async function* follow(
         after = next.value.seq ?? after
         hasEnded = ENDINGS.includes(next.value.type)
         drops = 0
-        yield next.value
+        if (options.reasoning || next.value.type !== 'node.reasoning') yield next.value as TypedEvent
       }
     } finally {
       await events.return(false)

@@ -20,7 +20,7 @@ import type {
   RunRequest,
 } from './types.ts'
 
-export type { EventType, TypedEvent, TypedStoredEvent } from './event-types.ts'
+export type { EventType, TypedEvent, TypedReasoningEvent, TypedStoredEvent } from './event-types.ts'
 export { type CallOptions, type ClientOptions, RondoError } from './transport.ts'
 export type * from './types.ts'
 export type { FollowOptions }
@@ -64,7 +64,8 @@ export function createClient(options: ClientOptions) {
       history: (id: string, query?: { after?: number; limit?: number }) =>
         call<Page<TypedStoredEvent>>('GET', `${at('runs', id)}/events`, { query }),
       /** The run's events until it ends. It reconnects by itself. */
-      events: (id: string, more: FollowOptions = {}) => follow(options, at('runs', id), more),
+      events: <Reasoning extends boolean = false>(id: string, more: FollowOptions<Reasoning> = {}) =>
+        follow(options, at('runs', id), more),
       state: (id: string, seq?: number, more?: CallOptions) =>
         call<{ seq: number; state: JsonObject }>('GET', `${at('runs', id)}/state`, { ...more, query: { at: seq } }),
       answer: (id: string, requestId: string, value: Json, more?: CallOptions) =>

@@ -1,8 +1,10 @@
 import { answerIn } from '../agent/plain-answer.ts'
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import type { Json } from '../base/json.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Message } from '../engine/dialogue.ts'
+import { assistantMessage, type FlatMessage, flatten, textOf, userMessage } from '../engine/parts.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
 import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
@@ -10,7 +12,14 @@ import type { Page } from './listing.ts'
 import type { Runtime } from './runtime.ts'
 import type { Store } from './storage/store.ts'
 
-export type PublicMessage = { seq: number; run_id: string; created_at: string } & Message
+export type PublicMessage = { seq: number; run_id: string; created_at: string; parts: Json[] } & FlatMessage
+
+/** Callers do not see the metadata of text and reasoning, which is for the provider alone. */
+const publicParts = ({ parts }: Message): Json[] =>
+  parts.flatMap((part): Json[] => {
+    if (part.type !== 'text' && part.type !== 'reasoning') return [part]
+    return part.text ? [{ type: part.type, text: part.text }] : []
+  })
 
 const PAGE_BYTES = 8_000_000
 
@@ -22,7 +31,7 @@ const ABOUT_APPROVAL = /\b(approv|confirm|allow|reject|declin)/i
  */
 function answersSomethingElse({ chat }: Store, text: string): boolean {
   const [last] = chat?.between(Math.max(0, chat.length - 1), chat.length) ?? []
-  const closing = last?.role === 'assistant' ? last.text.slice(-200) : ''
+  const closing = last?.role === 'assistant' ? textOf(last).slice(-200) : ''
   return closing.includes('?') && !ABOUT_APPROVAL.test(closing) && !ABOUT_APPROVAL.test(text)
 }
 
@@ -52,10 +61,7 @@ export function answerByMessage(
     throw thrown
   }
   // Store the question too, so that a bare "yes" makes sense to whoever reads the history.
-  store.openChat().say(run.summary.id, [
-    { role: 'assistant', text: request.prompt ?? '' },
-    { role: 'user', text },
-  ])
+  store.openChat().say(run.summary.id, [assistantMessage(request.prompt ?? ''), userMessage(text)])
   runner.drive(run, stimulus)
   return { run: run.summary.id, after }
 }
@@ -66,8 +72,9 @@ export function pageOfMessages({ store }: Runtime, after: number, limit: number)
   const items: PublicMessage[] = []
   let bytes = 0
   for (const { seq, run, at, message } of chat?.after(after) ?? []) {
-    items.push({ seq, run_id: run, created_at: isoTime(at), ...message })
-    bytes += sizeOf(message)
+    const item = { seq, run_id: run, created_at: isoTime(at), ...flatten(message), parts: publicParts(message) }
+    items.push(item)
+    bytes += sizeOf(item)
     if (items.length >= limit || bytes > PAGE_BYTES) break
   }
   const last = items.at(-1)?.seq

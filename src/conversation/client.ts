@@ -5,15 +5,15 @@ import { Failure } from '../base/failure.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { pin, pinChat } from '../catalog/resolve.ts'
-import { duration, json, modelChoice } from '../graph/fields.ts'
+import { duration, json, modelChoice, parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
-import { NO_MODEL } from '../models/providers.ts'
+import { faultOfModels, NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
 import { derivedUuid } from '../platform/hash.ts'
 import type { Principal } from '../platform/principal.ts'
 import { conversationPart, type Remote, type Repeatable } from '../platform/rpc.ts'
-import { settingsOf } from '../platform/settings.ts'
+import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
@@ -136,10 +136,16 @@ export class Conversations {
     user_id,
     on_busy,
   }: MessageRequest): Promise<StartRequest> {
-    const { models, contextTokens } = settingsOf(this.#env)
+    const settings = settingsOf(this.#env)
+    const fault = faultOfModels(this.#env, parseModels(model) ?? [])
+    if (fault)
+      throw new Failure('invalid_request', `model: ${fault}`, {
+        details: { errors: [{ path: 'model', message: fault }] },
+      })
     const { pinned, role } = await pinChat(this.#catalog, name)
-    if (!model && !role.model && models.length === 0) throw new Failure('model_not_configured', NO_MODEL)
-    checkTask(text, contextTokens)
+    const [first] = parseModels(model ?? role.model) ?? settings.models
+    if (!first) throw new Failure('model_not_configured', NO_MODEL)
+    checkTask(text, modelSettingsOf(settings, first).context_tokens)
     return { pinned, input: { text, role: name, ...(model && { model }) }, userId: user_id, onBusy: on_busy }
   }
 

@@ -4,7 +4,7 @@ import type { CallCommand, CallResult } from '../engine/messages.ts'
 import { isReadOnly } from '../graph/manifest.ts'
 import { type CallDependencies, perform } from '../protocols/perform.ts'
 import type { Room } from './environment.ts'
-import type { Feed } from './feed.ts'
+import type { Feed, LiveType } from './feed.ts'
 import type { InFlightCall, Run } from './runs.ts'
 
 // An invocation may make 50 subrequests on Cloudflare's free plan. Each alarm is a new invocation.
@@ -48,7 +48,8 @@ export class Dispatcher {
   }
 
   send(run: Run, command: CallCommand): void {
-    const inFlight = { controller: new AbortController(), partial: { ...command.source, text: '' }, hasLeft: false }
+    const partial = { 'node.reasoning': '', 'node.delta': '' }
+    const inFlight = { controller: new AbortController(), source: command.source, partial, hasLeft: false }
     run.inFlightCalls.set(command.call, inFlight)
     this.#callsLeft--
     if (!isReadOnly(manifestOf(run.machine, command.protocol), command.input)) this.#unsent.add(inFlight)
@@ -71,19 +72,20 @@ export class Dispatcher {
     await (manifest.implementation.type === 'code' ? this.#ctx.storage.sync() : undefined)
     if (!isWanted()) return
 
-    const { partial } = inFlight
-    const stream = (text: string) => {
-      const offset = partial.text.length
+    const { source, partial } = inFlight
+    const streamAs = (type: LiveType) => (text: string) => {
+      const offset = partial[type].length
       if (!isWanted() || offset + text.length > LIMITS.outputBytes) return
-      partial.text += text
-      this.#feed.publish(run.summary.number, { ...partial, seq: run.journal.seq, text, offset })
+      partial[type] += text
+      this.#feed.publish(run.summary.number, { ...source, type, seq: run.journal.seq, text, offset })
     }
     const request = {
       ...command,
       manifest,
       run: factsOf(run.machine.header),
       signal: inFlight.controller.signal,
-      stream,
+      stream: streamAs('node.delta'),
+      streamReasoning: streamAs('node.reasoning'),
       onSend: () => {
         inFlight.controller.signal.throwIfAborted()
         inFlight.hasLeft = true

@@ -2,14 +2,15 @@ import { own } from '../base/json.ts'
 import { EMPTY_ENVIRONMENT, type RunEnvironment } from '../engine/dialogue.ts'
 import { parseModels } from '../graph/fields.ts'
 import { healthiestFirst } from '../models/health.ts'
-import type { Settings } from '../platform/settings.ts'
+import { modelSettingsOf, type Settings } from '../platform/settings.ts'
+import type { PartialOutput } from './feed.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 /** How many calls a commit may send, and within how many of those a call that is not read-only must come. */
 export type Room = { calls: number; effects: number }
 
-type CallState = { hasLeft: boolean; partial: { text: string } }
+type CallState = { hasLeft: boolean; partial: PartialOutput }
 
 /**
  * What the engine reads from outside a run: settings, the health of models and the rest of the conversation. Each value
@@ -64,9 +65,11 @@ export class RecordingEnvironment implements RunEnvironment {
     return models
   }
 
-  get contextTokens() {
-    this.reads.contextTokens ??= this.#settings.contextTokens
-    return this.reads.contextTokens
+  modelFacts(model = '') {
+    const { context_tokens: contextTokens, price } = modelSettingsOf(this.#settings, model)
+    const facts = own(this.reads.modelFacts, model) ?? { contextTokens, price }
+    this.reads.modelFacts = { ...this.reads.modelFacts, [model]: facts }
+    return facts
   }
 
   get hasEmbeddings() {
@@ -94,7 +97,7 @@ export class RecordingEnvironment implements RunEnvironment {
 
   streamed(call: number) {
     this.reads.streamed ??= {}
-    this.reads.streamed[call] ??= this.#calls.get(call)?.partial.text ?? ''
+    this.reads.streamed[call] ??= this.#calls.get(call)?.partial['node.delta'] ?? ''
     return this.reads.streamed[call]
   }
 }

@@ -1,10 +1,13 @@
 import type { Source } from '../engine/messages.ts'
 
-/** The text that one attempt has streamed so far. */
-export type PartialOutput = Source & { text: string }
+export const LIVE_TYPES = ['node.reasoning', 'node.delta'] as const
+export type LiveType = (typeof LIVE_TYPES)[number]
+
+/** The reasoning and the text that one attempt has streamed so far. */
+export type PartialOutput = Record<LiveType, string>
 
 /** A piece of partial output. `seq` is the number of the last event that was stored before it. */
-export type Delta = Source & { seq: number; text: string; offset: number }
+export type Delta = Source & { type: LiveType; seq: number; text: string; offset: number }
 
 export interface Subscriber {
   /** Called when events have been stored, or with partial output. */

@@ -4,7 +4,7 @@ import { behaviours } from '../engine/advance.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { outputOf } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
-import type { OpenRequest } from '../engine/messages.ts'
+import type { OpenRequest, Source } from '../engine/messages.ts'
 import type { Records } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
 import type { Settings } from '../platform/settings.ts'
@@ -15,7 +15,7 @@ import type { Journal } from './storage/journal.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
-export type InFlightCall = { controller: AbortController; partial: PartialOutput; hasLeft: boolean }
+export type InFlightCall = { controller: AbortController; source: Source; partial: PartialOutput; hasLeft: boolean }
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 

@@ -1,11 +1,11 @@
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import type { DeltaEvent } from '../engine/events.ts'
+import type { DeltaEvent, ReasoningEvent } from '../engine/events.ts'
 import { hasEnded } from '../engine/records.ts'
 import { isLarge, jsonPieces } from '../platform/large-json.ts'
 import { END_OF_LINE, type EventStream, startOfLine } from './event-lines.ts'
-import type { Delta, Subscriber } from './feed.ts'
+import { type Delta, LIVE_TYPES, type Subscriber } from './feed.ts'
 import type { Runner } from './runner.ts'
 import type { Run } from './runs.ts'
 
@@ -48,13 +48,13 @@ class Cursor implements Subscriber {
     let lines = ''
     const addDeltas = () => {
       const count = this.#deltas.findIndex(({ seq }) => seq > this.#seq)
-      for (const { seq: _, text, offset, ...source } of this.#deltas.splice(
+      for (const { seq: _, type, text, offset, ...source } of this.#deltas.splice(
         0,
         count < 0 ? this.#deltas.length : count,
       )) {
-        const event: DeltaEvent = {
+        const event: DeltaEvent | ReasoningEvent = {
           run_id: run.summary.id,
-          type: 'node.delta',
+          type,
           at: isoTime(Date.now()),
           ...source,
           data: { text, offset },
@@ -63,8 +63,11 @@ class Cursor implements Subscriber {
       }
     }
     if (this.#isBehind) {
-      const partials = [...run.inFlightCalls.values()].map(({ partial }) => partial).filter(({ text }) => text)
-      this.#deltas = partials.map((partial) => ({ ...partial, seq: run.journal.seq, offset: 0 }))
+      this.#deltas = [...run.inFlightCalls.values()]
+        .flatMap(({ source, partial }) =>
+          LIVE_TYPES.map((type) => ({ ...source, type, text: partial[type], seq: run.journal.seq, offset: 0 })),
+        )
+        .filter(({ text }) => text)
       this.#isBehind = false
     }
     addDeltas()

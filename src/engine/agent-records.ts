@@ -1,5 +1,5 @@
 import type { Json } from '../base/json.ts'
-import type { AssistantMessage, ChatWindow, Memory, Message, ToolCall, ToolMessage, ToolOffer } from './dialogue.ts'
+import type { AssistantMessage, ChatWindow, Memory, Message, ToolCall, ToolOffer, ToolResult } from './dialogue.ts'
 
 // The records of the tasks in `agent/`. The rules in `records.ts` hold for them too.
 
@@ -24,8 +24,12 @@ export interface AgentFields {
   messages: Message[]
   compaction: Compaction
   /** A reply whose tool calls do not all have a result yet. */
-  exchange?: { reply: AssistantMessage; results: (ToolMessage | null)[] }
+  exchange?: { reply: AssistantMessage; results: (ToolResult | null)[] }
   memories?: Memory[]
+  /** In a chat turn: the prompts with which other runs waited for a person when it began. */
+  questions?: string[]
+  /** Set after an overflow, to a smaller context window than the settings give. */
+  contextTokens?: number
   /** The tools of each MCP server that it has asked. */
   discovered?: Record<string, ToolOffer[]>
   /** The embedding similarity of each tool to the agent's task. Empty if the ranking call failed. */
@@ -52,7 +56,7 @@ export interface ToolFields {
   /** The `limits.duration` of the workflow that it runs. */
   timeoutMs?: number
   /** Its result, held back while the workflow that failed is being undone. */
-  failure?: ToolMessage
+  failure?: ToolResult
 }
 
 export type ToolTarget = { protocol: string; mcpTool?: string } | { workflow: string }

@@ -1,30 +1,46 @@
 import type { Json, JsonObject } from '../base/json.ts'
 import type { MemoryScope } from '../graph/memory-use.ts'
+import type { ModelOptions } from '../graph/model-options.ts'
 import type { JsonSchema } from '../graph/schema.ts'
+import type { Price, Tokens } from './usage.ts'
 
 // The types that the engine, the agents and the model clients exchange. Messages are part of the stored format.
 
-/** `input` is the raw text if that was not JSON. `metadata` is the provider's own, and must be sent back to it. */
-export type ToolCall = { id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
+// A part's `metadata` is its provider's own, such as a signature, and goes back to that provider alone.
 
-export type UserMessage = { role: 'user'; text: string }
-export type AssistantMessage = {
-  role: 'assistant'
-  text: string
-  tool_calls?: ToolCall[]
-  model?: string
-  incomplete?: boolean
+export type TextPart = { type: 'text'; text: string; metadata?: JsonObject }
+export type ReasoningPart = { type: 'reasoning'; text: string; metadata?: JsonObject }
+/** `data` is base64. */
+export type FilePart = { type: 'file'; media_type: string; data: string }
+
+/** `input` is the raw text if that was not JSON. */
+export type ToolCall = {
+  type: 'tool_call'
+  id: string
+  name: string
+  input: Json
+  malformed?: boolean
+  metadata?: JsonObject
 }
 
 /** `ran` is absent if the call was refused. A `read` is idempotent; a `write` may have changed something. */
-export type ToolMessage = {
-  role: 'tool'
+export type ToolResult = {
+  type: 'tool_result'
   tool_call_id: string
   name: string
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
 }
+
+export type UserMessage = { role: 'user'; parts: (TextPart | FilePart)[] }
+export type AssistantMessage = {
+  role: 'assistant'
+  parts: (TextPart | ReasoningPart | ToolCall)[]
+  model?: string
+  incomplete?: boolean
+}
+export type ToolMessage = { role: 'tool'; parts: [ToolResult, ...FilePart[]] }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage
 
@@ -38,15 +54,23 @@ export type ModelRequest = {
   toolsClosed?: boolean
   /** The answer must be JSON that fits this. */
   schema?: JsonSchema
-  temperature?: number
-  maxTokens?: number
+  options?: ModelOptions
+  /** The window to fit the request into, if the model has turned out to have a smaller one than its settings say. */
+  contextTokens?: number
   /** If set, the reply's text is not streamed to the run's listeners. */
   quiet?: boolean
 }
 
-export type ModelReply = { text: string; tool_calls: ToolCall[]; finish: string; model: string }
+export type ModelReply = { parts: AssistantMessage['parts']; finish: string; model: string }
 
-export type Tokens = { input_tokens: number; output_tokens: number; total_tokens: number }
+/** The values of `finish` for an answer that was cut off, and the agent's `stop_reason` for each. */
+export const CUT_OFF = new Map([
+  ['length', 'max_tokens'],
+  ['content-filter', 'content_filter'],
+])
+
+/** What the settings say of a model. */
+export type ModelFacts = { contextTokens: number; price?: Price }
 
 /** What one model call cost. Tokens are `estimated` if the provider gave no count, as when its stream broke. */
 export type Spend = { tokens: Tokens; estimated?: boolean; firstTokenMs?: number }
@@ -80,7 +104,7 @@ export interface RunEnvironment {
   conversationChannels(): JsonObject
   /** The models to try, in order, for a `model` setting or for none. */
   models(choice: string | undefined): string[]
-  contextTokens: number
+  modelFacts(model: string | undefined): ModelFacts
   hasEmbeddings: boolean
   chatWindow(): ChatWindow
   chatMessages(from: number, to: number): Message[]
@@ -97,7 +121,7 @@ export interface RunEnvironment {
 export const EMPTY_ENVIRONMENT: RunEnvironment = {
   conversationChannels: () => ({}),
   models: () => [],
-  contextTokens: 32_000,
+  modelFacts: () => ({ contextTokens: 32_000 }),
   hasEmbeddings: false,
   chatWindow: () => ({ from: 0, to: 0, stage: 'exploring', since: 0 }),
   chatMessages: () => [],

@@ -1,9 +1,10 @@
 import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { NodeType } from '../graph/plan.ts'
-import type { Memory, RecallRequest, StoreRequest, Tokens } from './dialogue.ts'
+import type { Memory, RecallRequest, StoreRequest } from './dialogue.ts'
 import type { OpenRequest, Source } from './messages.ts'
 import type { Score } from './records.ts'
+import type { PublicTokens } from './usage.ts'
 
 // Every event of a run, and the `data` that it carries. Events are stored in the journal and sent to callers as they
 // are, so a member may be added but never renamed or removed. Durations and delays are in milliseconds.
@@ -13,7 +14,7 @@ type CallFailed = CallEnded & { error: RunError }
 
 /** `purpose` is `reply`, `summary`, `selector` or the name of the protocol that asked the model. */
 type ModelCall = { model: string | null; purpose: string }
-type ModelCost = { tokens?: Tokens; estimated?: boolean; first_token_ms?: number | null }
+type ModelCost = { tokens?: PublicTokens; estimated?: boolean; first_token_ms?: number | null }
 
 type MemoryRead = Omit<RecallRequest, 'since'>
 type MemoryWrite = Omit<StoreRequest, 'fromChat'>
@@ -38,7 +39,7 @@ export interface NodeEventData {
     update: JsonObject
     duration: number
     bytes: number
-    tokens?: Tokens
+    tokens?: PublicTokens
     first_token_ms?: number | null
     error?: RunError
   }
@@ -89,5 +90,8 @@ export type DeltaEvent = Source & {
   data: { text: string; offset: number }
 }
 
+/** A model's reasoning, which streams like partial output and has offsets of its own. */
+export type ReasoningEvent = Omit<DeltaEvent, 'type'> & { type: 'node.reasoning' }
+
 /** Whatever a listener to a run receives. */
-export type StreamEvent = PublicEvent | DeltaEvent
+export type StreamEvent = PublicEvent | DeltaEvent | ReasoningEvent

@@ -8,6 +8,7 @@ import { type Branch, hasEnded, ROOT, type Status, type Task, type Usage, type W
 import { sortBySource } from './tasks/branches.ts'
 import { openRequests } from './tasks/waits.ts'
 import { definitionFault } from './unreadable.ts'
+import { type PublicTokens, publicTokens } from './usage.ts'
 import { applyWrites, initialView } from './view.ts'
 
 /** A run as callers see it. */
@@ -24,7 +25,7 @@ export type RunView = {
   error: RunError | null
   state: JsonObject
   waiting: OpenRequest[]
-  usage: Usage
+  usage: Pick<Usage, 'steps' | 'calls'> & PublicTokens
   created_at: string
   ended_at: string | null
 }
@@ -85,7 +86,7 @@ export function viewRun(m: Machine, omit: readonly Omissible[] = []): PartialRun
     error: error ?? null,
     state: omit.includes('state') ? undefined : stateOf(m),
     waiting: omit.includes('waiting') ? undefined : openRequests(m),
-    usage: { ...usage },
+    usage: { steps: usage.steps, calls: usage.calls, ...publicTokens(usage) },
     created_at: isoTime(createdAt),
     ended_at: endedAt === undefined ? null : isoTime(endedAt),
   }

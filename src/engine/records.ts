@@ -3,7 +3,8 @@ import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
 import type { CallEnding } from './call-ending.ts'
-import type { ChatWindow, Memory, Tokens } from './dialogue.ts'
+import type { ChatWindow, Memory } from './dialogue.ts'
+import type { Tokens } from './usage.ts'
 
 // A run is a table of these records, and the journal stores how they change. Their stored form is declared in
 // `conversation/storage/schema.ts`. A record's fields are replaced through `Machine.update` and never mutated, so the
@@ -231,6 +232,8 @@ export interface Call extends TaskBase {
   /** The `model` setting, and those of its models that are still to be tried, the current one first. */
   model?: string
   models?: string[]
+  /** Set once one of its models has said that the request is too long. */
+  overflowed?: boolean
   /** How often it may be sent again after a retryable failure, and how often it has been. */
   retries?: number
   retried?: number

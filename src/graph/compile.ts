@@ -2,7 +2,14 @@ import { Failure, type RunError } from '../base/failure.ts'
 import { formatIssue, quote, Report, type Result } from '../base/issue.ts'
 import { isObject, type Json } from '../base/json.ts'
 import { buildWorkflow } from './build/workflow.ts'
-import { checkConversationChannels, checkReferences, checkRetries, checkTools, type Known } from './check/calls.ts'
+import {
+  checkConversationChannels,
+  checkProviders,
+  checkReferences,
+  checkRetries,
+  checkTools,
+  type Known,
+} from './check/calls.ts'
 import { checkForkConflicts, checkGroupConflicts } from './check/conflicts.ts'
 import { checkRepeatedEffects } from './check/effects.ts'
 import { checkReachable, checkResultReads } from './check/flow.ts'
@@ -31,12 +38,15 @@ export function compileSource({ value, locate }: Source, known?: Known): Result<
     checkForks(graph, report)
     checkForkConflicts(graph, workflow.channels, report)
   }
+  if (known) checkRepeatedEffects(workflow, known, report)
   for (const step of workflow.steps.values()) {
     checkGroupConflicts(step, workflow.channels, report)
     if (known) for (const check of [checkRetries, checkTools, checkConversationChannels]) check(step, known, report)
   }
-  if (known) checkRepeatedEffects(workflow, known, report)
-  if (known) checkReferences(workflow, known, report)
+  if (known) {
+    checkReferences(workflow, known, report)
+    checkProviders(workflow.models, known, report)
+  }
   return report.result(workflow)
 }
 

@@ -18,6 +18,7 @@ import {
   record,
   toolBudget,
 } from './fields.ts'
+import { modelOptions } from './model-options.ts'
 
 // Nested nodes and edges are left unparsed here. The compiler parses each separately, so one error hides no others.
 export const nestedNode = z.unknown().refine((value) => value !== undefined, 'is required')
@@ -108,6 +109,7 @@ const assignment = {
   role: catalogName,
   tool_budget: toolBudget.optional(),
   allowed_tools: z.array(z.string()).optional(),
+  model_options: modelOptions.optional(),
 }
 
 const memberFields = z.strictObject({
@@ -163,6 +165,7 @@ const kinds = [
     until: expression.optional(),
     max_turns: positive.max(1000),
     model: modelOrExpression.optional(),
+    model_options: modelOptions.optional(),
   }),
   node('fail', { code: z.string().min(1), message: z.string() }),
 ] as const
@@ -199,6 +202,7 @@ export const workflowSchema = z.strictObject({
       tags: record(z.string(), positive).optional(),
       duration: duration.optional(),
       tokens: positive.optional(),
+      cost: z.number().positive().optional(),
     })
     .optional(),
   nodes,

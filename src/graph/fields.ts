@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { DURATION_HINT, parseDurationMs } from '../base/duration.ts'
+import { quote } from '../base/issue.ts'
 import { isObject, type Json } from '../base/json.ts'
 import type { JsonSchema } from './schema.ts'
 
@@ -36,13 +37,20 @@ export const durationOrExpression = z
 
 export const names = z.union([z.string(), z.array(z.string()).min(1)], 'expected a name or a list of names')
 
-export const MODEL_HINT =
-  'write provider:model, or several with commas between. The providers are openai, anthropic and workers-ai'
+export const MODEL_HINT = 'write provider:model, such as openai:gpt-5.6, or several with commas between'
+
+export const PROVIDER_NAME = /^[a-z][a-z0-9_-]{0,63}$/
+export const providerNameOf = (model: string): string => model.split(':', 1)[0] ?? ''
+
+export const unknownProvider = (name: string, known: readonly string[]): string =>
+  `no provider ${quote(name)}. There are ${known.join(', ')}. Add others to the setting PROVIDERS`
 
 /** The models of a failover list, or undefined if it is not one. */
 export function parseModels(text: unknown): string[] | undefined {
   const models = typeof text === 'string' && text.length <= 1_000 ? text.split(',').map((model) => model.trim()) : ['']
-  return models.every((model) => /^(openai|anthropic|workers-ai):[!-~]+$/.test(model)) ? models : undefined
+  return models.every((model) => PROVIDER_NAME.test(providerNameOf(model)) && /^[^:]+:[!-~]+$/.test(model))
+    ? models
+    : undefined
 }
 
 export const modelChoice = z.string().refine(parseModels, MODEL_HINT)

@@ -4,6 +4,7 @@ import type { Path, Report } from '../base/issue.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
 import { catalogName, heading, json, jsonSchema, memoryUse, modelChoice, record } from './fields.ts'
 import { buildMemoryUse, type MemoryUse } from './memory-use.ts'
+import { type ModelOptions, mergeOptions, modelOptions } from './model-options.ts'
 import { compileSchema, type JsonSchema, type Schema } from './schema.ts'
 import { checkSchema } from './schema-check.ts'
 import { salvage } from './shape.ts'
@@ -53,8 +54,10 @@ export const manifestSchema = z.strictObject({
       model: modelChoice.optional(),
       temperature: z.number().min(0).max(2).optional(),
       max_tokens: z.int().min(1).optional(),
+      model_options: modelOptions.optional(),
     })
     .optional(),
+  model_options: modelOptions.optional(),
   mcp: z.strictObject({ url: z.string(), headers: headers.optional(), tool: z.string().min(1).optional() }).optional(),
   code: catalogName.optional(),
 })
@@ -71,7 +74,7 @@ export type Implementation =
       body?: Template
       result?: Template
     }
-  | { type: 'model'; prompt: Template; system?: Template; model?: string; temperature?: number; maxTokens?: number }
+  | { type: 'model'; prompt: Template; system?: Template; model?: string; options: ModelOptions }
   | { type: 'mcp'; url: Template; headers: Template; tool?: string }
   | { type: 'service' }
   | { type: 'code'; handler: string }
@@ -138,6 +141,7 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
     if (whole) report.error([], `a protocol has exactly one of: ${IMPLEMENTATIONS.join(', ')}`)
     return undefined
   }
+  if (definition.model_options && !definition.model) report.error(['model_options'], 'is for a protocol with `model`')
   const secrets = new Set<string>()
   const site = (...roots: string[]) =>
     plainSite(
@@ -179,7 +183,7 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
 }
 
 function buildImplementation(
-  { http, model, mcp, code = '' }: ManifestDefinition,
+  { http, model, model_options, mcp, code = '' }: ManifestDefinition,
   site: (...roots: string[]) => Site,
 ): Implementation {
   if (model) {
@@ -191,8 +195,11 @@ function buildImplementation(
       prompt: text('prompt', model.prompt),
       system,
       model: model.model,
-      temperature: model.temperature,
-      maxTokens: model.max_tokens,
+      options: mergeOptions(
+        { temperature: model.temperature, max_tokens: model.max_tokens },
+        model_options,
+        model.model_options,
+      ),
     }
   }
   if (mcp) {

@@ -4,8 +4,9 @@ import type { Json } from '../base/json.ts'
 import type { Equality } from './expression/equality.ts'
 import type { Manifest } from './manifest.ts'
 import type { MemoryUse } from './memory-use.ts'
+import type { ModelOptions } from './model-options.ts'
 import type { Reducer } from './reducers.ts'
-import type { Reference } from './reference.ts'
+import type { ModelReference, Reference } from './reference.ts'
 import type { Role } from './role.ts'
 import type { Schema } from './schema.ts'
 import type { Read, Template } from './template.ts'
@@ -36,11 +37,19 @@ export interface Workflow {
   effectsOnce: boolean
   input?: Schema
   channels: Map<string, Channel>
-  limits: { visits: number; concurrency: number; tags: Record<string, number>; durationMs?: number; tokens?: number }
+  limits: {
+    visits: number
+    concurrency: number
+    tags: Record<string, number>
+    durationMs?: number
+    tokens?: number
+    cost?: number
+  }
   graph: Graph
   /** Every node, inline ones too, by `Step.key`. */
   steps: Map<string, Step>
   references: Reference[]
+  models: ModelReference[]
 }
 
 export interface Channel {
@@ -147,6 +156,7 @@ export interface RoleAssignment {
   allowedTools?: string[]
   instructions?: string
   model?: string
+  modelOptions?: ModelOptions
 }
 
 export const callsOut = ({ type }: Body): boolean => type === 'compute' || type === 'agent' || type === 'team'

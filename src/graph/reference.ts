@@ -6,3 +6,6 @@ export interface Reference {
   name: string
   path: Path
 }
+
+/** A place that names models, as a failover list. */
+export type ModelReference = { models: string | undefined; path: Path }

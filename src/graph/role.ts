@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { quote, type Report } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { catalogName, heading, modelChoice, toolBudget } from './fields.ts'
+import { type ModelOptions, modelOptions } from './model-options.ts'
 import type { Reference } from './reference.ts'
 import { salvage } from './shape.ts'
 
@@ -11,6 +12,7 @@ export const roleSchema = z.strictObject({
   ...heading,
   instructions: z.string().min(1),
   model: modelChoice.optional(),
+  model_options: modelOptions.optional(),
   tools: z.array(catalogName).optional(),
   workflows: z.array(catalogName).optional(),
   tool_budget: toolBudget.optional(),
@@ -21,6 +23,7 @@ export interface Role {
   description?: string
   instructions: string
   model?: string
+  modelOptions?: ModelOptions
   tools: string[]
   workflows: string[]
   toolBudget: number
@@ -43,6 +46,7 @@ export function buildRole(value: Json, report: Report): Role | undefined {
     description,
     instructions,
     model,
+    modelOptions: data.model_options,
     tools: [...new Set(tools)],
     workflows: [...new Set(workflows)],
     toolBudget: data.tool_budget ?? DEFAULT_TOOL_BUDGET,

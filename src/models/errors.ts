@@ -2,7 +2,11 @@ import { Failure, messageOf } from '../base/failure.ts'
 import { isObject } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import type { Env } from '../platform/env.ts'
-import { settingsOf } from '../platform/settings.ts'
+import type { Feature } from '../platform/model-settings.ts'
+import { keySettingOf } from './providers.ts'
+import { redactKeys } from './redact.ts'
+
+type Circumstances = { status?: number; retryAfter?: string; isOverflow?: boolean }
 
 export class ModelFailure extends Failure {
   /** A short cause for the health table. It holds no text of the request or the answer. */
@@ -11,32 +15,73 @@ export class ModelFailure extends Failure {
   /** Whether other requests to this model would fail too. False when the fault is in this request. */
   readonly isOutage: boolean
 
-  constructor(message: string, model: string, status: number | undefined, retryAfter: string | undefined) {
-    const retryable = status === undefined || status < 400 || status >= 500 || [408, 409, 429].includes(status)
-    super('model_error', message, { retryable, details: { model, status: status ?? null } })
+  constructor(message: string, model: string, { status, retryAfter, isOverflow }: Circumstances) {
+    const isPassing = status === undefined || status < 400 || status >= 500 || [408, 409, 429].includes(status)
+    const retryable = isPassing && !isOverflow
+    const details = { model, status: status ?? null, ...(isOverflow && { overflow: true }) }
+    super('model_error', message, { retryable, details })
     this.reason = status === undefined || status < 400 ? 'connection' : `status ${status}`
     this.retryAfter = retryAfter
     this.isOutage = retryable || [401, 402, 403].includes(status ?? 0)
   }
 }
 
-/** `thrown` is an `APICallError` of the AI SDK, an error of the network, or the error object inside a stream. */
-export function modelFailure(env: Env, model: string, thrown: unknown): ModelFailure {
-  const { statusCode, responseHeaders } = Object(thrown) as {
-    statusCode?: number
-    responseHeaders?: Record<string, string>
+// Providers share no code for these faults, so their wording is all that there is to go by.
+
+const OVERFLOW =
+  /context[ _](length|window|size|limit)|(prompt|input) is too long|input token count|maximum prompt length|too large for model|reduce the length of the messages|tokens? limit exceeded|exceeded model token limit/i
+
+const MENTIONS: Record<Feature, RegExp> = {
+  temperature: /temperature/i,
+  top_p: /top_?p\b/i,
+  max_tokens: /max_?(output_?|completion_)?tokens/i,
+  stop: /\bstop(_?sequences)?\b/i,
+  seed: /\bseed\b/i,
+  reasoning: /reasoning(?!_content)|thinking|encrypted content/i,
+  json_schema: /json_?schema|response_?(format|schema)|text\.format|json mode/i,
+  cache_control: /cache_control/i,
+  images: /\bimage/i,
+}
+
+/** What to change in the settings, if the provider's refusal shows that. */
+function remedyFor(env: Env, model: string, text: string, { status = 0, isOverflow }: Circumstances) {
+  const inModels = (entry: object) => `set MODELS to hold ${stringifyJson({ [model]: entry as never })}`
+  if (isOverflow) return `Give its context window as context_tokens of ${stringifyJson(model)} in MODELS`
+  if ([401, 403].includes(status) || /api.key/i.test(text)) return `Check ${keySettingOf(env, model)}`
+  if (status === 404) return "Check the model's name in MODEL or `model`, and the provider's base URL"
+  if (status !== 400 && status !== 422) return undefined
+  if (text.includes('reasoning_content')) {
+    const isUnwanted = /unsupported|not (supported|permitted|allowed)|unknown|unrecognized/i.test(text)
+    return `To ${isUnwanted ? 'leave that out' : 'send that'}, ${inModels({ send_reasoning: !isUnwanted })}`
   }
-  const { openai, anthropic } = settingsOf(env)
-  const providerMessage = isObject(thrown) ? String(thrown.message ?? stringifyJson(thrown)) : messageOf(thrown)
-  const redacted = [openai.apiKey, anthropic.apiKey].reduce<string>(
-    (text, key) => (key && key.length >= 8 ? text.replaceAll(key, '[redacted]') : text),
-    providerMessage,
-  )
-  const verb = statusCode && statusCode >= 400 ? `answered ${statusCode}` : 'failed'
-  return new ModelFailure(
-    `${model} ${verb}: ${redacted.slice(0, 500)}`,
-    model,
-    statusCode,
-    responseHeaders?.['retry-after'],
-  )
+  const unsupported = Object.entries(MENTIONS).flatMap(([feature, pattern]) => (pattern.test(text) ? feature : []))
+  return unsupported.length > 0 ? `If it does not take that, ${inModels({ unsupported })}` : undefined
+}
+
+/** The members of the AI SDK's `APICallError` that matter here. `data` is the body, if the library understood it. */
+type ApiError = {
+  name?: string
+  statusCode?: number
+  responseHeaders?: Record<string, string>
+  responseBody?: string
+  data?: unknown
+}
+
+/** `thrown` is an `APICallError` of the AI SDK, an error of the network, or the error object inside a stream. */
+export function modelFailure(env: Env, model: string, thrown: unknown): Failure {
+  const { name, statusCode: status, responseHeaders, responseBody = '', data }: ApiError = Object(thrown)
+  const isRefusal = status !== undefined && status >= 400
+  const message = isObject(thrown) ? String(thrown.message ?? stringifyJson(thrown)) : messageOf(thrown)
+  // A body in a shape of the server's own, such as Gemini's list around an error, is shown as it is.
+  const said = isRefusal && !data && responseBody ? responseBody.replace(/\s+/g, ' ') : message
+  const text = redactKeys(env, said).slice(0, 500)
+  if (name === 'AI_LoadAPIKeyError') return new Failure('model_not_configured', `${model}: ${text}`)
+
+  const isOverflow = status === 413 || (status !== 429 && OVERFLOW.test(`${text} ${responseBody.slice(0, 2_000)}`))
+  // Gemini says how long to wait in its body.
+  const retryAfter = responseHeaders?.['retry-after'] ?? /"retryDelay": *"(\d+)/.exec(responseBody)?.[1]
+  const circumstances = { status, retryAfter, isOverflow }
+  const remedy = remedyFor(env, model, text, circumstances)
+  const described = `${model} ${isRefusal ? `answered ${status}` : 'failed'}: ${text}`
+  return new ModelFailure(remedy ? `${described.replace(/\.$/, '')}. ${remedy}` : described, model, circumstances)
 }

@@ -1,16 +1,18 @@
-import type { LanguageModelV4ToolCall, LanguageModelV4Usage } from '@ai-sdk/provider'
 import { Failure } from '../base/failure.ts'
-import type { Json, JsonObject } from '../base/json.ts'
-import { parseJson, stringifyJson } from '../base/json-text.ts'
-import { LIMITS } from '../base/limits.ts'
-import { checkSize, tooLarge } from '../base/size.ts'
-import type { ModelReply, ModelRequest, Spend, ToolCall } from '../engine/dialogue.ts'
-import { estimateTokens } from '../engine/tasks/metering.ts'
+import { stringifyJson } from '../base/json-text.ts'
+import { formatCount } from '../base/limits.ts'
+import { CUT_OFF, type ModelReply, type ModelRequest, type Spend } from '../engine/dialogue.ts'
+import { textOf, toolCallsOf } from '../engine/parts.ts'
+import { estimateTokens, type Price, toTokens } from '../engine/usage.ts'
+import { providerNameOf } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
-import { modelFailure } from './errors.ts'
+import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
+import { toCallOptions } from './call-options.ts'
+import { ModelFailure, modelFailure } from './errors.ts'
 import { reportHealth } from './health.ts'
-import { toCallOptions } from './prompt.ts'
-import { languageModelOf } from './providers.ts'
+import { providerOf } from './providers.ts'
+import { ReplyReader } from './reply.ts'
+import type { Piece } from './think-tags.ts'
 
 export interface Generation {
   env: Env
@@ -18,91 +20,98 @@ export interface Generation {
   /** `provider:model`; undefined if none is set. */
   model: string | undefined
   signal: AbortSignal
-  stream(text: string): void
+  stream(piece: Piece): void
   /**
    * Reports the tokens used. Called at the end of every request that the provider began to answer, even a failed one.
    */
   onSpend(spend: Spend): void
+  onWarning(warning: string): void
   waitUntil(work: Promise<unknown>): void
 }
 
-function toolCallOf({
-  toolCallId: id,
-  toolName: name,
-  input: text,
-  providerMetadata,
-}: LanguageModelV4ToolCall): ToolCall {
-  const metadata: JsonObject | undefined = providerMetadata && JSON.parse(stringifyJson(providerMetadata))
-  try {
-    const input: Json = parseJson(text.trim() || '{}')
-    checkSize([[[input]]], 'the arguments')
-    return { id, name, input, ...(metadata && { metadata }) }
-  } catch {
-    return { id, name, input: text, malformed: true }
-  }
-}
-
 function spendOf(
-  usage: LanguageModelV4Usage | undefined,
+  { usage, written, firstTokenAt }: ReplyReader,
   request: ModelRequest,
-  written: number,
-  firstTokenMs?: number,
+  startedAt: number,
+  price?: Price,
 ): Spend {
   const [input, output] = [usage?.inputTokens.total, usage?.outputTokens.total]
-  const input_tokens = input || estimateTokens(stringifyJson(request).length)
-  const output_tokens = output || estimateTokens(written)
+  const counts = {
+    input: input || estimateTokens(stringifyJson(request).length),
+    output: output || estimateTokens(written),
+    cached: usage?.inputTokens.cacheRead,
+    cacheWrite: usage?.inputTokens.cacheWrite,
+    reasoning: usage?.outputTokens.reasoning,
+  }
   const estimated = !input || (!output && written > 0)
   return {
-    tokens: { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens },
-    firstTokenMs,
+    tokens: toTokens(counts, price),
+    firstTokenMs: firstTokenAt && firstTokenAt - startedAt,
     ...(estimated && { estimated }),
   }
 }
 
+// No server has a smaller window, and no tokenizer needs so many characters for each token.
+const [MIN_WINDOW_TOKENS, MAX_CHARACTERS_PER_TOKEN] = [1_000, 8]
+
+/** What the operator should know of an answer that is otherwise good. */
+function warningOf(
+  { ignored, usage }: ReplyReader,
+  { system = '', messages }: ModelRequest,
+  model: string,
+): string | undefined {
+  const read = usage?.inputTokens.total ?? 0
+  const sent = messages.reduce((sum, message) => sum + textOf(message).length, system.length)
+  // Ollama drops the start of a prompt that is longer than its window, and says nothing.
+  if (read >= MIN_WINDOW_TOKENS && sent > read * MAX_CHARACTERS_PER_TOKEN)
+    return `${model} counted only ${formatCount(read)} tokens in ${formatCount(sent)} characters, so its server may have cut the prompt. Give its real window as context_tokens in MODELS`
+  return ignored.length > 0 ? `${model} does not take ${ignored.join(', ')}, which was left out` : undefined
+}
+
+function checkNotBlank(reply: ModelReply) {
+  if (!CUT_OFF.has(reply.finish) || textOf(reply).trim() || toolCallsOf(reply).length > 0) return
+  const remedy =
+    reply.finish === 'length'
+      ? 'Raise max_tokens in model_options or max_output_tokens in MODELS, or lower reasoning'
+      : "The provider's content filter stopped it"
+  const details = { model: reply.model, status: null, finish: reply.finish }
+  throw new Failure('model_error', `${reply.model} was cut off before it said anything. ${remedy}`, { details })
+}
+
 /** Makes one streamed request to one model. The engine does retries and failover, so that each try is journalled. */
-export async function generate(
-  request: ModelRequest,
-  { env, tenant, model = '', signal, stream, onSpend, waitUntil }: Generation,
-): Promise<ModelReply> {
-  const languageModel = await languageModelOf(env, model)
-  const reply: ModelReply = { text: '', tool_calls: [], finish: '', model }
+export async function generate(request: ModelRequest, generation: Generation): Promise<ModelReply> {
+  const { env, tenant, model = '', signal, waitUntil } = generation
+  const { provider, id } = await providerOf(env, model)
+  const settings = modelSettingsOf(settingsOf(env), model)
+  const recipient = { provider: providerNameOf(model), takesToolImages: provider.takesToolImages }
+  const reader = new ReplyReader(request.quiet ? () => {} : generation.stream)
   const startedAt = Date.now()
-  let [written, hasBegun] = [0, false]
-  let usage: LanguageModelV4Usage | undefined
-  let firstTokenMs: number | undefined
-  let streamError: { error: unknown } | undefined
+  let hasBegun = false
   try {
-    const response = await languageModel.doStream({ ...toCallOptions(request, model), abortSignal: signal })
+    const stream = await provider.stream(
+      id,
+      { ...toCallOptions(request, recipient, settings), abortSignal: signal },
+      settings,
+    )
     hasBegun = true
-    for await (const part of response.stream) {
-      if (part.type === 'error') streamError ??= part
-      else if (part.type === 'tool-call') reply.tool_calls.push(toolCallOf(part))
-      else if (part.type === 'finish') {
-        usage = part.usage
-        reply.finish =
-          part.finishReason.raw === undefined && part.finishReason.unified === 'other' ? '' : part.finishReason.unified
-      } else if ('delta' in part && part.delta && !streamError) {
-        firstTokenMs ??= Date.now() - startedAt
-        written += part.delta.length
-        if (written > LIMITS.outputBytes) throw tooLarge("the model's answer", LIMITS.outputBytes)
-        if (part.type !== 'text-delta') continue
-        reply.text += part.delta
-        if (!request.quiet) stream(part.delta)
-      }
-    }
-    if (streamError) throw streamError.error
-    if (['', 'error', 'interrupted'].includes(reply.finish)) throw new Error('its stream ended before the answer did')
+    for await (const part of stream) reader.read(part)
+    if (reader.broken) throw reader.broken.error
+    if (['', 'error', 'interrupted'].includes(reader.finish)) throw new Error('its stream ended before the answer did')
     waitUntil(reportHealth(env, tenant, model, null))
+    const reply = { parts: reader.end(), finish: reader.finish, model }
+    const warning = warningOf(reader, request, model)
+    if (warning) generation.onWarning(warning)
+    checkNotBlank(reply)
     return reply
   } catch (thrown) {
     if (thrown instanceof Failure) throw thrown
     const failure = modelFailure(env, model, thrown)
     // A request that Rondo cancelled does not count against the model's health, unless it was for a timeout.
-    const isTimedOut = signal.aborted && signal.reason?.name === 'TimeoutError'
-    if (isTimedOut || (failure.isOutage && !signal.aborted))
-      waitUntil(reportHealth(env, tenant, model, isTimedOut ? 'timeout' : failure.reason))
+    if (signal.aborted && signal.reason?.name === 'TimeoutError') waitUntil(reportHealth(env, tenant, model, 'timeout'))
+    else if (failure instanceof ModelFailure && failure.isOutage && !signal.aborted)
+      waitUntil(reportHealth(env, tenant, model, failure.reason))
     throw failure
   } finally {
-    if (hasBegun) onSpend(spendOf(usage, request, written, firstTokenMs))
+    if (hasBegun) generation.onSpend(spendOf(reader, request, startedAt, settings.price))
   }
 }

@@ -1,13 +1,26 @@
-import type { LanguageModelV4CallOptions, LanguageModelV4Message, SharedV4ProviderOptions } from '@ai-sdk/provider'
+import type { LanguageModelV4Message, LanguageModelV4ToolResultOutput, SharedV4ProviderOptions } from '@ai-sdk/provider'
 import { isObject, toText, withBareDigits } from '../base/json.ts'
-import type { Message, ModelRequest, ToolOffer } from '../engine/dialogue.ts'
-import { isPlainMap, toFunctionTool } from './tool-schema.ts'
+import type { AssistantMessage, FilePart, Message, ToolMessage } from '../engine/dialogue.ts'
+import { providerNameOf } from '../graph/fields.ts'
+
+// Turns a history into a prompt that any provider takes, whichever providers wrote it. Each message's form depends only
+// on those before it, so a longer history gives a prompt with the same prefix.
+
+/** Who the prompt is for. */
+export type Recipient = { provider: string; takesToolImages: boolean }
+
+type Assistant = Extract<LanguageModelV4Message, { role: 'assistant' }>
 
 // Tool names and text are sanitised before sending. An invalid name or a lone surrogate stays in a chat's history, so
 // the provider would otherwise refuse every later turn.
 const plainName = (name: string, length: number) => name.replace(/[^\w-]/g, '_').slice(0, length) || 'call'
 const toolName = (name: string) => plainName(name, 64)
 const textPart = (text: string) => ({ type: 'text' as const, text: text.toWellFormed() })
+const filePart = ({ media_type, data }: FilePart) => ({
+  type: 'file' as const,
+  mediaType: media_type,
+  data: { type: 'data' as const, data },
+})
 
 /** Gives tool calls unique, plain ids. Some models reuse an id, and providers allow different characters in one. */
 function callIds() {
@@ -26,65 +39,78 @@ function callIds() {
   }
 }
 
-function toPrompt(system: string | undefined, messages: Message[]): LanguageModelV4Message[] {
-  const ids = callIds()
-  const opening: Message[] =
-    messages[0]?.role === 'user' ? [] : [{ role: 'user', text: '(The conversation continues.)' }]
-  const converted = [...opening, ...messages].flatMap((message): LanguageModelV4Message[] => {
-    if (message.role === 'user') return [{ role: 'user', content: [textPart(message.text)] }]
-    if (message.role === 'tool') {
-      const output = {
-        type: message.is_error ? 'error-text' : 'text',
-        value: toText(message.result).toWellFormed(),
-      } as const
-      return [
-        {
-          role: 'tool',
-          content: [{ type: 'tool-result', toolCallId: ids.forResult(), toolName: toolName(message.name), output }],
-        },
-      ]
-    }
-    const calls = (message.tool_calls ?? []).map(({ id, name, input, metadata }) => ({
-      type: 'tool-call' as const,
-      toolCallId: ids.forCall(id),
-      toolName: toolName(name),
-      // Providers refuse a history whose tool arguments are not a map. The tool's result still reports the mistake.
-      input: isObject(input) ? withBareDigits(input) : {},
-      providerOptions: metadata as SharedV4ProviderOptions | undefined,
-    }))
-    const content = [...(message.text.trim() ? [textPart(message.text)] : []), ...calls]
-    return content.length > 0 ? [{ role: 'assistant', content }] : []
+type CallIds = ReturnType<typeof callIds>
+
+/** Reasoning and metadata go back only to the provider that made them. */
+function fromAssistant({ parts, model = '' }: AssistantMessage, ids: CallIds, { provider }: Recipient): Assistant[] {
+  const isOwn = providerNameOf(model) === provider
+  const content = parts.flatMap((part): Assistant['content'] => {
+    const providerOptions = isOwn ? (part.metadata as SharedV4ProviderOptions | undefined) : undefined
+    if (part.type === 'reasoning')
+      return isOwn ? [{ type: 'reasoning', text: part.text.toWellFormed(), providerOptions }] : []
+    if (part.type === 'text') return part.text.trim() ? [{ ...textPart(part.text), providerOptions }] : []
+    // Providers refuse a history whose tool arguments are not a map. The tool's result still reports the mistake.
+    const input = isObject(part.input) ? withBareDigits(part.input) : {}
+    return [
+      { type: 'tool-call', toolCallId: ids.forCall(part.id), toolName: toolName(part.name), input, providerOptions },
+    ]
   })
-  return system ? [{ role: 'system', content: system.toWellFormed() }, ...converted] : converted
+  // Providers refuse reasoning that leads to nothing.
+  if (content.every(({ type }) => type === 'reasoning')) return []
+  return [{ role: 'assistant', content, providerOptions: { rondo: { isOwn } } }]
+}
+
+function fromTool(
+  { parts: [result, ...files] }: ToolMessage,
+  ids: CallIds,
+  recipient: Recipient,
+): LanguageModelV4Message {
+  const text = toText(result.result).toWellFormed()
+  const output: LanguageModelV4ToolResultOutput =
+    files.length > 0 && recipient.takesToolImages
+      ? { type: 'content', value: [textPart(text), ...files.map(filePart)] }
+      : { type: result.is_error ? 'error-text' : 'text', value: text }
+  return {
+    role: 'tool',
+    content: [{ type: 'tool-result', toolCallId: ids.forResult(), toolName: toolName(result.name), output }],
+  }
 }
 
 /**
- * Placeholders for the tools that the history calls. Anthropic requires tools to be declared with such a history, even
- * after a switch to a role that has none.
+ * Makes the user and the assistant take turns, the user first, as some chat templates demand. A turn that failed or was
+ * stopped leaves a history in which they do not.
  */
-function toolsMentioned(messages: Message[]): ToolOffer[] {
-  const names = new Set(messages.flatMap((message) => (message.role === 'tool' ? toolName(message.name) : [])))
-  return [...names].map((name) => ({ name, input: { type: 'object', properties: {} } }))
+function alternate(messages: LanguageModelV4Message[]): LanguageModelV4Message[] {
+  const prompt: LanguageModelV4Message[] = []
+  if (messages[0]?.role !== 'user') prompt.push({ role: 'user', content: [textPart('(The conversation continues.)')] })
+  for (const message of messages) {
+    const last = prompt.at(-1)
+    if (last?.role === 'user' && message.role === 'user') last.content.push(...message.content)
+    else if (last?.role === 'tool' && message.role === 'tool') last.content.push(...message.content)
+    else {
+      if (last?.role === 'tool' && message.role === 'user')
+        prompt.push({ role: 'assistant', content: [textPart('(No answer was given.)')] })
+      if (last?.role === 'assistant' && message.role === 'assistant')
+        prompt.push({ role: 'user', content: [textPart('(The conversation continues.)')] })
+      prompt.push(message)
+    }
+  }
+  return prompt
 }
 
-export function toCallOptions(request: ModelRequest, model: string): LanguageModelV4CallOptions {
-  const { schema, tools: offered = [] } = request
-  const isAnthropic = model.startsWith('anthropic:')
-  const tools = offered.length === 0 && isAnthropic ? toolsMentioned(request.messages) : offered
-  // The provider's JSON mode is used only where it works: Anthropic's refuses many schemas, and OpenAI's needs a map at
-  // the top. Either way, the prompt includes the schema and the answer is checked against it.
-  const isNative = isPlainMap(schema) && !isAnthropic
-  return {
-    prompt: toPrompt(request.system, request.messages),
-    temperature: request.temperature,
-    maxOutputTokens: request.maxTokens,
-    ...(tools.length > 0 && {
-      tools: tools.map(toFunctionTool),
-      toolChoice: { type: request.toolsClosed || offered.length === 0 ? 'none' : 'auto' },
-    }),
-    ...(isNative && {
-      responseFormat: { type: 'json', name: 'answer', schema: withBareDigits(schema) },
-      providerOptions: { openai: { strictJsonSchema: false } },
-    }),
-  }
+export function toPrompt(
+  system: string | undefined,
+  messages: Message[],
+  recipient: Recipient,
+): LanguageModelV4Message[] {
+  const ids = callIds()
+  const converted = messages.flatMap((message): LanguageModelV4Message | LanguageModelV4Message[] => {
+    if (message.role === 'assistant') return fromAssistant(message, ids, recipient)
+    if (message.role === 'tool') return fromTool(message, ids, recipient)
+    return {
+      role: 'user',
+      content: message.parts.map((part) => (part.type === 'text' ? textPart(part.text) : filePart(part))),
+    }
+  })
+  return [...(system ? [{ role: 'system' as const, content: system.toWellFormed() }] : []), ...alternate(converted)]
 }

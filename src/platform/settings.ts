@@ -2,11 +2,20 @@ import * as z from 'zod'
 import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import { formatIssue, Report } from '../base/issue.ts'
+import { own } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { duration, modelChoice, parseModels } from '../graph/fields.ts'
 import { parseShape } from '../graph/shape.ts'
 import type { Env } from './env.ts'
 import { sha256 } from './hash.ts'
+import {
+  baseUrl,
+  contextTokens,
+  type ModelEntry,
+  modelsSetting,
+  type NamedEndpoint,
+  providersSetting,
+} from './model-settings.ts'
 
 export type Access = { tenant: string; access: 'admin' | 'run' }
 
@@ -25,9 +34,13 @@ export interface Settings {
   /** Failover lists of `provider:model`; empty if not set. */
   models: string[]
   embeddingModels: string[]
+  /** The window of a model that `MODELS` gives none. */
   contextTokens: number
+  modelEntries: Record<string, ModelEntry>
+  providers: Record<string, NamedEndpoint>
   openai: Endpoint
   anthropic: Endpoint
+  google: Endpoint
 }
 
 export const tenantName = z
@@ -94,7 +107,6 @@ const hosts = z.preprocess(
 )
 
 const UP_TO_TEN_MINUTES = 'expected a duration such as 30s, up to 10m'
-const baseUrl = z.url({ protocol: /^https?$/, error: 'expected a URL that starts with http:// or https://' })
 
 const variables = z.object({
   RONDO_DEV: z.union([z.boolean(), z.stringbool()]).optional(),
@@ -120,11 +132,15 @@ const variables = z.object({
   EMBEDDING_MODEL: modelChoice
     .refine((models) => !/(^|,)\s*anthropic:/.test(models), 'Anthropic has no embedding models')
     .optional(),
-  MODEL_CONTEXT_TOKENS: z.coerce.number().int().min(1_000).max(2_000_000).default(32_000),
+  MODEL_CONTEXT_TOKENS: z.coerce.number().pipe(contextTokens).default(32_000),
+  MODELS: structured(modelsSetting).optional(),
+  PROVIDERS: structured(providersSetting).optional(),
   OPENAI_BASE_URL: baseUrl.optional(),
   OPENAI_API_KEY: z.string().trim().optional(),
   ANTHROPIC_BASE_URL: baseUrl.optional(),
   ANTHROPIC_API_KEY: z.string().trim().optional(),
+  GOOGLE_BASE_URL: baseUrl.optional(),
+  GOOGLE_API_KEY: z.string().trim().optional(),
 })
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]']
@@ -148,6 +164,9 @@ function parse(env: Env): Settings {
     models: parseModels(data.MODEL) ?? [],
     embeddingModels: parseModels(data.EMBEDDING_MODEL) ?? [],
     contextTokens: data.MODEL_CONTEXT_TOKENS,
+    modelEntries: data.MODELS ?? {},
+    providers: data.PROVIDERS ?? {},
+    google: { baseUrl: data.GOOGLE_BASE_URL, apiKey: data.GOOGLE_API_KEY },
     openai: { baseUrl: data.OPENAI_BASE_URL, apiKey: data.OPENAI_API_KEY },
     anthropic: { baseUrl: data.ANTHROPIC_BASE_URL, apiKey: data.ANTHROPIC_API_KEY },
   }
@@ -161,3 +180,8 @@ export function settingsOf(env: Env): Settings {
   parsed.set(env, settings)
   return settings
 }
+
+export const modelSettingsOf = (settings: Settings, model = ''): ModelEntry & { context_tokens: number } => ({
+  context_tokens: settings.contextTokens,
+  ...own(settings.modelEntries, model),
+})

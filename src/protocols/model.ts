@@ -1,6 +1,7 @@
 import { Failure } from '../base/failure.ts'
 import { type Json, toText } from '../base/json.ts'
-import type { ModelReply, ModelRequest } from '../engine/dialogue.ts'
+import { CUT_OFF, type ModelReply, type ModelRequest } from '../engine/dialogue.ts'
+import { textOf, userMessage } from '../engine/parts.ts'
 import type { Implementation } from '../graph/manifest.ts'
 import type { Schema } from '../graph/schema.ts'
 import { askForJson, readJsonAnswer } from '../graph/structured.ts'
@@ -30,12 +31,10 @@ export async function viaModel(
   const system = [model.system && toText(evaluate(model.system, scope)), schema && askForJson(schema.source)]
     .filter(Boolean)
     .join('\n\n')
-  const messages: ModelRequest['messages'] = [{ role: 'user', text: toText(evaluate(model.prompt, scope)) }]
-  const { text, finish } = await askModel(
-    { system, messages, schema: schema?.source, temperature: model.temperature, maxTokens: model.maxTokens },
-    generation,
-  )
-  if (!schema) return { text }
+  const messages = [userMessage(toText(evaluate(model.prompt, scope)))]
+  const reply = await askModel({ system, messages, schema: schema?.source, options: model.options }, generation)
+  const [text, finish] = [textOf(reply), reply.finish]
+  if (!schema) return { text, ...(CUT_OFF.has(finish) && { incomplete: true }) }
   const read = readJsonAnswer(text, schema)
   if ('value' in read) return read.value
   const hint = finish === 'length' ? '. It was cut off: raise max_tokens' : ''

@@ -40,6 +40,7 @@ export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'm
   run: JsonObject
   signal: AbortSignal
   stream(text: string): void
+  streamReasoning(text: string): void
   /** Called just before the call leaves. Throws if it is no longer wanted. */
   onSend(): void
 }
@@ -123,12 +124,14 @@ function invoke(
   const { implementation } = manifest
   const { env, tenant, memories: local, waitUntil } = dependencies
   const input = scope.input ?? null
+  const onWarning = (warning: string) => Object.assign(notes, { warning })
   const generation: Generation = {
     env,
     tenant,
     model,
     signal,
-    stream: context.stream,
+    stream: ({ type, text }) => (type === 'text' ? context.stream(text) : request.streamReasoning(text)),
+    onWarning,
     waitUntil,
     onSpend: (spend) => Object.assign(notes, { spend }),
   }
@@ -145,7 +148,6 @@ function invoke(
       return viaModel(implementation, manifest.output, scope, generation)
     case 'service': {
       const [conversation, user] = [String(run.conversation_id), typeof run.user_id === 'string' ? run.user_id : null]
-      const onDegraded = (warning: string) => Object.assign(notes, { warning })
       return viaService(manifest.name, input, request.key, generation, {
         env,
         tenant,
@@ -153,7 +155,7 @@ function invoke(
         user,
         local,
         signal,
-        onDegraded,
+        onDegraded: onWarning,
       })
     }
   }

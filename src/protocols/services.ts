@@ -10,7 +10,7 @@ import {
 import { type MemoryContext, recall, store } from '../memory/recall.ts'
 import { embed, similarity } from '../models/embed.ts'
 import type { Generation } from '../models/generate.ts'
-import { settingsOf } from '../platform/settings.ts'
+import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
 import { askModel } from './model.ts'
 
 /** Makes one of the engine's internal calls: a model request, a memory read or write, or a ranking by similarity. */
@@ -21,8 +21,12 @@ export async function viaService(
   generation: Generation,
   memory: MemoryContext,
 ): Promise<Json> {
-  if (name === SERVICES.model)
-    return askModel(fitRequest(input as ModelRequest, settingsOf(generation.env).contextTokens), generation)
+  if (name === SERVICES.model) {
+    const request = input as ModelRequest
+    // After a failover, the model may have a smaller window than the request was made for.
+    const { context_tokens } = modelSettingsOf(settingsOf(generation.env), generation.model)
+    return askModel(fitRequest(request, Math.min(context_tokens, request.contextTokens ?? context_tokens)), generation)
+  }
   if (name === SERVICES.recall) return recall(input as RecallRequest, memory)
   if (name === SERVICES.store) return store(input as StoreRequest, key, memory)
   const { query, texts } = input as RankRequest

@@ -63,7 +63,12 @@ export async function runWorkflow(workflow: string | object, options: TestOption
   const ids = { id: 'run_test', conversation_id: 'test', transaction_id: null }
   const identity = { ...ids, user_id: options.userId ?? null, workflow: plan.name }
   const m = new Machine(plan, newRun(identity, 'test', input, startedAt), { ...behaviours, ...agentBehaviours })
-  m.environment = { ...EMPTY_ENVIRONMENT, models: (choice) => parseModels(choice) ?? ['openai:scripted'] }
+  m.environment = {
+    ...EMPTY_ENVIRONMENT,
+    models: (choice) => parseModels(choice) ?? ['openai:scripted'],
+    // Scripted replies cost nothing, which lets a workflow with `limits.cost` run.
+    modelFacts: (model) => ({ ...EMPTY_ENVIRONMENT.modelFacts(model), price: { input: 0, output: 0 } }),
+  }
 
   let now = startedAt
   const events: TestEvent[] = []

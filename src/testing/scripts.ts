@@ -6,6 +6,7 @@ import { builtinHandlers } from '../builtins/handlers.ts'
 import type { CodeProtocol } from '../define.ts'
 import { type ModelReply, type ModelRequest, SERVICES, type StoreRequest } from '../engine/dialogue.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
+import { type FlatMessage, flatten } from '../engine/parts.ts'
 import type { Identity } from '../engine/records.ts'
 import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
@@ -21,8 +22,22 @@ export interface ScriptContext extends CallContext {
 // Declared as a method, whose parameters TypeScript checks loosely, so that a script may declare any input type.
 export type ProtocolScript = { script(input: unknown, context: ScriptContext): unknown }['script']
 
+/** What a model is asked. `options` are the merged `model_options`, of which two are also members of their own. */
+type ScriptedRequest = Omit<ModelRequest, 'messages'> & {
+  messages: FlatMessage[]
+  temperature?: number
+  maxTokens?: number
+}
+
+const toScripted = ({ messages, ...request }: ModelRequest): ScriptedRequest => ({
+  ...request,
+  messages: messages.map(flatten),
+  temperature: request.options?.temperature,
+  maxTokens: request.options?.max_tokens,
+})
+
 export type ModelLine = string | { text?: string; tool_calls?: { name: string; input?: Json }[] }
-export type ModelScript = ModelLine[] | ((request: ModelRequest) => ModelLine | Promise<ModelLine>)
+export type ModelScript = ModelLine[] | ((request: ScriptedRequest) => ModelLine | Promise<ModelLine>)
 
 export interface Scripts {
   protocols: Record<string, ProtocolScript | CodeProtocol>
@@ -45,14 +60,23 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
   async function reply({ input, model = '', source }: CallCommand): Promise<ModelReply> {
     const number = ++replies
     const script = scripts.model ?? []
-    const line = Array.isArray(script) ? script[number - 1] : await script(input as ModelRequest)
+    const line = Array.isArray(script) ? script[number - 1] : await script(toScripted(input as ModelRequest))
     if (line === undefined)
       throw new MissingScript(
         `the node "${source.path}" asked the model for reply number ${number}. Add it to \`model\``,
       )
     const { text = '', tool_calls: wanted = [] } = typeof line === 'string' ? { text: line } : line
-    const tool_calls = wanted.map(({ name, input = {} }, index) => ({ id: `call_${number}_${index + 1}`, name, input }))
-    return { text, tool_calls, finish: tool_calls.length > 0 ? 'tool-calls' : 'stop', model }
+    const tool_calls = wanted.map(({ name, input = {} }, index) => ({
+      type: 'tool_call' as const,
+      id: `call_${number}_${index + 1}`,
+      name,
+      input,
+    }))
+    return {
+      parts: [{ type: 'text', text }, ...tool_calls],
+      finish: tool_calls.length > 0 ? 'tool-calls' : 'stop',
+      model,
+    }
   }
 
   const contextFor = (call: CallCommand, input: Json, timing: Timing): ScriptContext => ({

@@ -81,6 +81,7 @@ describe('interruptions', () => {
     expect(lastSent().slice(3)).toMatchObject([
       { role: 'tool', content: '{"a":1}' },
       { role: 'tool', content: expect.stringContaining('cancelled') },
+      { role: 'assistant' },
       { role: 'user', content: 'Never mind' },
     ])
   })
@@ -103,7 +104,7 @@ describe('interruptions', () => {
     const { run } = await hear(await listen('Hi'), 'Void')
     await rondo.restart()
     await rondo.until(() => model.requests().length === 2, { timeoutMs: 30_000 })
-    expect((await rondo.settled(run)).output).toEqual({ text: 'Hello world' })
+    expect((await rondo.settled(run)).output).toEqual({ text: 'Hello world', stop_reason: 'done' })
     expect(await texts()).toEqual(['Hi', 'Hello world'])
     expect(model.requests()[1]).toEqual(model.requests()[0])
     expect(await eventsOf(run, 'node.retrying')).toMatchObject([
@@ -126,7 +127,10 @@ describe('interruptions', () => {
     model.next(400)
     const failed = await say('First')
     expect(failed.error.code).toBe('model_error')
-    expect((await rondo.post(`/v1/runs/${failed.id}/retry?wait=30`)).body.output).toEqual({ text: 'OK' })
+    expect((await rondo.post(`/v1/runs/${failed.id}/retry?wait=30`)).body.output).toEqual({
+      text: 'OK',
+      stop_reason: 'done',
+    })
     await say('Second')
     expect(await texts()).toEqual(['First', 'OK', 'Second', 'OK'])
   })
@@ -243,7 +247,8 @@ describe('compaction', () => {
       for (const request of model.requests().slice(from)) {
         expect(bytesRead(request)).toBeLessThanOrEqual(TOKENS * 3.5)
         expect(isWellPaired(request.messages)).toBe(true)
-        if (!isSummary(request)) expect(request.messages).toContainEqual({ role: 'user', content: said[turn] })
+        if (!isSummary(request))
+          expect(request.messages.findLast(({ role }) => role === 'user').content).toContain(said[turn])
       }
     }
     expect(model.requests().filter(isSummary).length).toBeGreaterThan(3)
@@ -313,7 +318,7 @@ describe('answering in chat', () => {
     model.otherwise(() => ['yes'])
     for (const text of ['yes, but make it 4', 'Should I say yes?', "don't reject it"]) {
       expect((await say(text)).id).not.toBe(waiting.id)
-      expect(lastSent()[0].content).toContain('Allow pay')
+      expect(lastSent().findLast(({ role }) => role === 'user').content).toContain('Allow pay')
       expect(isWellPaired(lastSent())).toBe(true)
     }
     expect((await rondo.settled(waiting.id)).status).toBe('waiting')

@@ -20,11 +20,16 @@ function replyTo({ messages, tools = [] }) {
   const random = seeded([...JSON.stringify(messages)].reduce((hash, char) => (hash * 31 + char.charCodeAt(0)) | 0, 0))
   const names = [...tools.map(({ name }) => name), 'invented']
   const tool_calls = Array.from({ length: tools.length > 0 ? random.pick([0, 0, 1, 3]) : 0 }, (_, index) => ({
+    type: 'tool_call',
     id: `call${index}`,
     name: random.pick(names),
     input: { sight: random.below(4), to: random.pick(['ann', 'bob']) },
   }))
-  return { text: random.pick(['ann', 'bob', 'nobody']), tool_calls, finish: 'stop', model: 'test' }
+  return {
+    parts: [{ type: 'text', text: random.pick(['ann', 'bob', 'nobody']) }, ...tool_calls],
+    finish: 'stop',
+    model: 'test',
+  }
 }
 
 /** The world's answer depends on the call alone. */

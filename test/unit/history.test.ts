@@ -2,6 +2,7 @@ import { expect, it } from 'vitest'
 import { bytesFor, chooseCut, clip, fitRequest, joinClipped } from '../../src/agent/history.ts'
 import { sizeOf } from '../../src/base/size.ts'
 import type { Message } from '../../src/engine/dialogue.ts'
+import { textOf, toolMessage, userMessage } from '../../src/engine/parts.ts'
 
 const TEXTS = [
   'a'.repeat(9000),
@@ -21,8 +22,8 @@ it.each([60, 101, 700, 5000])('clips any script to %i bytes', (maxBytes) => {
 })
 
 const exchange = (text: string): Message[] => [
-  { role: 'assistant', text: '', tool_calls: [{ id: 'a', name: 'echo', input: { text } }] },
-  { role: 'tool', tool_call_id: 'a', name: 'echo', result: { text } },
+  { role: 'assistant', parts: [{ type: 'tool_call', id: 'a', name: 'echo', input: { text } }] },
+  toolMessage({ type: 'tool_result', tool_call_id: 'a', name: 'echo', result: { text } }),
 ]
 
 it('never cuts before a tool result, and leaves the last exchange', () => {
@@ -33,8 +34,8 @@ it('never cuts before a tool result, and leaves the last exchange', () => {
 })
 
 it('shortens a last exchange that is too long, and leaves the task whole', () => {
-  const task: Message = { role: 'user', text: 'x'.repeat(2000) }
-  const { messages } = fitRequest({ messages: [task, ...exchange(task.text)] }, 1000)
+  const task = userMessage('x'.repeat(2000))
+  const { messages } = fitRequest({ messages: [task, ...exchange(textOf(task))] }, 1000)
   expect(sizeOf(messages)).toBeLessThan(bytesFor(1000))
-  expect(messages).toMatchObject([task, { tool_calls: [{ id: 'a' }] }, { tool_call_id: 'a' }])
+  expect(messages).toMatchObject([task, { parts: [{ id: 'a' }] }, { parts: [{ tool_call_id: 'a' }] }])
 })

@@ -4,6 +4,7 @@ import { KINDS, type Kind, type Listing, singular } from '../../catalog/entry.ts
 import { check } from '../../catalog/publish.ts'
 import { workflowOf } from '../../catalog/resolve.ts'
 import { toMermaid } from '../../graph/mermaid.ts'
+import { providerNames } from '../../models/providers.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import { type Call, noContent, type Route, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
@@ -14,7 +15,7 @@ const shown = ({ digest: _, ...listing }: Listing) => listing
 
 function checkBody(kind: Kind, { text, catalog, handlers, env, tenant, params }: Call<unknown, unknown>) {
   const secrets = own(settingsOf(env).secrets, tenant) ?? {}
-  return check(kind, text, { catalog, handlers, secrets }, params.name)
+  return check(kind, text, { catalog, handlers, providers: providerNames(env), secrets }, params.name)
 }
 
 function routesOf(kind: Kind): Route[] {

@@ -2,9 +2,10 @@ import { stageAfter } from '../../agent/history.ts'
 import type { Same } from '../../base/same-type.ts'
 import type { ChatWindow, Message, Stage } from '../../engine/dialogue.ts'
 import type { Log } from './log.ts'
+import { MIGRATIONS, VERSION } from './migrations.ts'
 import type * as schema from './schema.ts'
 
-type ChatEntry = { run: string; at: number; messages: Message[] }
+type ChatEntry = { format?: number; run: string; at: number; messages: Message[] }
 export type StoredMessage = { seq: number; run: string; at: number; message: Message }
 
 /** `summary` covers the messages up to and including number `upTo`. */
@@ -13,6 +14,12 @@ export type ChatHead = { log: number; upTo: number; summary?: string; stage: Sta
 // These fail to compile when a type here no longer says what `schema.ts` does.
 true satisfies Same<ChatEntry, schema.ChatEntry>
 true satisfies Same<ChatHead, schema.ChatHead>
+
+const upToDate = ({ format = 1, messages }: ChatEntry) =>
+  MIGRATIONS.slice(format - 1).reduce<Record<string, unknown>[]>(
+    (old, { message }) => (message ? old.map(message) : old),
+    messages,
+  ) as Message[]
 
 /**
  * All of a conversation's messages, numbered from 1. Compaction deletes none; it only changes which a model is shown.
@@ -45,7 +52,7 @@ export class Chat {
 
   say(run: string, messages: Message[]): void {
     const [at, first] = [Date.now(), this.length + 1]
-    this.#log.append({ run, at, messages }, this.length + messages.length)
+    this.#log.append({ format: VERSION, run, at, messages }, this.length + messages.length)
     this.#recent?.push(...messages.map((message, index) => ({ seq: first + index, run, at, message })))
     const stage = messages.reduce(stageAfter, this.stage)
     if (stage !== this.stage) this.#setHead({ stage })
@@ -64,7 +71,8 @@ export class Chat {
 
   *after(after: number): Generator<StoredMessage> {
     for (const { seq: last, update } of this.#log.updates(after)) {
-      const { run, at, messages } = update
+      const { run, at } = update
+      const messages = upToDate(update)
       const numbered = messages.map((message, index) => ({ seq: last - messages.length + index + 1, run, at, message }))
       yield* numbered.filter(({ seq }) => seq > after)
     }

@@ -75,7 +75,7 @@ export class Journal {
     const missing = MIGRATIONS.slice(Number(format) - 1)
     for (const migration of missing) {
       migration.records?.(stored, this.#context.plan)
-      if (commit && migration.commit) commit = migration.commit(commit) as Commit
+      if (commit && migration.commit) commit = migration.commit(commit, stored) as Commit
     }
     const records = new Map(Array.from(stored, ([id, record]) => [id, fromStored(record)]))
     return { records, commit, isOutdated: missing.length > 0 }

@@ -5,6 +5,7 @@ import { stringifyJson } from '../../base/json-text.ts'
 import { buildWorkflow } from '../../graph/build/workflow.ts'
 import { isIdempotent } from '../../graph/manifest.ts'
 import type { Graph, Plan, Workflow } from '../../graph/plan.ts'
+import { upgradeMessage, upgradeMessagesIn, upgradeOutput } from './migration-2-messages.ts'
 import type { Reads } from './schema.ts'
 import type { StoredRecord } from './stored-names.ts'
 
@@ -141,14 +142,23 @@ function keepUnknown(records: Records, visit: StoredRecord, error: StoredError) 
   records.set(visit.id, { ...visit, phase: 'answered', dueAt: undefined, error: unknown })
 }
 
-type Commit = { stimulus: { type: string; result?: object }; changes?: object; carried?: number; reads?: Reads }
+type Commit = {
+  stimulus: { type: string; call?: number; result?: object }
+  changes?: object
+  carried?: number
+  reads?: Reads
+}
 
-function upgradeCommit(commit: Commit): Commit {
+function upgradeCommit(commit: Commit, before: Records): Commit {
   const { stimulus } = commit
   if (stimulus.type === 'start') {
     // Of what a commit read, format 1 shows only the version of the channels, and the history that a new agent got.
     const added = Object.values(commit.changes ?? {}).flat() as { chat?: Reads['chatWindow'] }[]
     return { ...commit, reads: { channels: commit.carried ?? 0, chatWindow: added.find(({ chat }) => chat)?.chat } }
+  }
+  if (stimulus.result && 'output' in stimulus.result) {
+    const output = upgradeOutput(before.get(stimulus.call ?? 0), stimulus.result.output)
+    return { ...commit, stimulus: { ...stimulus, result: { ...stimulus.result, output } } }
   }
   // `uncertain` stood for a call that had succeeded, and for a gateway's status, which was then an ordinary error.
   const { lost, uncertain, ...result } = (stimulus.result ?? {}) as { lost?: boolean; uncertain?: boolean }
@@ -164,6 +174,8 @@ export const toVersion2 = {
   records(records: Records, plan: () => Plan): void {
     nameNodes(records, plan)
     markEffects(records, plan)
+    for (const [id, record] of records) records.set(id, upgradeMessagesIn(record))
   },
   commit: upgradeCommit,
+  message: upgradeMessage,
 }

@@ -16,7 +16,15 @@ type Fault = {
   retryable: boolean
   details: Json
 }
-type Tokens = { input_tokens: number; output_tokens: number; total_tokens: number }
+type Tokens = {
+  input_tokens: number
+  output_tokens: number
+  total_tokens: number
+  cached_input_tokens?: number
+  reasoning_tokens?: number
+  cost?: number
+}
+type Price = { input: number; cached_input?: number; cache_write?: number; output: number }
 type Intent = { number: number; operation: string }
 type Memory = { text: string; created_at: string }
 type Origin = { workflow: string } | { definition: Json }
@@ -31,17 +39,21 @@ type Write = {
 type Success = { output: Json; writes?: Write[] }
 type Failed = { error: Fault; uncertain?: boolean; retryAfterMs?: number }
 
-type ToolCall = { id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
-type Reply = { role: 'assistant'; text: string; tool_calls?: ToolCall[]; model?: string; incomplete?: boolean }
+type TextPart = { type: 'text'; text: string; metadata?: JsonObject }
+type ReasoningPart = { type: 'reasoning'; text: string; metadata?: JsonObject }
+type FilePart = { type: 'file'; media_type: string; data: string }
+type ToolCall = { type: 'tool_call'; id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
 type ToolResult = {
-  role: 'tool'
+  type: 'tool_result'
   tool_call_id: string
   name: string
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
 }
-type Message = { role: 'user'; text: string } | Reply | ToolResult
+type Reply = { role: 'assistant'; parts: (TextPart | ReasoningPart | ToolCall)[]; model?: string; incomplete?: boolean }
+type Message =
+  { role: 'user'; parts: (TextPart | FilePart)[] } | Reply | { role: 'tool'; parts: [ToolResult, ...FilePart[]] }
 type ChatWindow = { from: number; to: number; summary?: string; stage: Stage; since: number }
 type Compaction = { cut: number; summary?: string }
 
@@ -150,6 +162,7 @@ export type Records = {
     outcome?: Success | Failed
     model?: string
     models?: string[]
+    overflowed?: boolean
     retries?: number
     retried?: number
     setback?: Fault
@@ -197,6 +210,8 @@ export type Records = {
     compaction: Compaction
     exchange?: { reply: Reply; results: (ToolResult | null)[] }
     memories?: Memory[]
+    questions?: string[]
+    contextTokens?: number
     discovered?: Record<string, { name: string; description?: string; input: Schema }[]>
     closeness?: number[]
     spent: number
@@ -250,7 +265,8 @@ export type Reads = {
   channels?: number
   /** By `model` setting; the empty name stands for none. */
   models?: Record<string, string[]>
-  contextTokens?: number
+  /** By model. */
+  modelFacts?: Record<string, { contextTokens: number; price?: Price }>
   hasEmbeddings?: boolean
   chatWindow?: ChatWindow
   openQuestions?: string[]
@@ -277,8 +293,8 @@ export type Quote = {
   after: string | unknown[] | object
 }
 
-/** An entry of the chat's log. */
-export type ChatEntry = { run: string; at: number; messages: Message[] }
+/** An entry of the chat's log. Its messages are in the given `format`, or else in format 1. */
+export type ChatEntry = { format?: number; run: string; at: number; messages: Message[] }
 
 /** The key `chat`. */
 export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }

@@ -6,6 +6,7 @@ import type { Scope } from '../../graph/template.ts'
 import { ownerOf } from '../context.ts'
 import type { Message } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
+import { userMessage } from '../parts.ts'
 import { ROOT, type Visit } from '../records.ts'
 
 /** Spawns the task for an `agent` or a `team` node. The behaviours in `agent/` run it. */
@@ -25,14 +26,16 @@ export function startAgent(
     m.spawn({ kind: 'team', ...common, goal, turns: [], compactions: {}, misses: [] })
     return
   }
-  const messages: Message[] = [{ role: 'user', text: goal }]
+  const messages: Message[] = [userMessage(goal)]
   const chat =
     m.plan.isChat && ownerOf(m, visit).id === ROOT ? (m.header.chat ?? m.environment.chatWindow()) : undefined
+  const questions = chat && m.environment.openQuestions()
   if (chat) m.command({ type: 'say', messages })
   m.spawn({
     kind: 'agent',
     ...common,
     chat,
+    questions: questions?.length ? questions : undefined,
     messages,
     compaction: { cut: 0, summary: chat?.summary },
     spent: 0,

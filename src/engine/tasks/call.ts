@@ -8,7 +8,7 @@ import type { Behaviour, Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
 import type { Call, Success, TaskFailure } from '../records.ts'
 import { adaptConcurrency, admit } from '../slots.ts'
-import { charge, report, spendSoFar, tokenShortage } from './metering.ts'
+import { charge, modelsFor, overspending, report, spendSoFar } from './metering.ts'
 import { startRecall, startStore } from './services.ts'
 
 const INTERRUPTED = runError('interrupted', 'the call was cut off before its answer came', { retryable: true })
@@ -48,11 +48,11 @@ function dispatch(m: Machine, call: Call) {
   const { id, protocol, purpose, mcpTool } = call
   const { implementation } = manifestOf(m, protocol)
   const usesModel = implementation.type === 'model' || protocol === SERVICES.model
-  const error = usesModel ? tokenShortage(m, call, 1) : undefined
+  const error = usesModel ? overspending(m, call, 'before') : undefined
   if (error) return end(m, call, { error })
   const input = inputOf(m, call)
   const models = usesModel
-    ? (call.models ?? m.environment.models(implementation.type === 'model' ? implementation.model : call.model))
+    ? (call.models ?? modelsFor(m, call, implementation.type === 'model' ? implementation.model : call.model))
     : undefined
 
   nextAttempt(m, call)
@@ -112,6 +112,7 @@ function fail(m: Machine, call: Call, failure: TaskFailure) {
   const { error, retryAfterMs = 0 } = failure
   const { retries = 0, retried = 0, models = [] } = call
   const delay = Math.max(retryAfterMs, RETRY_DELAY_MS * 2 ** retried)
+  if (isObject(error.details) && error.details.overflow === true) m.update(call, { overflowed: true })
   if (models.length > 1 && FAILS_OVER.includes(error.code)) {
     m.update(call, { sent: undefined, dueAt: undefined, models: models.slice(1), retryCause: error })
     m.wake(call)
@@ -138,7 +139,7 @@ export function receive(m: Machine, call: Call, result: CallResult): void {
   m.header.restarts = 0
   const ending = endingOf(result, 'error' in result && isOnce(m, call))
   recordEnding(m, call, ending, 'output' in result ? result.output : null)
-  const overspent = result.spend && tokenShortage(m, call, 0)
+  const overspent = result.spend && overspending(m, call, 'after')
   if (overspent) return end(m, call, { error: overspent })
   if ('output' in result) {
     adaptConcurrency(m, call, false)

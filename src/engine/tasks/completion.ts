@@ -8,6 +8,7 @@ import { scopeOf, sourceOf, stepOf, viewOf, workflowOf } from '../context.ts'
 import type { EventData } from '../events.ts'
 import type { Machine } from '../machine.ts'
 import type { Slice, Success, Verdict, View, Visit, Write } from '../records.ts'
+import { publicTokens } from '../usage.ts'
 import { applyWrites } from '../view.ts'
 import { checkRoom } from './branches.ts'
 
@@ -78,7 +79,7 @@ export function complete(
   const { tokens, firstTokenMs, startedAt = m.now } = visit
   const data: EventData['node.completed'] = { output, update, duration: m.now - startedAt, bytes }
   if (tokens) {
-    data.tokens = tokens
+    data.tokens = publicTokens(tokens)
     data.first_token_ms = firstTokenMs ?? null
   }
   if (handled) data.error = handled

@@ -1,57 +1,81 @@
-import type { RunError } from '../../base/failure.ts'
+import { Failure, type RunError } from '../../base/failure.ts'
 import { isObject, type Json } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
 import { exceeded, formatCount } from '../../base/limits.ts'
 import { sourceAt, workflowOf } from '../context.ts'
-import type { Memory, ModelReply, RecallRequest, Spend, StoreRequest, Tokens } from '../dialogue.ts'
+import type { Memory, ModelReply, RecallRequest, Spend, StoreRequest } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
-import { type Call, ROOT, type Task } from '../records.ts'
+import { textOf } from '../parts.ts'
+import { type Call, ROOT } from '../records.ts'
+import { addTokens, estimateTokens, publicTokens, toTokens } from '../usage.ts'
 
 // What model calls cost, and the events of calls that are not a node's own.
-
-function sum(a: Tokens | undefined, b: Tokens): Tokens {
-  const add = (key: keyof Tokens) => (a?.[key] ?? 0) + b[key]
-  return { input_tokens: add('input_tokens'), output_tokens: add('output_tokens'), total_tokens: add('total_tokens') }
-}
-
-const CHARACTERS_PER_TOKEN = 4
-export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_PER_TOKEN)
 
 /** Estimates the tokens of a model call that is aborted in mid-answer, for which the provider will give no count. */
 export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | undefined {
   const written = call.models && call.sent !== undefined ? m.environment.streamed(call.id).length : 0
   if (written === 0) return undefined
-  const [input_tokens, output_tokens] = [estimateTokens(stringifyJson(input()).length), estimateTokens(written)]
-  return { tokens: { input_tokens, output_tokens, total_tokens: input_tokens + output_tokens }, estimated: true }
+  const counts = { input: estimateTokens(stringifyJson(input()).length), output: estimateTokens(written) }
+  return { tokens: toTokens(counts, m.environment.modelFacts(call.models?.[0]).price), estimated: true }
 }
 
 export function charge(m: Machine, call: Call, { tokens, firstTokenMs }: Spend): void {
   const sentAt = call.sentAt ?? m.now
-  Object.assign(m.header.usage, sum(m.header.usage, tokens))
+  Object.assign(m.header.usage, addTokens(m.header.usage, tokens))
   for (const task of m.lineage(call)) {
     if (task.kind === 'visit' || (task.kind === 'graph' && task.own && task.id !== ROOT))
-      m.update(task, { tokens: sum(task.tokens, tokens) })
+      m.update(task, { tokens: addTokens(task.tokens, tokens) })
     const isHeard = firstTokenMs !== undefined && (call.purpose ?? 'reply') === 'reply'
     if (task.kind === 'visit' && isHeard)
       m.update(task, { firstTokenMs: task.firstTokenMs ?? sentAt + firstTokenMs - (task.startedAt ?? sentAt) })
   }
 }
 
-/** The error for a workflow around the call that has fewer than `needed` of its `limits.tokens` left. */
-export function tokenShortage(m: Machine, call: Call, needed: number): RunError | undefined {
-  const used = (task: Task) =>
-    (task.id === ROOT ? m.header.usage : task.kind === 'graph' ? task.tokens : undefined)?.total_tokens ?? 0
-  for (const task of m.lineage(call).filter((above) => above.kind === 'graph' && above.own)) {
-    const { name, limits } = workflowOf(m, task)
-    if (limits.tokens === undefined || used(task) + needed <= limits.tokens) continue
-    return exceeded(
-      'tokens',
-      limits.tokens,
-      `"${name}" has used ${formatCount(used(task))} tokens, and its limits.tokens is ${formatCount(limits.tokens)}`,
-    ).error
+/** The run's workflow and the called ones around a call, each with what its model calls have used. */
+const budgetsAround = (m: Machine, call: Call) =>
+  m
+    .lineage(call)
+    .flatMap((task) =>
+      task.kind === 'graph' && task.own
+        ? { workflow: workflowOf(m, task), used: task.id === ROOT ? m.header.usage : task.tokens }
+        : [],
+    )
+
+/**
+ * The error for a workflow around the call that is over its `limits.tokens` or `limits.cost`. Before a call, it is
+ * enough to have reached the limit.
+ */
+export function overspending(m: Machine, call: Call, when: 'before' | 'after'): RunError | undefined {
+  const isOver = (amount: number, limit: number) => (when === 'before' ? amount >= limit : amount > limit)
+  for (const { workflow, used } of budgetsAround(m, call)) {
+    const { name, limits } = workflow
+    const [tokens, cost] = [used?.total_tokens ?? 0, used?.cost ?? 0]
+    if (limits.tokens !== undefined && isOver(tokens, limits.tokens))
+      return exceeded(
+        'tokens',
+        limits.tokens,
+        `"${name}" has used ${formatCount(tokens)} tokens, and its limits.tokens is ${formatCount(limits.tokens)}`,
+      ).error
+    if (limits.cost !== undefined && isOver(cost, limits.cost))
+      return exceeded(
+        'cost',
+        limits.cost,
+        `"${name}" has spent ${cost} USD on models, and its limits.cost is ${limits.cost}`,
+      ).error
   }
   return undefined
+}
+
+/** The models that a call may try. Under `limits.cost`, one without a price could spend unseen, and so is left out. */
+export function modelsFor(m: Machine, call: Call, choice: string | undefined): string[] {
+  const models = m.environment.models(choice)
+  const limited = budgetsAround(m, call).find(({ workflow }) => workflow.limits.cost !== undefined)
+  if (!limited || models.length === 0) return models
+  const priced = models.filter((model) => m.environment.modelFacts(model).price)
+  if (priced.length > 0) return priced
+  const message = `"${limited.workflow.name}" has limits.cost, so ${models.join(' or ')} needs a price in MODELS`
+  throw new Failure('model_not_configured', message)
 }
 
 /** Charges the tokens and emits the event for one finished attempt at a model call or an internal call. */
@@ -69,14 +93,14 @@ export function report(m: Machine, call: Call, result: CallResult): void {
 
   if (models) {
     const cost = spend && {
-      tokens: spend.tokens,
+      tokens: publicTokens(spend.tokens),
       estimated: spend.estimated ?? false,
       first_token_ms: spend.firstTokenMs ?? null,
     }
     const asked = { model: models[0] ?? null, purpose: purpose ?? protocol }
     if (failed) return m.emit('model.failed', { ...asked, ...cost, ...failed }, source)
-    const reply = purpose && isObject(output) ? (output as Partial<ModelReply>) : undefined
-    const said = reply && { text: reply.text ?? '', finish: reply.finish ?? null }
+    const reply = purpose && isObject(output) ? (output as ModelReply) : undefined
+    const said = reply && { text: textOf(reply), finish: reply.finish }
     m.emit('model.returned', { ...asked, ...said, ...cost, ...ended }, source)
   } else if (purpose === 'recall') {
     const { since: _, ...asked } = input as RecallRequest

@@ -1,5 +1,6 @@
 import { quote } from '../../base/issue.ts'
 import type { MemberDefinition, NodeOf } from '../definition.ts'
+import { mergeOptions } from '../model-options.ts'
 import type { Body, RoleAssignment } from '../plan.ts'
 import type { Place } from './place.ts'
 
@@ -9,10 +10,12 @@ function assignRole(written: Omit<MemberDefinition, 'name'>, place: Place): Role
     role: place.at('role').refer('roles', written.role),
     toolBudget: written.tool_budget,
     allowedTools: written.allowed_tools,
+    modelOptions: written.model_options,
   }
 }
 
 export function buildAgent(node: NodeOf<'agent'>, place: Place): Body {
+  place.at('model').nameModels(node.model)
   return {
     type: 'agent',
     assignment: assignRole(node, place),
@@ -30,8 +33,12 @@ export function buildTeam(node: NodeOf<'team'>, place: Place): Body {
     const name = typeof key === 'string' ? key : (written.name ?? written.role)
     const at = place.at('members', key)
     if (members.has(name)) at.error(`the team already has a member ${quote(name)}. Give this one a \`name\``)
-    members.set(name, { ...assignRole(written, at), model: written.model, instructions: written.instructions })
+    const { model, instructions } = written
+    const modelOptions = mergeOptions(node.model_options, written.model_options)
+    at.at('model').nameModels(model)
+    members.set(name, { ...assignRole(written, at), model, modelOptions, instructions })
   }
+  place.at('model').nameModels(node.model)
   const [first = ''] = members.keys()
   if (members.size === 0) place.at('members').error('a team needs at least one member')
   if (node.turns !== 'selector') place.forbid(node, ['default'], 'is for `turns: selector`')

@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from '../../base/limits.ts'
 import { sizeOf } from '../../base/size.ts'
 import type { WorkflowDefinition } from '../definition.ts'
 import type { Channel, Graph, Reference, Step } from '../plan.ts'
+import type { ModelReference } from '../reference.ts'
 import { compileSchema, type JsonSchema, type Schema } from '../schema.ts'
 import { checkSchema } from '../schema-check.ts'
 import { salvage } from '../shape.ts'
@@ -27,6 +28,7 @@ export interface Build {
   channels: Map<string, Channel>
   steps: Map<string, Step>
   references: Reference[]
+  models: ModelReference[]
   graphs: { graph: Graph; path: Path }[]
   /** Reads of other nodes' results, checked once every graph is known. */
   resultReads: { path: Path; root: string; node: string; enclosingGraphs: EnclosingGraph[] }[]
@@ -140,6 +142,11 @@ export class Place {
   refer(kind: Reference['kind'], name: string): string {
     this.build.references.push({ kind, name, path: this.path })
     return name
+  }
+
+  /** Notes a failover list, so that its providers can be checked. One that is an expression is passed over then. */
+  nameModels(models: string | undefined): void {
+    if (models) this.build.models.push({ models, path: this.path })
   }
 
   template(value: Json): Template {

@@ -33,6 +33,7 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
     channels: new Map(),
     steps: new Map(),
     references: [],
+    models: [],
     graphs: [],
     resultReads: [],
     isIncomplete: !whole,
@@ -57,10 +58,12 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
       tags: limits.tags ?? {},
       durationMs: parseDurationMs(limits.duration),
       tokens: limits.tokens,
+      cost: limits.cost,
     },
     graph: buildGraph(definition, place),
     steps: build.steps,
     references: build.references,
+    models: build.models,
   }
   return { workflow, build }
 }

@@ -1,6 +1,8 @@
 import type { Report } from '../../base/issue.ts'
+import { parseModels, providerNameOf, unknownProvider } from '../fields.ts'
 import type { Manifest } from '../manifest.ts'
 import type { Step, Workflow } from '../plan.ts'
+import type { ModelReference } from '../reference.ts'
 import type { Role } from '../role.ts'
 
 /** The names that a workflow may refer to. If `compile` is not given this, it checks no names. */
@@ -9,6 +11,8 @@ export interface Known {
   protocols: readonly string[]
   /** If left out, roles go unchecked. */
   roles?: readonly string[]
+  /** If left out, the providers of models go unchecked. */
+  providers?: readonly string[]
   /** The definitions behind those names, where available. They allow more checks and warnings. */
   manifests?: ReadonlyMap<string, Manifest>
   roleDefinitions?: ReadonlyMap<string, Role>
@@ -22,6 +26,16 @@ export function checkReferences(workflow: Pick<Workflow, 'references'>, known: K
     const names = known[kind]
     if (names && !names.includes(name)) report.unknown(path, kind.slice(0, -1), name, names)
   }
+}
+
+export function checkProviders(
+  references: ModelReference[],
+  { providers }: Pick<Known, 'providers'>,
+  report: Report,
+): void {
+  for (const { models, path } of references)
+    for (const name of parseModels(models)?.map(providerNameOf) ?? [])
+      if (providers && !providers.includes(name)) report.error(path, unknownProvider(name, providers))
 }
 
 export function checkRetries({ body, recovery, governance }: Step, known: Known, report: Report): void {

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { messageOf } from '../../base/failure.ts'
 import { isObject, type JsonObject, own } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
+import { textOf, userMessage } from '../../engine/parts.ts'
 import { compileSchema } from '../../graph/schema.ts'
 import { askForJson, readJsonAnswer } from '../../graph/structured.ts'
 import { generate } from '../../models/generate.ts'
@@ -91,8 +92,8 @@ export async function readByModel(
   tenant: string,
   models: string[],
 ): Promise<Reading | undefined> {
-  const messages = [{ role: 'user' as const, text: query }]
-  const request = { system: describe(situation), messages, schema: ANSWER, maxTokens: 2_000, quiet: true }
+  const messages = [userMessage(query)]
+  const request = { system: describe(situation), messages, schema: ANSWER, options: { max_tokens: 2_000 }, quiet: true }
   const deadline = Date.now() + TOTAL_MS
   const { waitUntil } = await import('cloudflare:workers')
   for (const model of models) {
@@ -100,8 +101,17 @@ export async function readByModel(
     if (leftMs <= 0) break
     try {
       const signal = AbortSignal.timeout(leftMs)
-      const reply = await generate(request, { env, tenant, model, signal, stream() {}, onSpend() {}, waitUntil })
-      const read = readJsonAnswer(reply.text, answerSchema)
+      const reply = await generate(request, {
+        env,
+        tenant,
+        model,
+        signal,
+        stream() {},
+        onSpend() {},
+        onWarning() {},
+        waitUntil,
+      })
+      const read = readJsonAnswer(textOf(reply), answerSchema)
       if ('problem' in read) throw new Error(read.problem)
       return interpret(read.value as JsonObject, situation)
     } catch (thrown) {

@@ -77,12 +77,19 @@ export class Service {
     const tool_calls = Array.from({ length: names.length > 0 ? random.pick([0, 1, 1, 2]) : 0 }, (_, index) => {
       const name = random.pick(names)
       const work = name === 'pay_elsewhere' ? 'pay' : name
-      const input = name === 'handoff' ? { to: 'bob' } : { id: `${messages[0].text}/${work}${random.below(2)}` }
-      return { id: `call${index}`, name, input }
+      const input =
+        name === 'handoff' ? { to: 'bob' } : { id: `${messages[0].parts[0].text}/${work}${random.below(2)}` }
+      return { type: 'tool_call', id: `call${index}`, name, input }
     })
     // A Retry-After over a minute makes the call give up at once, and leave the retrying to its node.
     send.result = random.chance(this.failureRate)
       ? { error: runError('model_error', 'overloaded', { retryable: true }), retryAfterMs: 61_000 }
-      : { output: { text: random.pick(['ann', 'bob']), tool_calls, finish: 'stop', model: 'test' } }
+      : {
+          output: {
+            parts: [{ type: 'text', text: random.pick(['ann', 'bob']) }, ...tool_calls],
+            finish: 'stop',
+            model: 'test',
+          },
+        }
   }
 }

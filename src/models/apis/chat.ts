@@ -1,0 +1,75 @@
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
+import type { LanguageModelV4Message } from '@ai-sdk/provider'
+import { outboundFetch } from '../../platform/fetch.ts'
+import { cached, type Endpoint, joinUserTexts, type Provider, type StreamParts } from '../provider.ts'
+
+// OpenAI's Chat Completions, which most other servers speak too.
+
+// These refuse a tool call that comes back without `reasoning_content`, even one that another model made.
+const NEEDS_REASONING = /deepseek|kimi/i
+// Google documents this for tool calls that Gemini did not make.
+const NO_SIGNATURE = { google: { thoughtSignature: 'skip_thought_signature_validator' } }
+
+type Chunk = { choices?: { delta?: { reasoning_content?: string } }[] } | undefined
+
+/** Marks reasoning that came as `reasoning_content`. Servers that call it `reasoning` refuse to take it back. */
+async function* markReasoning(parts: StreamParts): StreamParts {
+  let isWantedBack = false
+  for await (const part of parts) {
+    if (part.type === 'raw') isWantedBack = Boolean((part.rawValue as Chunk)?.choices?.[0]?.delta?.reasoning_content)
+    else if (part.type === 'reasoning-start' && isWantedBack)
+      yield { ...part, providerMetadata: { rondo: { isWantedBack } } }
+    else yield part
+  }
+}
+
+function adapt(
+  message: LanguageModelV4Message,
+  id: string,
+  sendsReasoning: boolean | undefined,
+): LanguageModelV4Message {
+  if (message.role !== 'assistant') return joinUserTexts(message)
+  const content = message.content
+    .filter((part) => part.type !== 'reasoning' || (sendsReasoning ?? part.providerOptions?.rondo?.isWantedBack))
+    .map((part) =>
+      part.type === 'tool-call' &&
+      id.includes('gemini') &&
+      !message.content.some((each) => each.providerOptions?.openai)
+        ? { ...part, providerOptions: NO_SIGNATURE }
+        : part,
+    )
+  const has = (type: string) => content.some((part) => part.type === type)
+  const needsBlank = sendsReasoning && has('tool-call') && !has('reasoning')
+  return {
+    role: 'assistant',
+    content,
+    ...(needsBlank && { providerOptions: { openaiCompatible: { reasoning_content: '' } } }),
+  }
+}
+
+export function chatProvider({ name, baseUrl = '', apiKey }: Endpoint): Provider {
+  const sdk = createOpenAICompatible({
+    // Stored tool calls have their metadata under this name.
+    name: 'openai',
+    baseURL: baseUrl,
+    apiKey,
+    fetch: outboundFetch,
+    includeUsage: true,
+    supportsStructuredOutputs: true,
+  })
+  const modelFor = cached((id) => sdk.languageModel(id))
+  return {
+    takesToolImages: false,
+    embeddingModel: (id) => sdk.embeddingModel(id),
+    async stream(id, call, { send_reasoning }) {
+      const sendsReasoning = send_reasoning ?? (NEEDS_REASONING.test(`${name}:${id}`) || undefined)
+      const { stream } = await modelFor(id).doStream({
+        ...call,
+        prompt: call.prompt.map((message) => adapt(message, id, sendsReasoning)),
+        providerOptions: { openai: { strictJsonSchema: false, ...call.providerOptions?.[name] } },
+        includeRawChunks: true,
+      })
+      return markReasoning(stream)
+    },
+  }
+}
