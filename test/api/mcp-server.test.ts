@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import { afterAll, beforeAll, describe, expect, it } from 'vitest'
-import { createClient, type Untyped } from '../support/client.ts'
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
+import { createClient, type Untyped, until } from '../support/client.ts'
 import { startWithSandbox } from '../support/sandbox.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
+import { startService } from '../support/service.ts'
+import { refusalsOf } from '../support/tool-rules.ts'
 import { chain } from '../support/workflows.ts'
 
 const clients: Client[] = []
@@ -17,6 +19,7 @@ async function connect(url: string, { key = '', modern = true } = {}) {
   await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url), { requestInit }))
   clients.push(client)
   return {
+    client,
     tools: async (): Promise<Untyped[]> => (await client.listTools()).tools,
     async call(
       name: string,
@@ -84,6 +87,29 @@ describe.each([true, false])('with the newest protocol: %s', (modern) => {
     expect(await call('double', { n: 21 })).toMatchObject({ status: 'completed', output: 42, isError: false })
   })
 
+  it('lets a run go on when its call is cancelled', async () => {
+    const name = `patient_${modern}`
+    const service = await startService()
+    onTestFinished(service.stop)
+    const held = service.hold('/work')
+    await rondo.publish('protocols', { name, http: { url: `${service.url}/work` } })
+    await rondo.publish('workflows', chain(name, { work: { type: 'compute', protocol: name } }))
+    const { client, call } = await connect(rondo.url, { modern })
+    const [stop, errors] = [new AbortController(), []]
+    client.onerror = (error) => errors.push(error)
+    const calling = client.callTool({ name }, { signal: stop.signal })
+    await held.arrived()
+    stop.abort('no longer wanted')
+    await expect(calling).rejects.toThrow('no longer wanted')
+    const [{ id }] = await until(async () => {
+      const { items } = (await rondo.get(`/v1/runs?workflow=${name}`)).body
+      return items.length > 0 && items
+    })
+    expect([(await call('get_run', { run_id: id })).status, errors]).toEqual(['running', []])
+    held.release()
+    expect((await call('get_run', { run_id: id, wait: 30 })).status).toBe('completed')
+  })
+
   it.each([
     ['test_tool_with_progress', {}],
     ['send_intent', { domain: 'slow', operation: 'go' }],
@@ -97,7 +123,7 @@ describe.each([true, false])('with the newest protocol: %s', (modern) => {
   })
 })
 
-it('completes a booking', async ({ onTestFinished }) => {
+it('completes a booking', async () => {
   const network = await startWithSandbox({ BECKN_SEARCH_WINDOW: '3s' })
   onTestFinished(network.stop)
   const { call } = await connect(network.rondo.url)
@@ -154,6 +180,39 @@ it("renames a workflow that has a fixed tool's name, and wraps an input that is 
   expect((await mcp.call('Workflow_get_run', { input: 'hi' })).output).toBe('hi')
 })
 
+it("lists only tools that Claude's clients accept, and still checks arguments against the whole schema", async () => {
+  const name = 'n'.repeat(64)
+  const inputs = {
+    either: { oneOf: [{ required: ['a'] }, { required: ['b'] }] },
+    referred: { $ref: '#/$defs/it', $defs: { it: doubling } },
+    colour: { enum: ['red', 'green'] },
+    nullable: { ...doubling, type: ['object', 'null'] },
+    [name]: { required: ['first name'], properties: { 'first name': { type: 'string' } } },
+  }
+  for (const [name, input] of Object.entries(inputs))
+    await rondo.publish('workflows', chain(name, { same: { type: 'transform' } }, { input, output: '${ input }' }))
+  const tools = await mcp.tools()
+  expect(tools.flatMap(refusalsOf)).toEqual([])
+  expect(tools.find(({ name }) => name === 'food').description).toContain('{"anyOf":[{"required":["dish"]}')
+  for (const [tool, good, bad] of [
+    ['either', { a: 1 }, { a: 1, b: 2 }],
+    ['referred', { n: 1 }, { n: 'x' }],
+    ['colour', { input: 'red' }, { input: 'blue' }],
+    ['nullable', { n: 1 }, {}],
+    [name, { 'first name': 'Asha' }, {}],
+  ] as Untyped) {
+    expect((await mcp.call(tool, good)).output).toEqual(good.input ?? good)
+    expect((await mcp.call(tool, bad)).error.code).toBe('invalid_input')
+  }
+})
+
+it('accepts a notice of cancellation, and has no session to end', async () => {
+  const notice = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } }
+  const headers = { accept: 'application/json, text/event-stream', 'mcp-protocol-version': '2025-11-25' }
+  expect((await rondo.post('/mcp', notice, { headers })).status).toBe(202)
+  expect((await rondo.delete('/mcp', { headers })).status).toBe(405)
+})
+
 it('has the limits and the admission of the other routes', async () => {
   const headers = { 'content-type': 'application/json' }
   expect((await rondo.post('/mcp', { pad: 'x'.repeat(4_200_000) })).status).toBe(413)
@@ -162,7 +221,7 @@ it('has the limits and the admission of the other routes', async () => {
   expect((await rondo.post('/mcp', {}, { headers: { origin: 'https://other.test' } })).status).toBe(403)
 })
 
-it('needs a key where keys are set, and keeps tenants apart', async ({ onTestFinished }) => {
+it('needs a key where keys are set, and keeps tenants apart', async () => {
   const [mine, theirs] = ['the-key-of-tenant-one', 'the-key-of-tenant-two']
   const API_KEYS = { [mine]: { tenant: 'one', access: 'admin' }, [theirs]: { tenant: 'two', access: 'run' } }
   const keyed = await startRondo({ vars: { API_KEYS } })

@@ -1,9 +1,9 @@
 import type { Tool } from '@modelcontextprotocol/server'
-import { isObject, type JsonObject, mapValues, withBareDigits } from '../../base/json.ts'
+import { isObject, withBareDigits } from '../../base/json.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
 import type { Listing } from '../../catalog/entry.ts'
 import { ifReadable, workflowOf } from '../../catalog/resolve.ts'
-import type { JsonSchema } from '../../graph/schema.ts'
+import { toolInputOf } from '../../graph/tool-input.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import { fixedTools } from './fixed-tools.ts'
 import { awaitIntent, awaitRun, runOf, type ServedTool, WAIT_S } from './tool.ts'
@@ -12,29 +12,12 @@ import { awaitIntent, awaitRun, runOf, type ServedTool, WAIT_S } from './tool.ts
 const toolNameOf = (workflow: string) =>
   fixedTools.some(({ listing }) => listing.name === workflow) ? `Workflow_${workflow}` : workflow
 
-/** MCP requires an object schema whose properties are objects too, so the schemas `true` and `false` are rewritten. */
-function argumentsOf(schema: JsonSchema): JsonObject {
-  if (!isObject(schema)) return { type: 'object' }
-  const asMap = (part: unknown): JsonObject => (isObject(part) ? part : part ? {} : { not: {} })
-  return {
-    ...schema,
-    type: 'object',
-    ...(isObject(schema.properties) && { properties: mapValues(schema.properties, asMap) }),
-  }
-}
-
 async function toolOf(
   catalog: Catalog,
   { name, version, description, intents, bundled }: Listing,
   all: Listing[],
 ): Promise<ServedTool> {
   const workflow = ifReadable(workflowOf, await catalog.definition('workflows', name, version))
-  const schema = workflow?.input?.source ?? true
-  const isWrapped = isObject(schema) && ![schema.type ?? 'object'].flat().includes('object')
-  // The `$id` keeps the schema's own references pointing into it.
-  const inputSchema: JsonObject = isWrapped
-    ? { type: 'object', required: ['input'], properties: { input: { $id: `urn:rondo:${name}`, ...schema } } }
-    : argumentsOf(schema)
 
   // A workflow that replies and then waits for more intents must start as a transaction. A plain run takes none.
   const takesLaterIntents =
@@ -46,15 +29,19 @@ async function toolOf(
       )
     : undefined
   const summary = description ?? `Run the workflow "${name}".`
+  const shown = toolInputOf(
+    workflow?.input?.source,
+    firstIntent ? `${summary} Continue the transaction with send_intent.` : summary,
+  )
 
   return {
     listing: {
       name: toolNameOf(name),
-      description: firstIntent ? `${summary} Continue the transaction with send_intent.` : summary,
-      inputSchema: withBareDigits(inputSchema) as Tool['inputSchema'],
+      description: shown.description,
+      inputSchema: withBareDigits(shown.input) as Tool['inputSchema'],
     },
     async call(given, call) {
-      const input = isWrapped && isObject(given) ? given.input : given
+      const input = shown.isWrapped && isObject(given) ? given.input : given
       if (firstIntent && isObject(input) && settingsOf(call.env).orchestrator === 'graph')
         return awaitIntent({ ...firstIntent, parameters: input, context: {} }, call, WAIT_S)
       const { id } = runOf(await call.conversations.start({ workflow: name, input }, undefined, { waitMs: 0 }))
