@@ -10,6 +10,7 @@ import { connectionLost } from './egress.ts'
 import type { CallContext } from './handler.ts'
 import { errorText, httpError } from './http.ts'
 import { AnswerTexts } from './mcp-answers.ts'
+import { type LastingFetch, McpSession } from './mcp-session.ts'
 
 export type McpServer = {
   url: string
@@ -17,6 +18,9 @@ export type McpServer = {
   idempotent: boolean
   /** Called just before the request itself leaves. */
   onSend(): void
+  /** These two serve to end the session, which happens after the call has ended. */
+  lastingFetch: LastingFetch
+  waitUntil(work: Promise<unknown>): void
 }
 
 const MAX_TOOLS = 500
@@ -65,11 +69,16 @@ function headersFor(given: Json, { idempotencyKey }: CallContext): Record<string
 
 /** Opens a new connection for each request, so that nothing is held between calls and a restart loses nothing. */
 async function withClient<T>(
-  { url, headers, idempotent, onSend }: McpServer,
+  { url, headers, idempotent, onSend, lastingFetch, waitUntil }: McpServer,
   context: CallContext,
   purpose: 'list' | 'call',
   use: (client: Client, signal: AbortSignal, answers: AnswerTexts) => Promise<T>,
 ): Promise<T> {
+  const address = URL.parse(url)
+  if (!address) throw new Failure('invalid_url', 'the URL of the MCP server is not valid')
+  const sent = headersFor(headers, context)
+  const session = new McpSession(address, sent, lastingFetch)
+  let isConnected = false
   const answers = new AnswerTexts()
   const stop = new AbortController()
   // The MCP client wraps or swallows errors that `fetch` throws, so the original failure is kept here.
@@ -81,7 +90,9 @@ async function withClient<T>(
   }
   const fetch = async (target: string | URL, init?: RequestInit) => {
     try {
-      const response = await context.fetch(String(target), init)
+      const opensSession =
+        !isConnected && typeof init?.body === 'string' && JSON.parse(init.body).method === 'initialize'
+      const response = await (opensSession ? session.open(String(target), init) : context.fetch(String(target), init))
       if (init?.method === 'POST') refusal = undefined
       if (response.ok || init?.method !== 'POST')
         return answers.record(bounded(response, (failure) => giveUp(afterTheFact(failure))))
@@ -93,15 +104,14 @@ async function withClient<T>(
       throw thrown
     }
   }
-  const address = URL.parse(url)
-  if (!address) throw new Failure('invalid_url', 'the URL of the MCP server is not valid')
-  const sent = headersFor(headers, context)
   const transport = new StreamableHTTPClientTransport(address, { fetch, requestInit: { headers: sent } })
   const client = new Client({ name: 'rondo', version: '1' }, { versionNegotiation: { mode: 'auto' } })
   const signal = AbortSignal.any([context.signal, stop.signal])
   let mayHaveActed = false
   try {
     await client.connect(transport, { signal, ...NO_TIMEOUT })
+    isConnected = true
+    session.holdCancellations(transport)
     onSend()
     mayHaveActed = purpose === 'call'
     watchStreams(transport, () => giveUp(connectionLost(address.host, new Error('its stream ended with no answer'))))
@@ -119,9 +129,8 @@ async function withClient<T>(
     const circumstances = failure instanceof CallFailure ? failure.circumstances : {}
     throw new CallFailure(failure.error.code, failure.message, failure.error, { ...circumstances, progress: 'unsent' })
   } finally {
-    // A server on an older version of MCP keeps a session open until the client ends it.
-    if (transport.sessionId) await transport.terminateSession().catch(() => undefined)
     await client.close().catch(() => undefined)
+    waitUntil(session.end(transport.protocolVersion))
   }
 }
 

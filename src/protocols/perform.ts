@@ -94,6 +94,7 @@ async function viaMcp(
   { mcp: use, manifest, onSend }: CallRequest,
   scope: Scope,
   context: CallContext,
+  { env, waitUntil }: CallDependencies,
 ): Promise<Json> {
   const { callTool, listTools } = await import('./mcp.ts')
   const server = {
@@ -101,6 +102,8 @@ async function viaMcp(
     headers: evaluate(mcp.headers, scope),
     idempotent: manifest.idempotent,
     onSend,
+    lastingFetch: (url: string, init: RequestInit) => guardedFetch(url, init, settingsOf(env).allowedHosts),
+    waitUntil,
   }
   if (use && 'list' in use) return listTools(server, context)
   const tool = use?.tool ?? mcp.tool
@@ -143,7 +146,7 @@ function invoke(
     case 'code':
       return viaCode(implementation.handler, manifest.name, withDoubles(input), context, dependencies, request.onSend)
     case 'mcp':
-      return viaMcp(implementation, request, scope, context)
+      return viaMcp(implementation, request, scope, context, dependencies)
     case 'model':
       return viaModel(implementation, manifest.output, scope, generation)
     case 'service': {
