@@ -25,7 +25,7 @@ export class McpSession {
   readonly #fetch: LastingFetch
   readonly #opening = new AbortController()
   readonly #cancellations: JSONRPCMessage[] = []
-  #id: Promise<string | undefined> | undefined
+  readonly #ids: Promise<string | null>[] = []
 
   constructor(address: URL, headers: Record<string, string>, fetch: LastingFetch) {
     this.#address = address
@@ -33,14 +33,14 @@ export class McpSession {
     this.#fetch = fetch
   }
 
-  /** Sends `initialize`. It outlasts an abort of the call, since only its answer names the session to end. */
+  /**
+   * Sends a request of the handshake. It outlasts an abort of the call, since only its answer names the session to end.
+   * A refusal may name one too: some versions of the Python SDK open a session for the `server/discover` they refuse.
+   */
   open(url: string, init: RequestInit): Promise<Response> {
     init.signal?.throwIfAborted()
     const answer = this.#fetch(url, { ...init, signal: this.#opening.signal })
-    this.#id = answer.then(
-      ({ ok, headers }) => (ok && headers.get('mcp-session-id')) || undefined,
-      () => undefined,
-    )
+    this.#ids.push(answer.then(({ headers }) => headers.get('mcp-session-id')).catch(() => null))
     return answer
   }
 
@@ -54,18 +54,17 @@ export class McpSession {
   }
 
   /** Sends what is owed, once and in order. Never throws, and reads no answer. */
-  async end(protocolVersion: string | undefined): Promise<void> {
-    const id = this.#id
-    if (!id) return
-    const sessionId = await attempt(() => id, this.#opening)
-    const transportUntil = (signal: AbortSignal) =>
+  async end({ sessionId: used, protocolVersion }: StreamableHTTPClientTransport): Promise<void> {
+    const ids = await attempt(() => Promise.all(this.#ids), this.#opening)
+    const transportFor = (sessionId: string | undefined, signal: AbortSignal) =>
       new StreamableHTTPClientTransport(this.#address, {
         sessionId,
         protocolVersion,
         requestInit: { headers: this.#headers },
         fetch: async (url, init) => new Response(null, await this.#fetch(String(url), { ...init, signal })),
       })
-    for (const message of this.#cancellations) await attempt((signal) => transportUntil(signal).send(message))
-    if (sessionId) await attempt((signal) => transportUntil(signal).terminateSession())
+    for (const message of this.#cancellations) await attempt((signal) => transportFor(used, signal).send(message))
+    for (const id of new Set(ids?.reverse()))
+      if (id) await attempt((signal) => transportFor(id, signal).terminateSession())
   }
 }

@@ -60,6 +60,9 @@ function watchStreams(transport: Transport, onUnanswered: () => void) {
   }
 }
 
+const rejectOnAbort = (signal: AbortSignal) =>
+  new Promise<never>((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))
+
 function headersFor(given: Json, { idempotencyKey }: CallContext): Record<string, string> {
   const entries = Object.entries(isObject(given) ? given : {}).flatMap(([name, value]) =>
     value === null ? [] : [[name.toLowerCase(), [value].flat().map(toText).join(', ')]],
@@ -90,8 +93,7 @@ async function withClient<T>(
   }
   const fetch = async (target: string | URL, init?: RequestInit) => {
     try {
-      const opensSession =
-        !isConnected && typeof init?.body === 'string' && JSON.parse(init.body).method === 'initialize'
+      const opensSession = !isConnected && typeof init?.body === 'string' && 'id' in JSON.parse(init.body)
       const response = await (opensSession ? session.open(String(target), init) : context.fetch(String(target), init))
       if (init?.method === 'POST') refusal = undefined
       if (response.ok || init?.method !== 'POST')
@@ -109,7 +111,9 @@ async function withClient<T>(
   const signal = AbortSignal.any([context.signal, stop.signal])
   let mayHaveActed = false
   try {
-    await client.connect(transport, { signal, ...NO_TIMEOUT })
+    signal.throwIfAborted()
+    // The MCP client does not heed the signal while it asks for the server's version.
+    await Promise.race([client.connect(transport, { signal, ...NO_TIMEOUT }), rejectOnAbort(signal)])
     isConnected = true
     session.holdCancellations(transport)
     onSend()
@@ -129,8 +133,8 @@ async function withClient<T>(
     const circumstances = failure instanceof CallFailure ? failure.circumstances : {}
     throw new CallFailure(failure.error.code, failure.message, failure.error, { ...circumstances, progress: 'unsent' })
   } finally {
-    await client.close().catch(() => undefined)
-    waitUntil(session.end(transport.protocolVersion))
+    await transport.close().catch(() => undefined)
+    waitUntil(session.end(transport))
   }
 }
 

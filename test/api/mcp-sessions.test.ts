@@ -43,7 +43,14 @@ async function strictServer(special: Record<string, Handler> = {}, { hasSessions
     const [kind, { headers, body }] = [kindOf(call), call]
     const id = headers['mcp-session-id']
     if (headers.authorization !== 'Bearer a-token-for-tests') return refuse(401, `${kind} without the key`)
-    if (kind === 'server/discover') return reply(400, 'no session')
+    if (kind === 'server/discover') {
+      if (!special[kind]) return reply(400, 'no session')
+      // As some versions of the Python SDK do.
+      const stray = randomUUID()
+      sessions.open.add(stray)
+      await special[kind](call, res)
+      return reply(400, 'no session', { 'mcp-session-id': stray })
+    }
     if (kind === 'initialize') {
       const opened = hasSessions ? { 'mcp-session-id': randomUUID() } : {}
       if (hasSessions) sessions.open.add(opened['mcp-session-id'])
@@ -52,8 +59,8 @@ async function strictServer(special: Record<string, Handler> = {}, { hasSessions
     }
     // The optional stream may be overtaken by the end of its session.
     if (hasSessions && !sessions.open.has(id)) return kind === 'GET' ? reply(404) : refuse(404, `${kind} in no session`)
-    if (!special.initialize && headers['mcp-protocol-version'] !== VERSION)
-      return refuse(400, `${kind} with no version`)
+    const isAgreed = !special.initialize && !special['server/discover']
+    if (isAgreed && headers['mcp-protocol-version'] !== VERSION) return refuse(400, `${kind} with no version`)
     if (body?.id !== undefined) requests.add(`${id} ${body.id}`)
     if (kind === 'notifications/cancelled') {
       if (!requests.delete(`${id} ${body.params.requestId}`)) return refuse(400, 'cancelled no open request')
@@ -127,16 +134,27 @@ describe('a server of 2025', () => {
     await server.expectEnded(1)
   })
 
-  it('has a session ended that it opens after the run was cancelled', async () => {
-    const late = Promise.withResolvers()
-    const server = await strictServer({ initialize: () => late.promise })
-    expect((await cancelAt('initialize', server)).error.details?.unknown ?? []).toEqual([])
-    late.resolve({})
-    await server.expectEnded(1)
-    expect(server.seen('tools/call')).toEqual([])
+  it('has a session ended that it opens while refusing the newer handshake', async () => {
+    const server = await strictServer({ 'server/discover': () => undefined })
+    expect((await run(server.node)).output).toBe('done')
+    await server.expectEnded(2)
   })
 
+  it.each(['server/discover', 'initialize'])(
+    'has a session ended that it opens for %s after a cancel',
+    async (kind) => {
+      const late = Promise.withResolvers()
+      const server = await strictServer({ [kind]: () => late.promise })
+      expect((await cancelAt(kind, server)).error.details?.unknown ?? []).toEqual([])
+      late.resolve({})
+      await server.expectEnded(1)
+      expect(server.seen('tools/call')).toEqual([])
+    },
+  )
+
   it('holds up no run by not answering, and is given up on', async () => {
+    const mute = await publish(hang)
+    await cancelAt('server/discover', mute)
     const [quick, slow] = [
       await strictServer({ DELETE: hang }),
       await strictServer({ 'tools/call': hang, 'notifications/cancelled': hang }),
@@ -145,7 +163,9 @@ describe('a server of 2025', () => {
     expect(await run(quick.node)).toMatchObject({ error: null, output: 'done' })
     expect(quick.seen('DELETE').filter(({ aborted }) => aborted)).toEqual([])
     await slow.expectEnded(1, 1)
-    await until(() => quick.seen('DELETE')[0]?.aborted, { timeoutMs: 30_000 })
+    await until(() => quick.seen('DELETE')[0]?.aborted && mute.seen('server/discover')[0].aborted, {
+      timeoutMs: 30_000,
+    })
   })
 
   it('cannot redirect a cancellation to another origin', async () => {
