@@ -15,6 +15,7 @@ const biome = 'node_modules/@biomejs/biome/bin/biome'
 const tasks = {
   start: ['--disable-warning=ExperimentalWarning', 'src/cli/dev/main.ts'],
   test: ['node_modules/vitest/vitest.mjs', 'run'],
+  'test:mcp-python': ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/mcp-python/vitest.config.ts'],
   'test:package': ['--test', '--test-concurrency=1', '--test-reporter=spec', 'test/package/{install,*.test}.ts'],
   lint: [biome, 'check', '--error-on-warnings'],
   format: [biome, 'check', '--write'],
