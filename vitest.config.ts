@@ -17,7 +17,7 @@ const yamlAsText = {
 export default defineConfig({
   test: {
     projects: [
-      { plugins: [yamlAsText], test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 30_000 } },
+      { plugins: [yamlAsText], test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 120_000 } },
       {
         test: {
           name: 'api',

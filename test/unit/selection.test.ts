@@ -3,7 +3,7 @@ import { selectTools } from '../../src/agent/selection.ts'
 
 const tool = (name: string, description: string, isRead = true) => ({
   offer: { name, description },
-  isRead: () => isRead,
+  isIdempotent: () => isRead,
 })
 const fillers = Array.from({ length: 20 }, (_, index) => tool(`filler${index}`, 'Reads the files.'))
 const tools = [...fillers, tool('sendInvoice', 'Bills the customer.', false), tool('forecast', 'Predicts the rain.')]

@@ -67,6 +67,11 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
           <li>{count(usage.steps, 'step')}</li>
           <li>{count(usage.calls, 'call')}</li>
           {usage.total_tokens > 0 && <li>{count(usage.total_tokens, 'token')}</li>}
+          {usage.cost !== null && (
+            <li>
+              {usage.cost.toLocaleString('en', { style: 'currency', currency: 'USD', maximumSignificantDigits: 3 })}
+            </li>
+          )}
           <li title={run.version}>Version {run.version.slice(0, 8)}</li>
           <li className="clip">
             Conversation <Link href={`/runs?${new URLSearchParams({ conversation_id })}`}>{conversation_id}</Link>
