@@ -21,7 +21,7 @@ export type Handler = (call: Call, res: ServerResponse) => unknown
 export type Service = Awaited<ReturnType<typeof startService>>
 
 const replyTag = Symbol('reply')
-type Reply = { [replyTag]: true; status: number; body: string | undefined; headers: Record<string, string> }
+export type Reply = { [replyTag]: true; status: number; body: string | undefined; headers: Record<string, string> }
 
 /** A string is sent as plain text, anything else as JSON. */
 export function reply(status: number, body?: unknown, headers: Record<string, string> = {}): Reply {
@@ -40,7 +40,7 @@ function isReply(value: unknown): value is Reply {
 
 const echo: Handler = (call) => call.body ?? {}
 
-/** A loopback server that stands for the outside world and records what reaches it. */
+/** A loopback server that stands for the outside world and records what reaches it. `*` is any other path. */
 export async function startService(routes: Record<string, Handler> = {}) {
   const handlers = new Map(Object.entries(routes))
   const calls: Call[] = []
@@ -84,7 +84,7 @@ export async function startService(routes: Record<string, Handler> = {}) {
     try {
       const call = await readCall(req)
       record(call, res)
-      const value = await (handlers.get(call.path) ?? echo)(call, res)
+      const value = await (handlers.get(call.path) ?? handlers.get('*') ?? echo)(call, res)
       if (value !== undefined) send(res, value)
     } catch (error) {
       send(res, reply(500, { error: String(error) }))
