@@ -1,11 +1,11 @@
 import type { SharedV4ProviderOptions } from '@ai-sdk/provider'
-import { withBareDigits, withDoubles } from '../base/json.ts'
+import { withDoubles } from '../base/json.ts'
 import type { ModelRequest } from '../engine/dialogue.ts'
 import { listOf } from '../graph/fields.ts'
 import type { Feature, ModelEntry } from '../platform/model-settings.ts'
 import { type Recipient, toPrompt } from './prompt.ts'
 import type { Call } from './provider.ts'
-import { isPlainMap, toFunctionTool } from './tool-schema.ts'
+import { isPlainMap, toFunctionTool, toProviderSchema } from './tool-schema.ts'
 
 /** A request in the AI SDK's form, without what the model's entry in `MODELS` says that it refuses. */
 export function toCallOptions(request: ModelRequest, recipient: Recipient, settings: ModelEntry): Call {
@@ -33,6 +33,6 @@ export function toCallOptions(request: ModelRequest, recipient: Recipient, setti
     }),
     // JSON modes need a map at the top. Either way, the prompt has the schema and the answer is checked against it.
     ...(isPlainMap(schema) &&
-      takes('json_schema') && { responseFormat: { type: 'json', name: 'answer', schema: withBareDigits(schema) } }),
+      takes('json_schema') && { responseFormat: { type: 'json', name: 'answer', schema: toProviderSchema(schema) } }),
   }
 }

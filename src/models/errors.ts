@@ -6,7 +6,7 @@ import type { Feature } from '../platform/model-settings.ts'
 import { keySettingOf } from './providers.ts'
 import { redactKeys } from './redact.ts'
 
-type Circumstances = { status?: number; retryAfter?: string; isOverflow?: boolean }
+type Circumstances = { status?: number; retryAfter?: string; isOverflow?: boolean; isBadKey?: boolean }
 
 export class ModelFailure extends Failure {
   /** A short cause for the health table. It holds no text of the request or the answer. */
@@ -15,14 +15,14 @@ export class ModelFailure extends Failure {
   /** Whether other requests to this model would fail too. False when the fault is in this request. */
   readonly isOutage: boolean
 
-  constructor(message: string, model: string, { status, retryAfter, isOverflow }: Circumstances) {
+  constructor(message: string, model: string, { status, retryAfter, isOverflow, isBadKey = false }: Circumstances) {
     const isPassing = status === undefined || status < 400 || status >= 500 || [408, 409, 429].includes(status)
     const retryable = isPassing && !isOverflow
     const details = { model, status: status ?? null, ...(isOverflow && { overflow: true }) }
     super('model_error', message, { retryable, details })
     this.reason = status === undefined || status < 400 ? 'connection' : `status ${status}`
     this.retryAfter = retryAfter
-    this.isOutage = retryable || [401, 402, 403].includes(status ?? 0)
+    this.isOutage = retryable || isBadKey || status === 402
   }
 }
 
@@ -44,10 +44,10 @@ const MENTIONS: Record<Feature, RegExp> = {
 }
 
 /** What to change in the settings, if the provider's refusal shows that. */
-function remedyFor(env: Env, model: string, text: string, { status = 0, isOverflow }: Circumstances) {
+function remedyFor(env: Env, model: string, text: string, { status, isOverflow, isBadKey }: Circumstances) {
   const inModels = (entry: object) => `set MODELS to hold ${stringifyJson({ [model]: entry as never })}`
   if (isOverflow) return `Give its context window as context_tokens of ${stringifyJson(model)} in MODELS`
-  if ([401, 403].includes(status) || /api.key/i.test(text)) return `Check ${keySettingOf(env, model)}`
+  if (isBadKey || /api.key/i.test(text)) return `Check ${keySettingOf(env, model)}`
   if (status === 404) return "Check the model's name in MODEL or `model`, and the provider's base URL"
   if (status !== 400 && status !== 422) return undefined
   if (text.includes('reasoning_content')) {
@@ -80,7 +80,9 @@ export function modelFailure(env: Env, model: string, thrown: unknown): Failure 
   const isOverflow = status === 413 || (status !== 429 && OVERFLOW.test(`${text} ${responseBody.slice(0, 2_000)}`))
   // Gemini says how long to wait in its body.
   const retryAfter = responseHeaders?.['retry-after'] ?? /"retryDelay": *"(\d+)/.exec(responseBody)?.[1]
-  const circumstances = { status, retryAfter, isOverflow }
+  // Gemini answers a bad key with 400.
+  const isBadKey = status === 401 || status === 403 || responseBody.includes('API_KEY_INVALID')
+  const circumstances = { status, retryAfter, isOverflow, isBadKey }
   const remedy = remedyFor(env, model, text, circumstances)
   const described = `${model} ${isRefusal ? `answered ${status}` : 'failed'}: ${text}`
   return new ModelFailure(remedy ? `${described.replace(/\.$/, '')}. ${remedy}` : described, model, circumstances)

@@ -22,14 +22,17 @@ const filePart = ({ media_type, data }: FilePart) => ({
   data: { type: 'data' as const, data },
 })
 
-/** Gives tool calls unique, plain ids. Some models reuse an id, and providers allow different characters in one. */
+/**
+ * Gives tool calls unique ids that the recipient takes. A provider gets its own ids back, unless its model reused one.
+ * Any other call gets nine letters and digits, since Mistral's models take nothing else.
+ */
 function callIds() {
   const used = new Set<string>()
   const unanswered: string[] = []
   return {
-    forCall(id: string) {
-      let unique = plainName(id, 40)
-      for (let count = used.size; used.has(unique); count++) unique = `${plainName(id, 32)}_${count}`
+    forCall(ownId: string | undefined) {
+      let unique = ownId && plainName(ownId, 40)
+      for (let count = used.size; !unique || used.has(unique); count++) unique = `call${String(count).padStart(5, '0')}`
       used.add(unique)
       unanswered.push(unique)
       return unique
@@ -51,9 +54,8 @@ function fromAssistant({ parts, model = '' }: AssistantMessage, ids: CallIds, { 
     if (part.type === 'text') return part.text.trim() ? [{ ...textPart(part.text), providerOptions }] : []
     // Providers refuse a history whose tool arguments are not a map. The tool's result still reports the mistake.
     const input = isObject(part.input) ? withBareDigits(part.input) : {}
-    return [
-      { type: 'tool-call', toolCallId: ids.forCall(part.id), toolName: toolName(part.name), input, providerOptions },
-    ]
+    const toolCallId = ids.forCall(isOwn ? part.id : undefined)
+    return [{ type: 'tool-call', toolCallId, toolName: toolName(part.name), input, providerOptions }]
   })
   // Providers refuse reasoning that leads to nothing.
   if (content.every(({ type }) => type === 'reasoning')) return []

@@ -17,9 +17,12 @@ function withItems(value: Json): Json {
   return [value.type].flat().includes('array') ? { items: {}, ...copy } : copy
 }
 
+/** A schema as providers take it, for a tool's arguments or for an answer. */
+export const toProviderSchema = (schema: Json) => withBareDigits(withItems(schema)) as object
+
 export const toFunctionTool = ({ name, description, input }: ToolOffer): LanguageModelV4FunctionTool => ({
   type: 'function',
   name,
   description,
-  inputSchema: withBareDigits(withItems(input)) as object,
+  inputSchema: toProviderSchema(input),
 })

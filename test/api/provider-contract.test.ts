@@ -79,8 +79,8 @@ const providers = await Promise.all(
       model: 'workers-ai:@cf/meta/llama-3.3-70b-instruct-fp8-fast',
       format: workersAi,
       reasoning: 'nothing',
-      takes: ['temperature', 'top_p', 'max_tokens', 'seed'],
-      own: [{ reasoning_effort: 'high' }, { inputs: { reasoning_effort: 'high' } }],
+      takes: EVERY_OPTION,
+      own: [{ top_k: 3 }, { inputs: { top_k: 3 } }],
     },
   ].map(async (provider) => ({
     ...provider,
@@ -522,7 +522,19 @@ describe('a model that refuses an option', () => {
     expect(await runProtocol({ model: 'openai:o3', model_options })).toMatchObject(answered('OK'))
   })
 
-  it('does the same for a JSON schema', async () => {
+  it.each([azure, claude, gateway])(
+    'is not sent one that it is known to refuse, with a warning: $label',
+    async ({ model }) => {
+      const run = await runProtocol({
+        model,
+        model_options: { temperature: 0.25, top_p: 0.5, seed: 7, reasoning: 'low' },
+      })
+      expect(run).toMatchObject(answered('OK'))
+      expect((await eventsOf(run, 'model.returned'))[0].data.warning).toContain('temperature')
+    },
+  )
+
+  it('names that setting for a JSON schema too', async () => {
     expect((await runProtocol({ model: sibling(deep.model) }, { output: city })).error).toMatchObject(pointsToSettings)
     expect(deep.mock.refusals.splice(0)).toEqual(['This response_format type is unavailable now'])
   })
@@ -532,6 +544,22 @@ it("gives a model with send_reasoning an empty reasoning_content on others' call
   claude.mock.script.push({ calls: [weather('Pune')] }, { fails: 'outage' })
   expect(await chat(`${sibling(claude.model)},deep:renamed`).say('Weather?')).toMatchObject(answered('OK'))
   expect(deep.mock.requests()[0].messages.at(-2).reasoning_content).toBe('')
+})
+
+it.each(['kimi-k2', 'deepseek-r1-distill'])(
+  'sends no reasoning_content to a server that hosts %s without it',
+  async (id) => {
+    local.mock.script.push({ reasoning: 'Look it up.', calls: [weather('Pune')] }, { calls: [weather('Goa')] })
+    expect(await chat(`${local.name}:${id}`).say('Weather?')).toMatchObject(answered('OK'))
+  },
+)
+
+it("keeps Claude's thinking off when it takes over a tool loop", async () => {
+  local.mock.script.push({ calls: [weather('Pune')] }, { fails: 'outage' })
+  const models = `${sibling(local.model)},anthropic:claude-sonnet-5`
+  const run = await chat(models, { role: await role({ model_options: { reasoning: 'none' } }) }).say('Weather?')
+  expect(run).toMatchObject(answered('OK'))
+  expect(claude.mock.requests()).toMatchObject([{ thinking: { type: 'disabled' } }])
 })
 
 it('speaks the Responses API to OpenAI itself', async () => {

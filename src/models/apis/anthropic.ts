@@ -90,7 +90,7 @@ export function anthropicProvider({ name, baseUrl = 'https://api.anthropic.com',
         ...(!call.tools && tools.length > 0 && { tools, toolChoice: { type: 'none' } }),
         // Its JSON mode refuses many schemas. The prompt has the schema, and the answer is checked against it.
         responseFormat: undefined,
-        reasoning: mayThink ? call.reasoning : undefined,
+        reasoning: mayThink || call.reasoning === 'none' ? call.reasoning : undefined,
         providerOptions: { anthropic: { ...options, ...(mayThink && thinking !== undefined && { thinking }) } },
       })
       return withDigest(stream, digest)

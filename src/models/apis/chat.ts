@@ -12,20 +12,31 @@ const NO_SIGNATURE = { google: { thoughtSignature: 'skip_thought_signature_valid
 
 type Chunk = { choices?: { delta?: { reasoning_content?: string } }[] } | undefined
 
-/** Marks reasoning that came as `reasoning_content`. Servers that call it `reasoning` refuse to take it back. */
-async function* markReasoning(parts: StreamParts): StreamParts {
+/**
+ * Notes what the server wants back. Reasoning that came as `reasoning_content` is wanted; servers that call it
+ * `reasoning` refuse to take it back. A tool call notes its model if the stream had no such member at all, as when
+ * Groq serves Kimi: that server refuses even an empty one.
+ */
+async function* markReasoning(parts: StreamParts, model: string): StreamParts {
+  let hasMember = false
   let isWantedBack = false
   for await (const part of parts) {
-    if (part.type === 'raw') isWantedBack = Boolean((part.rawValue as Chunk)?.choices?.[0]?.delta?.reasoning_content)
-    else if (part.type === 'reasoning-start' && isWantedBack)
+    if (part.type === 'raw') {
+      const reasoning = (part.rawValue as Chunk)?.choices?.[0]?.delta?.reasoning_content
+      hasMember ||= reasoning !== undefined
+      isWantedBack = Boolean(reasoning)
+    } else if (part.type === 'reasoning-start' && isWantedBack)
       yield { ...part, providerMetadata: { rondo: { isWantedBack } } }
+    else if (part.type === 'tool-call' && !hasMember && NEEDS_REASONING.test(model))
+      yield { ...part, providerMetadata: { ...part.providerMetadata, rondo: { needsNoReasoning: model } } }
     else yield part
   }
 }
 
+/** `sendsReasoning` is the model's `send_reasoning`. */
 function adapt(
   message: LanguageModelV4Message,
-  id: string,
+  model: string,
   sendsReasoning: boolean | undefined,
 ): LanguageModelV4Message {
   if (message.role !== 'assistant') return joinUserTexts(message)
@@ -33,13 +44,15 @@ function adapt(
     .filter((part) => part.type !== 'reasoning' || (sendsReasoning ?? part.providerOptions?.rondo?.isWantedBack))
     .map((part) =>
       part.type === 'tool-call' &&
-      id.includes('gemini') &&
+      model.includes('gemini') &&
       !message.content.some((each) => each.providerOptions?.openai)
         ? { ...part, providerOptions: NO_SIGNATURE }
         : part,
     )
   const has = (type: string) => content.some((part) => part.type === type)
-  const needsBlank = sendsReasoning && has('tool-call') && !has('reasoning')
+  const isExempt = content.some((part) => part.providerOptions?.rondo?.needsNoReasoning === model)
+  const needsBlank =
+    (sendsReasoning ?? (NEEDS_REASONING.test(model) && !isExempt)) && has('tool-call') && !has('reasoning')
   return {
     role: 'assistant',
     content,
@@ -62,14 +75,14 @@ export function chatProvider({ name, baseUrl = '', apiKey }: Endpoint): Provider
     takesToolImages: false,
     embeddingModel: (id) => sdk.embeddingModel(id),
     async stream(id, call, { send_reasoning }) {
-      const sendsReasoning = send_reasoning ?? (NEEDS_REASONING.test(`${name}:${id}`) || undefined)
+      const model = `${name}:${id}`
       const { stream } = await modelFor(id).doStream({
         ...call,
-        prompt: call.prompt.map((message) => adapt(message, id, sendsReasoning)),
+        prompt: call.prompt.map((message) => adapt(message, model, send_reasoning)),
         providerOptions: { openai: { strictJsonSchema: false, ...call.providerOptions?.[name] } },
         includeRawChunks: true,
       })
-      return markReasoning(stream)
+      return markReasoning(stream, model)
     },
   }
 }

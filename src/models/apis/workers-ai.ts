@@ -1,7 +1,7 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream'
 import { createWorkersAI } from 'workers-ai-provider'
 import { stringifyJson } from '../../base/json-text.ts'
-import { cached, joinUserTexts, type Provider, type StreamParts } from '../provider.ts'
+import { joinUserTexts, type Provider, type StreamParts } from '../provider.ts'
 
 // Workers AI, through its binding.
 
@@ -26,10 +26,11 @@ function withoutDoubles(data: string): string {
   })
 }
 
-function adaptBinding(binding: Ai): Ai {
+/** `extraInputs` are those that the library has no way to send. */
+function adaptBinding(binding: Ai, extraInputs: object): Ai {
   async function run(model: never, inputs: { response_format?: unknown; stream?: boolean }, options: AiOptions) {
     // JSON mode cannot stream. The library takes a whole answer in place of a stream.
-    const sent = inputs.response_format ? { ...inputs, stream: false } : inputs
+    const sent = { ...inputs, ...extraInputs, ...(inputs.response_format ? { stream: false } : {}) }
     const answer: unknown = await binding.run(model, sent as never, options)
     if (!(answer instanceof ReadableStream)) return answer
     return answer
@@ -55,13 +56,17 @@ async function* withCutOff(parts: StreamParts, maxTokens: number): StreamParts {
 }
 
 export function workersAiProvider(binding: Ai): Provider {
-  const sdk = createWorkersAI({ binding: adaptBinding(binding) })
-  const modelFor = cached((id) => sdk(id))
+  const sdk = (extraInputs = {}) => createWorkersAI({ binding: adaptBinding(binding, extraInputs) })
   return {
     takesToolImages: false,
-    embeddingModel: (id) => sdk.embedding(id as never),
+    embeddingModel: (id) => sdk().embedding(id as never),
     async stream(id, { maxOutputTokens = DEFAULT_MAX_TOKENS, ...call }) {
-      const { stream } = await modelFor(id).doStream({
+      const model = sdk({
+        ...(call.seed !== undefined && { seed: call.seed }),
+        ...(call.stopSequences && { stop: call.stopSequences }),
+        ...call.providerOptions?.['workers-ai'],
+      })(id)
+      const { stream } = await model.doStream({
         ...call,
         prompt: call.prompt.map(joinUserTexts),
         maxOutputTokens,
