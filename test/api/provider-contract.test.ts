@@ -1,94 +1,13 @@
 import { afterAll, afterEach, describe, expect, it, onTestFinished } from 'vitest'
 import type { Untyped } from '../support/client.ts'
 import { anthropic } from '../support/providers/anthropic.ts'
-import { deepseek, localServer, openaiChat } from '../support/providers/chat.ts'
-import { gemini } from '../support/providers/gemini.ts'
-import { type Line, startMock } from '../support/providers/mock.ts'
-import { responses } from '../support/providers/responses.ts'
-import { workersAi } from '../support/providers/workers-ai.ts'
+import { type Provider, startProviders } from '../support/providers/index.ts'
+import type { Line } from '../support/providers/mock.ts'
 import { startRondo } from '../support/server.ts'
 import { startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
 
-const EVERY_OPTION = ['temperature', 'top_p', 'max_tokens', 'stop', 'seed']
-
-/**
- * `reasoning` is what a provider must get back of its own reasoning: the signature, the text, or nothing. A model
- * without it shows none. `takes` are the `model_options` that the model accepts together. `own` is an option of the
- * provider's own, and what it adds to a request.
- */
-const providers = await Promise.all(
-  [
-    {
-      label: 'OpenAI Responses',
-      model: 'azure:gpt-5',
-      format: responses,
-      reasoning: 'signature',
-      takes: ['max_tokens'],
-      own: [{ serviceTier: 'flex' }, { service_tier: 'flex' }],
-    },
-    {
-      label: 'OpenAI Chat Completions',
-      model: 'openai:gpt-4.1',
-      format: openaiChat,
-      takes: EVERY_OPTION,
-      own: [{ user: 'asha' }, { user: 'asha' }],
-    },
-    {
-      label: 'DeepSeek',
-      model: 'deep:deepseek-v4-pro',
-      format: deepseek,
-      reasoning: 'text',
-      takes: EVERY_OPTION,
-      own: [{ user: 'asha' }, { user: 'asha' }],
-    },
-    {
-      label: 'a local server',
-      model: 'my-server:nemo:12b',
-      format: localServer,
-      reasoning: 'nothing',
-      takes: EVERY_OPTION,
-      own: [{ presence_penalty: 1 }, { presence_penalty: 1 }],
-    },
-    {
-      label: 'Claude 5',
-      model: 'anthropic:claude-opus-5-5',
-      format: anthropic,
-      reasoning: 'signature',
-      takes: ['max_tokens', 'stop'],
-      own: [{ metadata: { userId: 'asha' } }, { metadata: { user_id: 'asha' } }],
-    },
-    {
-      label: 'Claude 4',
-      model: 'gateway:claude-haiku-4-5',
-      format: anthropic,
-      reasoning: 'signature',
-      takes: ['temperature', 'max_tokens', 'stop'],
-      own: [{ metadata: { userId: 'asha' } }, { metadata: { user_id: 'asha' } }],
-    },
-    {
-      label: 'Gemini',
-      model: 'google:gemini-3-flash',
-      format: gemini,
-      reasoning: 'signature',
-      takes: EVERY_OPTION,
-      own: [{ serviceTier: 'flex' }, { serviceTier: 'flex' }],
-    },
-    {
-      label: 'Workers AI',
-      model: 'workers-ai:@cf/meta/llama-3.3-70b-instruct-fp8-fast',
-      format: workersAi,
-      reasoning: 'nothing',
-      takes: EVERY_OPTION,
-      own: [{ top_k: 3 }, { inputs: { top_k: 3 } }],
-    },
-  ].map(async (provider) => ({
-    ...provider,
-    name: provider.model.split(':')[0],
-    mock: await startMock(provider.format),
-  })),
-)
-type Provider = (typeof providers)[number]
+const providers = await startProviders()
 const [azure, openai, deep, local, claude, gateway, google, workers] = providers
 
 const price = { input: 2, cached_input: 0.5, cache_write: 4, output: 10 }
@@ -246,7 +165,8 @@ describe.each(providers)('$label', (provider) => {
     expect(await talk.say('Weather?')).toMatchObject(answered('Clear.'))
     expect(tools.calls).toHaveLength(3)
     expect(prompts()[1].join()).toMatch(/clear over Pune.*clear over Goa/)
-    expect(textOf(mock.requests()[2])).toMatch(/"none"/i)
+    expect(mock.requests().map((body) => /"none"/i.test(textOf(body)))).toEqual([false, false, true])
+    expect(prompts()[2][0]).toContain('weather')
     const parts = (await talk.history()).flatMap(({ parts }) => parts.map(({ type }) => type))
     expect(parts.filter((type) => type !== 'text').join(' ')).toBe(
       'tool_call tool_call tool_result tool_result tool_call tool_result',
@@ -373,6 +293,7 @@ describe.each(providers)('$label', (provider) => {
       cost: expect.closeTo(cost * calls, 9),
     })
     expect(run.usage).toMatchObject(tokens(2))
+    expect((await eventsOf(run, 'node.completed'))[0].data.tokens).toEqual(tokens(2))
     expect((await eventsOf(run, 'model.returned'))[0].data.tokens).toMatchObject(tokens(1))
     expect((await chat(sibling(model)).say('Hello')).usage).toMatchObject({ total_tokens: 15, cost: null })
   })
@@ -444,7 +365,7 @@ describe.each(providers)('$label', (provider) => {
     const health = await rondo.until(async () =>
       (await rondo.get('/v1/models')).body.items.find((item) => item.model === name),
     )
-    expect(health.status).toBe('failing')
+    expect(health).toMatchObject({ status: 'failing', reason: `status ${run.error.details.status}` })
     expect(textOf([run, await rondo.events(run.id), health, rondo.logs])).not.toContain(mock.key)
   })
 

@@ -8,6 +8,8 @@ import { type Rondo, startRondo } from '../support/server.ts'
 import { type Handler, reply, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
 
+// What every provider must do is in `provider-contract.test.ts`.
+
 const mock = new LLMock({ port: 0, host: '127.0.0.1' })
 await mock.start()
 
@@ -75,29 +77,6 @@ describe.each(['openai', 'anthropic'])('the %s format', (provider) => {
   // Health is kept by name, so each test has names of its own.
   const named = () => `${provider}:${unique()}`
 
-  it('gives text, and counts tokens for the step and the run', async () => {
-    script({ content: 'Hello, traveller.', ...costing(12, 7) })
-    const run = await say({ model: `${provider}:llama3.2:1b` })
-    const tokens = { input_tokens: 12, output_tokens: 7, total_tokens: 19 }
-    expect(run).toMatchObject({ status: 'completed', output: { text: 'Hello, traveller.' }, usage: tokens })
-    expect((await eventsOf(run, 'node.completed'))[0].data.tokens).toEqual(tokens)
-    expect(sent()).toMatchObject([{ model: 'llama3.2:1b', stream: true }])
-    expect(wire.calls[0].headers).toMatchObject(
-      provider === 'openai'
-        ? { authorization: `Bearer ${KEYS.OPENAI_API_KEY}` }
-        : { 'x-api-key': KEYS.ANTHROPIC_API_KEY },
-    )
-  })
-
-  it('calls a tool, and keeps the tools declared but closed once the budget is spent', async () => {
-    script(callWeather(), { content: 'Clear.' })
-    expect((await say({ model: named(), role: 'guide' })).output).toEqual({ text: 'Clear.' })
-    expect(tools.calls.map(({ body }) => body)).toEqual([{ city: 'Pune' }])
-    expect(JSON.stringify(sent()[1].messages.at(-1))).toContain('clear')
-    expect(sent()[1].tools).toHaveLength(1)
-    expect(sent()[1].tool_choice).toEqual(provider === 'openai' ? 'none' : { type: 'none' })
-  })
-
   it('offers only tool schemas that the provider takes', async () => {
     const input = {
       type: 'object',
@@ -118,29 +97,6 @@ describe.each(['openai', 'anthropic'])('the %s format', (provider) => {
     expect(schemas[0]).toEqual({ type: 'object', properties: { a: { type: 'array', items: {} } } })
     expect(schemas[1]).not.toHaveProperty('anyOf')
     expect(offers[1].description).toContain('"required":["diff_url"]')
-  })
-
-  it('waits as long as a 429 says', async () => {
-    script(failing(429, 'slow down', { retryAfter: 2 }), { content: 'Now.' })
-    const run = await say({ model: named() })
-    expect(run.output).toEqual({ text: 'Now.' })
-    const [first, second] = (await eventsOf(run, 'model.called')).map(({ at }) => Date.parse(at))
-    expect(second - first).toBeGreaterThanOrEqual(2000)
-  })
-
-  it('does not take a cut stream for an answer', async () => {
-    const cut = {
-      response: { content: 'This never gets to its end.' },
-      chunkSize: 2,
-      latency: 10,
-      truncateAfterChunks: 5,
-    }
-    script(cut, { content: 'Whole.' })
-    const run = await say({ model: named() })
-    expect(run.output).toEqual({ text: 'Whole.' })
-    expect(await eventsOf(run, 'model.failed')).toMatchObject([
-      { data: { error: { code: 'model_error', retryable: true } } },
-    ])
   })
 
   it('hands malformed tool arguments back to the model', async () => {
@@ -179,7 +135,7 @@ describe.each(['openai', 'anthropic'])('the %s format', (provider) => {
     })
     script({ content: 'unused' }, callWeather('{"town":1}'), callWeather(), { content: 'Clear.' })
     const run = await say({ model: named(), role: 'guide' })
-    expect(run.output).toEqual({ text: 'Clear.' })
+    expect(run.output.text).toBe('Clear.')
     const codes = (await eventsOf(run, 'tool.returned')).map(({ data }) => data.result.error?.code)
     expect(codes).toEqual(['invalid_arguments', 'invalid_arguments', undefined])
     expect(tools.calls).toHaveLength(1)
@@ -198,19 +154,6 @@ describe.each(['openai', 'anthropic'])('the %s format', (provider) => {
     )
     expect(retried.output).toEqual({ city: 'Pune' })
     expect(sent()[0].response_format?.json_schema.schema).toEqual(provider === 'openai' ? city : undefined)
-  })
-
-  it('does not retry a refusal, and keeps an echoed key out of what it stores', async () => {
-    script(failing(401, `Wrong key ${KEYS.OPENAI_API_KEY} or ${KEYS.ANTHROPIC_API_KEY}`))
-    const model = named()
-    const run = await say({ model })
-    expect(run.error).toMatchObject({ code: 'model_error', retryable: false, details: { model, status: 401 } })
-    expect(wire.calls).toHaveLength(1)
-    const health = await rondo.until(async () =>
-      (await rondo.get('/v1/models')).body.items.find((item: Untyped) => item.model === model),
-    )
-    expect(health).toMatchObject({ status: 'failing', reason: 'status 401' })
-    expect(JSON.stringify([run, await rondo.events(run.id), rondo.logs])).not.toContain('test-key')
   })
 })
 

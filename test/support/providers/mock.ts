@@ -58,7 +58,10 @@ export type Mock = Awaited<ReturnType<typeof startMock>>
 
 const USAGE: Usage = { input: 10, cached: 0, cacheWrite: 0, output: 5, reasoning: 0 }
 
-/** A loopback server that checks each request as the format's real service does, and then answers from a script. */
+/**
+ * A loopback server that checks each request as the format's real service does, and then answers from a script. It also
+ * refuses what the service takes but Rondo has no reason to send, such as a request for no stream.
+ */
 export async function startMock(format: Format) {
   const signed = new Map<string, object>()
   const signer: Signer = {

@@ -31,7 +31,7 @@ export const openaiErrors = {
   outage: () => openaiError(500, 'The server had an error while processing your request. Sorry about that!'),
 }
 
-/** The rules of OpenAI's guide to structured outputs. The first two hold without `strict` as well. */
+/** OpenAI's rules for schemas. The first two hold without `strict` as well. */
 export function checkSchema(subject: string, schema: Untyped, strict: unknown) {
   const invalid = (reason: string) => refuse(`Invalid schema for ${subject}: ${reason}`)
   if (schema.type !== 'object' || ['oneOf', 'anyOf', 'allOf', 'enum', 'not'].some((keyword) => keyword in schema))

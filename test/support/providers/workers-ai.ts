@@ -43,7 +43,7 @@ export const workersAi: Format = {
   check({ body }) {
     checkShape(inputs, body.inputs, (name, path) => `Additional property '${name}' at '/${path}' not allowed`)
     checkPairing(body.inputs.messages)
-    // developers.cloudflare.com/workers-ai/features/json-mode
+    // The rule is from developers.cloudflare.com/workers-ai/features/json-mode, which does not give the error.
     if (body.inputs.response_format && body.inputs.stream) refuse("JSON Mode currently doesn't support streaming")
   },
 
@@ -71,6 +71,7 @@ export const workersAi: Format = {
     return {
       content: deltas.map((delta) => chunk(delta)),
       end: [chunk({}, finishOf(answer)), dataFrame({ response: '', usage }), 'data: [DONE]\n\n'],
+      // The service does not document an error inside a stream. This is the shape of its REST API's errors.
       error: [dataFrame({ errors: [{ code: 3043, message: 'Internal server error' }] })],
     }
   },
