@@ -50,7 +50,7 @@ function adapt(
         : part,
     )
   const has = (type: string) => content.some((part) => part.type === type)
-  const isExempt = content.some((part) => part.providerOptions?.rondo?.needsNoReasoning === model)
+  const isExempt = message.content.some((part) => part.providerOptions?.rondo?.needsNoReasoning === model)
   const needsBlank =
     (sendsReasoning ?? (NEEDS_REASONING.test(model) && !isExempt)) && has('tool-call') && !has('reasoning')
   return {
