@@ -19,10 +19,14 @@ const chargedIn = (entries: Entry[]) => new Set(entries.filter(({ isCharged }) =
 export function auditFailure(run: string, error: Untyped, bank: Bank, { situations, fault }: Counts): void {
   const entries = bank.entriesOf(run)
   const listed = listedIn(error.details?.unknown)
-  const confirmed = chargedIn(entries.filter(({ status, call }) => !isGateway(status) && !call.aborted))
+  const charges = entries.filter(({ isCharged }) => isCharged)
+  const isConfirmed = ({ status, call }: Entry) => !isGateway(status) && !call.aborted
+  for (const [step, ofStep] of Map.groupBy(charges, ({ step }) => step)) {
+    // Any answer settles an idempotent charge. Another leaves the list only when its resend by `/retry` succeeds.
+    const deciding = ofStep.some(isIdempotent) ? ofStep : ofStep.slice(-1)
+    if (!deciding.some(isConfirmed) && !listed.includes(step)) fault('unknown charges not listed', run, step)
+  }
   const charged = chargedIn(entries)
-  for (const step of charged)
-    if (!confirmed.has(step) && !listed.includes(step)) fault('unknown charges not listed', run, step)
   const hasFallback = ['deposit', 'room', 'seat'].includes(error.node)
   if (hasFallback && charged.has(error.node) && !entries.some(({ step }) => step === `${error.node}.fallback`))
     situations['fallbacks withheld after a charge']++
