@@ -16,7 +16,7 @@ import type { Behaviour, Machine } from '../engine/machine.ts'
 import { textOf } from '../engine/parts.ts'
 import type { Agent, Call, Outcome } from '../engine/records.ts'
 import { callService } from '../engine/tasks/services.ts'
-import { compact, overflowOf, shrinkWindow, summaryRequest } from './compaction.ts'
+import { compact, overflowOf, saveSummary, shrinkWindow, summaryRequest } from './compaction.ts'
 import { type AgentConfig, configOf, taskOf, windowOf } from './config.ts'
 import { abandonTurn, closeExchange, takeReply, takeResult } from './exchange.ts'
 import { clip, maxTaskBytes } from './history.ts'
@@ -84,7 +84,10 @@ function takeCall(m: Machine, agent: Agent, call: Call, outcome: Outcome) {
   else if ('error' in outcome) return failAgent(m, agent, outcome.error)
   else if (call.purpose === 'list')
     m.update(agent, { discovered: { ...agent.discovered, [call.protocol]: output as ToolOffer[] } })
-  else takeReply(m, agent, configOf(m, agent), output as ModelReply)
+  else {
+    if (agent.contextTokens !== undefined) saveSummary(m, agent)
+    takeReply(m, agent, configOf(m, agent), output as ModelReply)
+  }
   m.wake(agent)
 }
 

@@ -71,5 +71,12 @@ export function compact(m: Machine, agent: Agent, count: number, written?: strin
   const cut = agent.compaction.cut + count
   m.update(agent, { compaction: { cut, summary } })
   m.emit('history.compacted', { messages: count, summary, by: written ? 'model' : 'excerpt' }, sourceAt(m, agent))
-  if (agent.chat) m.command({ type: 'summary', upTo: Math.min(agent.chat.to, agent.chat.from + cut), summary })
+  // After an overflow the window is a guess. The chat keeps what it had until a reply shows that this was the cause.
+  if (agent.contextTokens === undefined) saveSummary(m, agent)
+}
+
+/** Makes the agent's compaction the chat's, for its later turns. */
+export function saveSummary(m: Machine, { chat, compaction: { cut, summary } }: Agent): void {
+  if (chat && cut > 0 && summary !== undefined)
+    m.command({ type: 'summary', upTo: Math.min(chat.to, chat.from + cut), summary })
 }

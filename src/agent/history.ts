@@ -4,6 +4,7 @@ import { sizeOf } from '../base/size.ts'
 import type { Compaction } from '../engine/agent-records.ts'
 import type { Message, ModelRequest, Stage, ToolResult } from '../engine/dialogue.ts'
 import { textOf, toolCallsOf } from '../engine/parts.ts'
+import { FILE_TOKENS } from '../engine/usage.ts'
 import { separateMedia } from './media.ts'
 
 // No tokenizer fits every model. Counting bytes errs on the safe side for English, code and other scripts alike.
@@ -22,6 +23,7 @@ const SUMMARY_SHARE = 0.1
 const TASK_SHARE = 0.6
 // The share of a request that was too long that is taken for the model's real window.
 const SHRINK_TO = 0.6
+const MIN_WINDOW_TOKENS = 500
 
 const MIN_PART_BYTES = 80
 
@@ -32,12 +34,12 @@ export const maxSummaryTokens = (contextTokens: number): number =>
 type Part = Message['parts'][number]
 
 const MESSAGE_OVERHEAD_BYTES = 24
-// About what providers charge for an image, which they scale down first.
-const FILE_TOKENS = 1_600
 
 /** How much of the window a part takes. Its metadata, such as a signature, takes none. */
 function partBytes(part: Part): number {
   if (part.type === 'file') return bytesFor(FILE_TOKENS)
+  // A provider that wants its reasoning back gives it metadata.
+  if (part.type === 'reasoning' && !part.metadata) return 0
   if (part.type === 'tool_call') return sizeOf({ id: part.id, name: part.name, input: part.input })
   return sizeOf(part.type === 'tool_result' ? part : part.text)
 }
@@ -119,7 +121,9 @@ const clipMessage = (message: Message, maxBytes: number) =>
  */
 export function smallerWindow(contextTokens: number, requestBytes: number, neededBytes: number): number | undefined {
   const sent = Math.min(contextTokens, requestBytes / BYTES_PER_TOKEN)
-  const smaller = Math.ceil(Math.max(sent * SHRINK_TO, neededBytes / BYTES_PER_TOKEN / (COMPACT_AT - SUMMARY_SHARE)))
+  const smaller = Math.ceil(
+    Math.max(sent * SHRINK_TO, MIN_WINDOW_TOKENS, neededBytes / BYTES_PER_TOKEN / (COMPACT_AT - SUMMARY_SHARE)),
+  )
   return smaller < contextTokens && sent > smaller * COMPACT_AT ? smaller : undefined
 }
 

@@ -91,7 +91,7 @@ function buildProgram(exit: (code: number) => void): Command {
   remote('chat [message...]', 'chat, or send one message from the arguments or standard input')
     .option('-c, --conversation <id>', 'the conversation to continue (default: a new one)')
     .option('--role <name>', 'who answers (default: assistant)')
-    .option('--model <model>', 'such as openai:gpt-5')
+    .option('--model <model>', 'such as openai:gpt-5.6')
     .option('--user <id>', 'whose memory to use')
     .action(async (words, options) => exit(await (await import('./chat.ts')).chat(words, options)))
   return program

@@ -100,6 +100,12 @@ export class RecordingEnvironment implements RunEnvironment {
     this.reads.streamed[call] ??= this.#calls.get(call)?.partial['node.delta'] ?? ''
     return this.reads.streamed[call]
   }
+
+  reasoned(call: number) {
+    this.reads.reasoned ??= {}
+    this.reads.reasoned[call] ??= this.#calls.get(call)?.partial['node.reasoning'].length ?? 0
+    return this.reads.reasoned[call]
+  }
 }
 
 const MAX_QUESTIONS = 5

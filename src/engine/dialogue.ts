@@ -112,6 +112,8 @@ export interface RunEnvironment {
   openQuestions(): string[]
   /** The text that a call in flight has streamed. */
   streamed(call: number): string
+  /** The length of the reasoning that it has streamed. */
+  reasoned(call: number): number
   /** Whether a commit that has sent `count` calls may send one more. If not, the run is woken when it may. */
   maySend(count: number, isReadOnly: boolean): boolean
   /** Whether a call of an earlier commit has still not left, as when it is connecting to an MCP server. */
@@ -127,6 +129,7 @@ export const EMPTY_ENVIRONMENT: RunEnvironment = {
   chatMessages: () => [],
   openQuestions: () => [],
   streamed: () => '',
+  reasoned: () => 0,
   maySend: () => true,
   isUnsent: () => false,
 }

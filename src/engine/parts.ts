@@ -1,5 +1,15 @@
 import type { Json, JsonObject } from '../base/json.ts'
-import type { AssistantMessage, Message, ToolCall, ToolMessage, ToolResult, UserMessage } from './dialogue.ts'
+import { stringifyJson } from '../base/json-text.ts'
+import type {
+  AssistantMessage,
+  Message,
+  ModelRequest,
+  ToolCall,
+  ToolMessage,
+  ToolResult,
+  UserMessage,
+} from './dialogue.ts'
+import { estimateTokens, FILE_TOKENS } from './usage.ts'
 
 // Ways to make and read messages, which are lists of parts.
 
@@ -21,6 +31,14 @@ export const toolCallsOf = ({ parts }: HasParts): ToolCall[] =>
 
 export const toolResultsOf = (messages: Message[]): ToolResult[] =>
   messages.flatMap((message) => (message.role === 'tool' ? message.parts[0] : []))
+
+/** A request's tokens, for when its provider gives no count. Bytes and signatures are not read as text. */
+export function estimateInput({ system, tools, messages }: ModelRequest): number {
+  const parts = messages.flatMap<Message['parts'][number]>((message) => message.parts)
+  const texts = parts.map((part) => (part.type === 'file' ? null : { ...part, metadata: undefined }))
+  const files = texts.filter((text) => text === null).length
+  return estimateTokens(stringifyJson([system, tools, texts]).length) + files * FILE_TOKENS
+}
 
 /** A message with its text, its tool calls or its result as members of its own. */
 export type FlatMessage =

@@ -96,7 +96,9 @@ export function mayRepeat(m: Machine, visit: Visit, recovery: Recovery, failed: 
 
 /** Whether a person may answer an escalation with `retry`, which starts the node from scratch. */
 export const mayStartOver = (m: Machine, visit: Visit): boolean =>
-  !(isOnce(m, visit) && visit.effects && (holdsNodes(stepOf(m, visit).body) || holdsNodes(activeBodyOf(m, visit))))
+  !isOnce(m, visit) ||
+  !visit.effects ||
+  !(holdsNodes(stepOf(m, visit).body) || holdsNodes(activeBodyOf(m, visit)) || hasNestedFallback(m, visit))
 
 /** Whether the next attempt must send the last one's input, so that a call of unknown outcome keeps its key. */
 export const keepsInput = (m: Machine, visit: Visit): boolean =>

@@ -24,6 +24,9 @@ export type Counts = { input: number; output: number; cached?: number; cacheWrit
 const CHARACTERS_PER_TOKEN = 4
 export const estimateTokens = (characters: number): number => Math.ceil(characters / CHARACTERS_PER_TOKEN)
 
+/** About what providers charge for an image, which they scale down first. */
+export const FILE_TOKENS = 1_600
+
 // Without this, 0.1 and 0.2 would add up to more than a limit of 0.3.
 const roundCost = (usd: number) => Number(usd.toFixed(12))
 

@@ -39,7 +39,7 @@ export const names = z.union([z.string(), z.array(z.string()).min(1)], 'expected
 
 export const MODEL_HINT = 'write provider:model, such as openai:gpt-5.6, or several with commas between'
 
-export const PROVIDER_NAME = /^[a-z][a-z0-9_-]{0,63}$/
+export const PROVIDER_NAME = /^[a-z][a-z0-9_-]{0,31}$/
 export const providerNameOf = (model: string): string => model.split(':', 1)[0] ?? ''
 
 export const unknownProvider = (name: string, known: readonly string[]): string =>

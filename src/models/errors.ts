@@ -6,7 +6,16 @@ import type { Feature } from '../platform/model-settings.ts'
 import { keySettingOf } from './providers.ts'
 import { redactKeys } from './redact.ts'
 
-type Circumstances = { status?: number; retryAfter?: string; isOverflow?: boolean; isBadKey?: boolean }
+type Circumstances = {
+  status?: number
+  retryAfter?: string
+  isOverflow?: boolean
+  isBadKey?: boolean
+  refused?: Refused
+}
+
+/** What a provider may refuse in a history that it has no other quarrel with. */
+export type Refused = 'images' | 'reasoning'
 
 export class ModelFailure extends Failure {
   /** A short cause for the health table. It holds no text of the request or the answer. */
@@ -14,14 +23,20 @@ export class ModelFailure extends Failure {
   readonly retryAfter: string | undefined
   /** Whether other requests to this model would fail too. False when the fault is in this request. */
   readonly isOutage: boolean
+  readonly refused: Refused | undefined
 
-  constructor(message: string, model: string, { status, retryAfter, isOverflow, isBadKey = false }: Circumstances) {
+  constructor(
+    message: string,
+    model: string,
+    { status, retryAfter, isOverflow, isBadKey = false, refused }: Circumstances,
+  ) {
     const isPassing = status === undefined || status < 400 || status >= 500 || [408, 409, 429].includes(status)
     const retryable = isPassing && !isOverflow
     const details = { model, status: status ?? null, ...(isOverflow && { overflow: true }) }
     super('model_error', message, { retryable, details })
     this.reason = status === undefined || status < 400 ? 'connection' : `status ${status}`
     this.retryAfter = retryAfter
+    this.refused = refused
     this.isOutage = retryable || isBadKey || status === 402
   }
 }
@@ -37,23 +52,29 @@ const MENTIONS: Record<Feature, RegExp> = {
   max_tokens: /max_?(output_?|completion_)?tokens/i,
   stop: /\bstop(_?sequences)?\b/i,
   seed: /\bseed\b/i,
-  reasoning: /reasoning(?!_content)|thinking|encrypted content/i,
+  reasoning: /reasoning(?!_content)|thinking|encrypted content is not supported/i,
   json_schema: /json_?schema|response_?(format|schema)|text\.format|json mode/i,
   cache_control: /cache_control/i,
   images: /\bimage/i,
 }
 
+const BAD_SIGNATURE = /encrypted.content.*(verif|decrypt)|(invalid|corrupt).*signature|bound to a different/i
+
 /** What to change in the settings, if the provider's refusal shows that. */
 function remedyFor(env: Env, model: string, text: string, { status, isOverflow, isBadKey }: Circumstances) {
   const inModels = (entry: object) => `set MODELS to hold ${stringifyJson({ [model]: entry as never })}`
-  if (isOverflow) return `Give its context window as context_tokens of ${stringifyJson(model)} in MODELS`
+  const entry = `${stringifyJson(model)} in MODELS`
+  const orLower = /completion|max_\w*tokens|output/i.test(text) ? ', or lower max_tokens' : ''
+  if (isOverflow) return `Give its context window as context_tokens of ${entry}${orLower}`
   if (isBadKey || /api.key/i.test(text)) return `Check ${keySettingOf(env, model)}`
-  if (status === 404) return "Check the model's name in MODEL or `model`, and the provider's base URL"
+  if (status === 404) return "Check the model's name in MODEL, EMBEDDING_MODEL or `model`, and the provider's base URL"
   if (status !== 400 && status !== 422) return undefined
   if (text.includes('reasoning_content')) {
     const isUnwanted = /unsupported|not (supported|permitted|allowed)|unknown|unrecognized/i.test(text)
     return `To ${isUnwanted ? 'leave that out' : 'send that'}, ${inModels({ send_reasoning: !isUnwanted })}`
   }
+  if (MENTIONS.max_tokens.test(text) && /too large|at most|exceed|maximum|less than/i.test(text))
+    return `Give its limit as max_output_tokens of ${entry}`
   const unsupported = Object.entries(MENTIONS).flatMap(([feature, pattern]) => (pattern.test(text) ? feature : []))
   return unsupported.length > 0 ? `If it does not take that, ${inModels({ unsupported })}` : undefined
 }
@@ -77,12 +98,14 @@ export function modelFailure(env: Env, model: string, thrown: unknown): Failure 
   const text = redactKeys(env, said).slice(0, 500)
   if (name === 'AI_LoadAPIKeyError') return new Failure('model_not_configured', `${model}: ${text}`)
 
-  const isOverflow = status === 413 || (status !== 429 && OVERFLOW.test(`${text} ${responseBody.slice(0, 2_000)}`))
+  const isAboutAccount = [401, 402, 403, 429].includes(status ?? 0)
+  const isOverflow = status === 413 || (!isAboutAccount && OVERFLOW.test(`${text} ${responseBody.slice(0, 2_000)}`))
   // Gemini says how long to wait in its body.
   const retryAfter = responseHeaders?.['retry-after'] ?? /"retryDelay": *"(\d+)/.exec(responseBody)?.[1]
   // Gemini answers a bad key with 400.
   const isBadKey = status === 401 || status === 403 || responseBody.includes('API_KEY_INVALID')
-  const circumstances = { status, retryAfter, isOverflow, isBadKey }
+  const refused = BAD_SIGNATURE.test(text) ? 'reasoning' : MENTIONS.images.test(text) ? 'images' : undefined
+  const circumstances: Circumstances = { status, retryAfter, isOverflow, isBadKey, ...(status === 400 && { refused }) }
   const remedy = remedyFor(env, model, text, circumstances)
   const described = `${model} ${isRefusal ? `answered ${status}` : 'failed'}: ${text}`
   return new ModelFailure(remedy ? `${described.replace(/\.$/, '')}. ${remedy}` : described, model, circumstances)

@@ -1,15 +1,13 @@
 import { Failure } from '../base/failure.ts'
-import { stringifyJson } from '../base/json-text.ts'
 import { formatCount } from '../base/limits.ts'
 import { CUT_OFF, type ModelReply, type ModelRequest, type Spend } from '../engine/dialogue.ts'
-import { textOf, toolCallsOf } from '../engine/parts.ts'
+import { estimateInput, textOf, toolCallsOf } from '../engine/parts.ts'
 import { estimateTokens, type Price, toTokens } from '../engine/usage.ts'
-import { providerNameOf } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
 import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
-import { toCallOptions } from './call-options.ts'
 import { ModelFailure, modelFailure } from './errors.ts'
 import { reportHealth } from './health.ts'
+import { openStream } from './open-stream.ts'
 import { providerOf } from './providers.ts'
 import { ReplyReader } from './reply.ts'
 import type { Piece } from './think-tags.ts'
@@ -35,9 +33,11 @@ function spendOf(
   startedAt: number,
   price?: Price,
 ): Spend {
-  const [input, output] = [usage?.inputTokens.total, usage?.outputTokens.total]
+  const input = usage?.inputTokens.total
+  // Some servers count reasoning in their total, but not in the output.
+  const output = Math.max(usage?.outputTokens.total ?? 0, input ? Number(usage?.raw?.total_tokens ?? 0) - input : 0)
   const counts = {
-    input: input || estimateTokens(stringifyJson(request).length),
+    input: input || estimateInput(request),
     output: output || estimateTokens(written),
     cached: usage?.inputTokens.cacheRead,
     cacheWrite: usage?.inputTokens.cacheWrite,
@@ -81,18 +81,13 @@ function checkNotBlank(reply: ModelReply) {
 /** Makes one streamed request to one model. The engine does retries and failover, so that each try is journalled. */
 export async function generate(request: ModelRequest, generation: Generation): Promise<ModelReply> {
   const { env, tenant, model = '', signal, waitUntil } = generation
-  const { provider, id } = await providerOf(env, model)
+  const target = await providerOf(env, model)
   const settings = modelSettingsOf(settingsOf(env), model)
-  const recipient = { provider: providerNameOf(model), takesToolImages: provider.takesToolImages }
   const reader = new ReplyReader(request.quiet ? () => {} : generation.stream)
   const startedAt = Date.now()
   let hasBegun = false
   try {
-    const stream = await provider.stream(
-      id,
-      { ...toCallOptions(request, recipient, settings), abortSignal: signal },
-      settings,
-    )
+    const stream = await openStream(request, target, settings, generation)
     hasBegun = true
     for await (const part of stream) reader.read(part)
     if (reader.broken) throw reader.broken.error

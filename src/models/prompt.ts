@@ -6,8 +6,8 @@ import { providerNameOf } from '../graph/fields.ts'
 // Turns a history into a prompt that any provider takes, whichever providers wrote it. Each message's form depends only
 // on those before it, so a longer history gives a prompt with the same prefix.
 
-/** Who the prompt is for. */
-export type Recipient = { provider: string; takesToolImages: boolean }
+/** Who the prompt is for. Without a `provider`, no reasoning is sent. */
+export type Recipient = { provider?: string; takesToolImages: boolean }
 
 type Assistant = Extract<LanguageModelV4Message, { role: 'assistant' }>
 

@@ -89,10 +89,12 @@ export class ReplyReader {
     }
   }
 
-  /** Call this once the stream has ended. An empty block is kept if it has metadata, which may be a signature. */
+  /** Call this once the stream has ended. Reasoning with no text is kept if it has metadata, such as a signature. */
   end(): ModelReply['parts'] {
     if (this.#text) this.#add(this.#text, this.#thinkTags.flush())
-    return this.#parts.filter((part) => part.type === 'tool_call' || part.text !== '' || part.metadata)
+    return this.#parts.filter(
+      (part) => part.type === 'tool_call' || part.text !== '' || (part.type === 'reasoning' && part.metadata),
+    )
   }
 
   #count(delta: string) {

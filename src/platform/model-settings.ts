@@ -14,10 +14,13 @@ const endpoint = z.strictObject({
 
 export type NamedEndpoint = z.infer<typeof endpoint>
 
-export const providersSetting = z.record(z.string(), endpoint).superRefine((providers, context) => {
-  if (!Object.keys(providers).every((name) => PROVIDER_NAME.test(name)))
-    context.addIssue("a provider's name starts with a-z and goes on with up to 63 of a-z, 0-9, _ and -")
-})
+const NAME_HINT = "a provider's name starts with a-z and goes on with up to 31 of a-z, 0-9, _ and -"
+
+// The names are checked first and alone. Other messages quote them, and a key may have been written as one.
+export const providersSetting = z
+  .record(z.string(), z.unknown())
+  .refine((providers) => Object.keys(providers).every((name) => PROVIDER_NAME.test(name)), NAME_HINT)
+  .pipe(z.record(z.string(), endpoint))
 
 /** What Rondo may put in a request, and a model may refuse. */
 export const FEATURES = [

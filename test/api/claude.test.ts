@@ -102,3 +102,13 @@ it("gets a tool's image as an image, and not as text", async () => {
     { type: 'image', source: { type: 'base64', media_type: 'image/png', data: PIXEL } },
   ])
 })
+
+it.each([
+  ['an image', '"image"', 'image dimensions exceed max allowed size: 8000 pixels'],
+  ['a signature', '"signature"', 'Invalid `signature` in `thinking` block'],
+])('goes on in a chat whose history has %s that it refuses', async (chat, marker, message) => {
+  const refusal = reply(400, { type: 'error', error: { type: 'invalid_request_error', message } })
+  service.on('/v1/messages', (call) => (call.raw.includes(marker) ? refusal : claude(call)))
+  for (const text of ['First', 'Second']) await say(chat, text)
+  expect(JSON.stringify(requests().at(-1))).not.toContain(marker)
+})

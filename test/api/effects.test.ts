@@ -111,6 +111,14 @@ describe('a call of unknown outcome', () => {
     expect(paths()).toEqual(['charge', 'other', 'other'])
   })
 
+  it("is not offered to a person to retry when it was a fallback's own fallback", async () => {
+    for (const path of ['/charge', '/other']) refuse(path, 400)
+    refuse('/third', 504)
+    const fallback = pay('other', { on_failure: [{ fallback: pay('third') }] })
+    const { waiting } = await run({ charge: pay('charge', { on_failure: [{ fallback }, 'escalate'] }) }, ONCE)
+    expect(waiting[0].schema.properties.action.enum).toEqual(['use', 'fail'])
+  })
+
   it("is not sent again by a retry when it was a check's", async () => {
     refuse('/fee', 504, 1)
     const checks = [{ name: 'fee', protocol: 'unsafe', with: { to: 'fee', score: 1 } }]

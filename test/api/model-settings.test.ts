@@ -117,6 +117,17 @@ describe('cost', () => {
     expect(model.requests()).toHaveLength(calls)
   })
 
+  it('counts reasoning that a server leaves out of its output, and reasoning that is cancelled', async () => {
+    const usage = { prompt_tokens: 100, completion_tokens: 10, total_tokens: 5_110 }
+    const chunk = { choices: [{ delta: { content: 'Hi' }, finish_reason: 'stop' }], usage }
+    service.on('/picky/chat/completions', () =>
+      reply(200, `data: ${JSON.stringify(chunk)}\n\n`, { 'content-type': 'text/event-stream' }),
+    )
+    expect((await run({ a: agent({ model: 'picky:x' }) })).usage.output_tokens).toBe(5_010)
+    model.next([`<think>${'hmm '.repeat(100)}`, forever])
+    expect((await run({ a: { ...priced, timeout: '2s' } })).usage.output_tokens).toBe(100)
+  })
+
   it('is not left uncounted under a limit by a model that has no price', async () => {
     const limits = { cost: 1 }
     const { error } = await run({ a: agent() }, { limits })
@@ -153,6 +164,15 @@ describe('a context window', () => {
     ])
     expect((await say('huge', { text: 'Sorry. Hello?', model: 'picky:x' })).body.output.text).toBe('OK')
     expect(model.requests().at(-1).messages.at(-1).content).toContain('Sorry. Hello?')
+  })
+
+  it('that is not the cause of a refusal leaves the chat with all that it knew', async () => {
+    for (let turn = 0; turn < 6; turn++) await say('kept', { text: `Fact ${turn}. ${'word '.repeat(400)}` })
+    const message = 'maximum context length is 32000 tokens: 100 in the messages, 40000 in the completion'
+    service.on('/picky/chat/completions', () => reply(400, { error: { message } }))
+    expect((await say('kept', { text: 'Hi', model: 'picky:x' })).body.error.message).toContain('lower max_tokens')
+    await say('kept', { text: 'Again' })
+    expect(JSON.stringify(model.requests().at(-1).messages.slice(1, -1)).match(/Fact \d/g)).toHaveLength(6)
   })
 
   it('is suspected when a server counts far fewer tokens than it was sent', async () => {
@@ -233,6 +253,7 @@ it.each([
   [{ MODELS: { 'local:x': { context_token: 4_000 } } }, /MODELS.*context_tokens/],
   [{ MODELS: { 'local:x': { price: { input: 1 } } } }, /MODELS.*price.*output/],
   [{ PROVIDERS: `{ "groq": { "api_key": "${ACME_API_KEY}" ` }, /PROVIDERS: is not valid JSON/],
+  [{ PROVIDERS: { [`sk-${ACME_API_KEY.repeat(2)}`]: { base_url: 3 } } }, /PROVIDERS: a provider's name/],
   [{ PROVIDERS: { groq: ACME_API_KEY } }, /PROVIDERS\.groq/],
   [
     { PROVIDERS: { groq: { base_url: ACME_API_KEY, api: ACME_API_KEY } } },

@@ -272,6 +272,7 @@ export type Reads = {
   openQuestions?: string[]
   /** By the id of the call. */
   streamed?: Record<number, string>
+  reasoned?: Record<number, number>
   /** How many calls the commit was allowed to send, if it wanted to send more. */
   sendLimit?: number
   /** The same for calls that are not read-only. */

@@ -3,10 +3,10 @@ import { isObject, type Json } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
 import { exceeded, formatCount } from '../../base/limits.ts'
 import { sourceAt, workflowOf } from '../context.ts'
-import type { Memory, ModelReply, RecallRequest, Spend, StoreRequest } from '../dialogue.ts'
+import type { Memory, ModelReply, ModelRequest, RecallRequest, Spend, StoreRequest } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
-import { textOf } from '../parts.ts'
+import { estimateInput, textOf } from '../parts.ts'
 import { type Call, ROOT } from '../records.ts'
 import { addTokens, estimateTokens, publicTokens, toTokens } from '../usage.ts'
 
@@ -14,9 +14,14 @@ import { addTokens, estimateTokens, publicTokens, toTokens } from '../usage.ts'
 
 /** Estimates the tokens of a model call that is aborted in mid-answer, for which the provider will give no count. */
 export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | undefined {
-  const written = call.models && call.sent !== undefined ? m.environment.streamed(call.id).length : 0
+  const written =
+    call.models && call.sent !== undefined
+      ? m.environment.streamed(call.id).length + m.environment.reasoned(call.id)
+      : 0
   if (written === 0) return undefined
-  const counts = { input: estimateTokens(stringifyJson(input()).length), output: estimateTokens(written) }
+  // The input of a model protocol is not yet a request.
+  const read = call.purpose ? estimateInput(input() as ModelRequest) : estimateTokens(stringifyJson(input()).length)
+  const counts = { input: read, output: estimateTokens(written) }
   return { tokens: toTokens(counts, m.environment.modelFacts(call.models?.[0]).price), estimated: true }
 }
 

@@ -9,6 +9,8 @@ import { type Call, cached, type Endpoint, isOwn, type Provider, type StreamPart
 
 type Prompt = LanguageModelV4Message[]
 
+// From version 4.6, Claude decides for itself when to think.
+const CHOOSES_WHEN_TO_THINK = /claude-[a-z]+-(4-[6-9]|[5-9])\b/
 const CACHE_MARK = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 
 /** A history with tool calls needs tools to be declared, even after a switch to a role that has none. */
@@ -83,7 +85,9 @@ export function anthropicProvider({ name, baseUrl = 'https://api.anthropic.com',
       const { thinking, ...options } = call.providerOptions?.[name] ?? {}
       // With thinking on, a tool loop must begin with Claude's own thinking. If it does not, it ends without.
       const opening = prompt[prompt.findLastIndex(({ role }) => role === 'user') + 1]
-      const mayThink = !opening || (isOwn(opening) && !stale.has(opening))
+      const hasThinking = opening?.role === 'assistant' && opening.content.some(isThinking)
+      const choseNotToThink = opening && CHOOSES_WHEN_TO_THINK.test(id) && isOwn(opening) && !stale.has(opening)
+      const mayThink = !opening || hasThinking || choseNotToThink
       const { stream } = await modelFor(id).doStream({
         ...call,
         prompt: unsupported?.includes('cache_control') ? prompt : withCacheMarks(prompt),

@@ -69,6 +69,10 @@ export function chatProvider({ name, baseUrl = '', apiKey }: Endpoint): Provider
     fetch: outboundFetch,
     includeUsage: true,
     supportsStructuredOutputs: true,
+    // OpenAI's own newer models refuse `max_tokens`, which other servers expect.
+    ...(URL.parse(baseUrl)?.hostname === 'api.openai.com' && {
+      transformRequestBody: ({ max_tokens, ...body }) => ({ max_completion_tokens: max_tokens, ...body }),
+    }),
   })
   const modelFor = cached((id) => sdk.languageModel(id))
   return {
@@ -76,10 +80,12 @@ export function chatProvider({ name, baseUrl = '', apiKey }: Endpoint): Provider
     embeddingModel: (id) => sdk.embeddingModel(id),
     async stream(id, call, { send_reasoning }) {
       const model = `${name}:${id}`
+      // The library copies unknown options into the request, where these would defeat the model's price and limit.
+      const { model: _model, n: _n, max_tokens: _maxTokens, ...options } = call.providerOptions?.[name] ?? {}
       const { stream } = await modelFor(id).doStream({
         ...call,
         prompt: call.prompt.map((message) => adapt(message, model, send_reasoning)),
-        providerOptions: { openai: { strictJsonSchema: false, ...call.providerOptions?.[name] } },
+        providerOptions: { openai: { strictJsonSchema: false, ...options } },
         includeRawChunks: true,
       })
       return markReasoning(stream, model)
