@@ -24,8 +24,11 @@ it('goes round until max_turns, and each member has its own history', async () =
   expect(speakers(output)).toEqual(['zoe', 'abe', 'zoe', 'abe'])
   expect(output.transcript[0]).toEqual({ member: 'zoe', text: 'z1', tools: ['look'], handoff: null })
   expect(requests[3].messages.map(({ role }) => role).join()).toBe('system,user,assistant,tool,assistant,user')
-  expect(requests[4].messages.slice(2)).toEqual([
-    { role: 'user', content: 'zoe called look with {"q":1}\nlook returned: {"q":1}\nzoe: z1' },
+  expect(requests[4].messages.slice(1)).toEqual([
+    {
+      role: 'user',
+      content: expect.stringMatching(/.\n\nzoe called look with {"q":1}\nlook returned: {"q":1}\nzoe: z1$/),
+    },
     { role: 'assistant', content: 'a1' },
     { role: 'user', content: 'zoe: z2' },
   ])
