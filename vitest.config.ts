@@ -22,7 +22,7 @@ export default defineConfig({
         test: {
           name: 'api',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/unit/**', 'test/browser/**', 'test/package/**', 'test/release/{project,programs}/**'],
+          exclude: ['test/{unit,browser,package,live}/**', 'test/release/{project,programs}/**'],
           globalSetup: 'test/support/setup.ts',
           // Longer than the client's `?wait`, so that a stuck run fails an assertion that shows it.
           testTimeout: 60_000,

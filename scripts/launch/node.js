@@ -1,11 +1,9 @@
-import { spawnSync } from 'node:child_process'
-import { existsSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
+import { findCondaTool, installFromCondaForge } from './conda.js'
 import { installOnce } from './lock.js'
-import { LaunchError, runInstaller } from './process.js'
+import { LaunchError } from './process.js'
 import { wranglerEnv } from './tasks.js'
-
-const condaTools = ['micromamba', 'mamba', 'conda']
 
 export function isSupported(version) {
   const [major, minor] = version.split('.').map(Number)
@@ -23,11 +21,9 @@ export async function ensureNode(root, version = process.versions.node) {
     root,
     () => existsSync(marker) && existsSync(node),
     async () => {
-      const tool = findCondaTool(version)
+      const tool = requireCondaTool(version)
       console.error(`Node ${version} is too old. Installing Node 24 from conda-forge into .node/ with ${tool}.`)
-      rmSync(prefix, { recursive: true, force: true })
-      const source = ['--override-channels', '--channel', 'conda-forge']
-      await runInstaller(tool, ['create', '--yes', '--quiet', '--prefix', prefix, ...source, 'nodejs=24'])
+      await installFromCondaForge(tool, prefix, ['nodejs=24'])
       writeFileSync(marker, '')
     },
   )
@@ -42,8 +38,8 @@ export async function useSupportedNode(root) {
   return node
 }
 
-function findCondaTool(version) {
-  const tool = condaTools.find((name) => spawnSync(name, ['--version'], { stdio: 'ignore' }).status === 0)
+function requireCondaTool(version) {
+  const tool = findCondaTool()
   if (tool) return tool
   throw new LaunchError(
     `Rondo needs Node 22.19 or later, and this is Node ${version}.\n` +

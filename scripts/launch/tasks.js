@@ -11,12 +11,14 @@ export const wranglerEnv = {
 
 const wrangler = 'node_modules/wrangler/bin/wrangler.js'
 const biome = 'node_modules/@biomejs/biome/bin/biome'
+const vitest = 'node_modules/vitest/vitest.mjs'
 
 const tasks = {
   start: ['--disable-warning=ExperimentalWarning', 'src/cli/dev/main.ts'],
-  test: ['node_modules/vitest/vitest.mjs', 'run'],
-  'test:mcp-python': ['node_modules/vitest/vitest.mjs', 'run', '--config', 'test/mcp-python/vitest.config.ts'],
+  test: [vitest, 'run'],
+  'test:mcp-python': [vitest, 'run', '--config', 'test/mcp-python/vitest.config.ts'],
   'test:package': ['--test', '--test-concurrency=1', '--test-reporter=spec', 'test/package/{install,*.test}.ts'],
+  'test:live': [vitest, 'run', '--config', 'test/live/vitest.config.ts'],
   lint: [biome, 'check', '--error-on-warnings'],
   format: [biome, 'check', '--write'],
   typecheck: ['scripts/typecheck.ts'],

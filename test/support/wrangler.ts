@@ -7,12 +7,12 @@ import { commandFor, wranglerEnv } from '../../scripts/launch/tasks.js'
 import { createClient, until } from './client.ts'
 
 /** Runs what `npm start` runs, on a free port and with state of its own. Wrangler puts a proxy before the Worker. */
-export async function startWrangler() {
+export async function startWrangler(flags: string[] = []) {
   const dir = await mkdtemp(join(tmpdir(), 'rondo-wrangler-'))
   // Naming a file keeps Wrangler away from the developer's .dev.vars.
   const envFile = join(dir, 'empty.env')
   await writeFile(envFile, '')
-  const args = commandFor('start', ['--port', '0', '--persist-to', dir, '--env-file', envFile])
+  const args = commandFor('start', [...flags, '--port', '0', '--persist-to', dir, '--env-file', envFile])
   const child = spawn(process.execPath, args, {
     cwd: resolve(import.meta.dirname, '../..'),
     env: { ...process.env, ...wranglerEnv, NO_COLOR: '1', WRANGLER_REGISTRY_PATH: join(dir, 'registry') },
