@@ -1,4 +1,5 @@
 import { coreDefinitions } from '../workflows/core.ts'
+import { answerLinkRoutes } from './api/answer/routes.ts'
 import { createApp } from './api/app.ts'
 import type { ServicesOf } from './api/route.ts'
 import { Bundled } from './catalog/bundled.ts'
@@ -37,6 +38,7 @@ export interface RondoOptions<Extensions extends readonly Extension[] = readonly
 const CORE: Extension = {
   name: 'core',
   ...coreDefinitions,
+  routes: answerLinkRoutes,
   handlers: { http_request: () => import('./protocols/http-request.ts') },
 }
 

@@ -45,6 +45,7 @@ nodes:
       })).flatten().sortBy(finding, {'high': 0, 'medium': 1, 'low': 2}[finding.severity]) }
   approve:
     type: human
+    by: user
     prompt: |-
       The review of "${ input.title }" has ${ size(outputs.findings) } finding(s).
       ${ outputs.findings.map(f, '- ' + f.severity + ', ' + f.file + (f.line == null ? '' : ':' + string(f.line)) + ': ' + f.message + '\n').join('') }Do you approve?

@@ -9,8 +9,8 @@ import type { Machine } from '../engine/machine.ts'
 import { assistantMessage, textOf, toolCallsOf, toolMessage, userMessage } from '../engine/parts.ts'
 import type { Agent } from '../engine/records.ts'
 import { readJsonAnswer } from '../graph/structured.ts'
-import { type AgentConfig, isOutOfBudget } from './config.ts'
-import { decideCalls, errorResult } from './pipeline.ts'
+import { type AgentConfig, configOf, isOutOfBudget } from './config.ts'
+import { asMade, decideCalls, errorResult } from './pipeline.ts'
 import { earlierToolEffects, recordToolEffect, teamToolEffects } from './tool-effects.ts'
 import { HANDOFF } from './tools.ts'
 
@@ -83,7 +83,7 @@ export function takeReply(m: Machine, agent: Agent, config: AgentConfig, { parts
     } else if ('refusal' in decision) {
       takeResult(m, agent, index, errorResult(call, decision.refusal))
     } else {
-      const { tool, input } = decision
+      const { tool, input, needsApproval } = decision
       const ran = tool.isIdempotent(input) ? 'read' : 'write'
       m.spawn({
         kind: 'tool',
@@ -93,7 +93,7 @@ export function takeReply(m: Machine, agent: Agent, config: AgentConfig, { parts
         input,
         ran,
         target: tool.target,
-        needsApproval: tool.needsApproval,
+        needsApproval,
       })
     }
   }
@@ -106,7 +106,7 @@ export function takeResult(m: Machine, agent: Agent, index: number, message: Too
   const { tool_call_id: id, name, result, is_error, ran } = message
   m.emit('tool.returned', { id, name, result, ok: !is_error, refused: is_error === true && !ran }, sourceAt(m, agent))
   const call = toolCallsOf(exchange.reply)[index]
-  if (call) recordToolEffect(m, agent, call, message)
+  if (call) recordToolEffect(m, agent, message.review ? asMade(call, message, configOf(m, agent).tools) : call, message)
   m.update(agent, {
     exchange: { ...exchange, results: exchange.results.with(index, message) },
     spent: spent + Number(ran !== undefined),

@@ -2,7 +2,7 @@ import { toText } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { sizeOf } from '../base/size.ts'
 import type { Compaction } from '../engine/agent-records.ts'
-import type { Message, ModelRequest, Stage, ToolResult } from '../engine/dialogue.ts'
+import type { Message, ModelRequest, Stage, ToolMessage, ToolResult } from '../engine/dialogue.ts'
 import { textOf, toolCallsOf } from '../engine/parts.ts'
 import { FILE_TOKENS } from '../engine/usage.ts'
 import { separateMedia } from './media.ts'
@@ -66,13 +66,21 @@ export function clip(text: string, maxBytes: number): string {
   return `${kept}\n[${text.length - kept.length} more characters left out]`
 }
 
+/** A tool's result as a model is shown it. What its approver said or changed comes first, so no clipping loses that. */
+function asShown(message: ToolMessage): ToolMessage {
+  const [{ review, ...part }, ...files] = separateMedia(message).parts
+  if (!review) return { role: 'tool', parts: [part, ...files] }
+  const note = `A person approved this call${review.input === undefined ? '' : ', but changed its arguments to `input`'}.`
+  return { role: 'tool', parts: [{ ...part, result: { note, ...review, result: part.result } }, ...files] }
+}
+
 /** Clips long tool results. The results of one reply's calls get equal parts of `TOOL_RESULTS_SHARE`. */
 export function fitResults(messages: Message[], contextTokens: number): Message[] {
   let siblings = 1
   return messages.map((message) => {
     if (message.role === 'assistant') siblings = toolCallsOf(message).length || 1
     if (message.role !== 'tool') return message
-    const [result, ...files] = separateMedia(message).parts
+    const [result, ...files] = asShown(message).parts
     return {
       role: 'tool',
       parts: [clipResult(result, bytesFor(contextTokens * TOOL_RESULTS_SHARE) / siblings), ...files],
@@ -148,7 +156,7 @@ export function fitRequest(request: ModelRequest, contextTokens: number): ModelR
 
 export function asLine(message: Message, speaker: string = message.role): string {
   if (message.role === 'tool') {
-    const [{ name, is_error, result }] = separateMedia(message).parts
+    const [{ name, is_error, result }] = asShown(message).parts
     return `${name} ${is_error ? 'failed' : 'returned'}: ${toText(result)}`
   }
   const text = textOf(message)

@@ -10,7 +10,8 @@ export type Refusal = {
   message: string
 }
 
-export type ToolDecision = { refusal: Refusal } | { tool: Tool; input: Json } | { handoff: string }
+export type ToolDecision =
+  { refusal: Refusal } | { tool: Tool; input: Json; needsApproval: boolean } | { handoff: string }
 
 export interface ToolCallContext {
   tools: Map<string, Tool>
@@ -39,6 +40,12 @@ function signatureOf({ name, input }: Pick<ToolCall, 'name' | 'input'>, tools: M
   return `${name} ${canonical(tool ? inputOf(tool, input) : input)}`
 }
 
+/** The call with the input that its approver gave it, if any, as the model would have written that. */
+export function asMade(call: ToolCall, { review }: ToolResult, tools: Map<string, Tool>): ToolCall {
+  if (review?.input === undefined) return call
+  return { ...call, input: tools.get(call.name)?.isWrapped ? { input: review.input } : review.input }
+}
+
 const errorIn = ({ is_error, result }: ToolResult) =>
   is_error && isObject(result) && isObject(result.error) ? result.error : undefined
 
@@ -65,7 +72,7 @@ function pastCalls(messages: Message[], tools: Map<string, Tool>) {
       const signature = signatureOf(call, tools)
       if (!answer.ran) past.declined.add(signature)
       else if (answer.ran === 'write' && !hadNoEffect(answer)) {
-        past.acted.add(signature)
+        past.acted.add(signature).add(signatureOf(asMade(call, answer, tools), tools))
         // After a write, earlier reads may give new results, so they may be repeated.
         past.tries.clear()
       } else past.tries.set(signature, (past.tries.get(signature) ?? 0) + 1)
@@ -117,13 +124,14 @@ export function decideCalls(
     if (done.has(signature))
       return refuse('repeated_call', `An earlier attempt made this exact call, which gave: ${done.get(signature)}`)
     const count = tries.get(signature) ?? 0
-    // A tool that needs approval may be repeated, because a person decides on each call.
-    if (!tool.needsApproval && (acted.has(signature) || (count >= MAX_SAME_CALLS && !tool.isReadOnly(input)))) {
+    // A call that needs approval may be repeated, because a person decides each time.
+    const needsApproval = tool.needsApproval(input)
+    if (!needsApproval && (acted.has(signature) || (count >= MAX_SAME_CALLS && !tool.isReadOnly(input)))) {
       return refuse('repeated_call', 'You have already made this exact call. Use its result, or do something else.')
     }
     if (left-- <= 0) return refuse('tool_budget', 'You have no tool calls left. Answer with what you have.')
     if (tool.isIdempotent(input)) tries.set(signature, count + 1)
     else acted.add(signature)
-    return { tool, input }
+    return { tool, input, needsApproval }
   })
 }

@@ -20,7 +20,9 @@ function decisionIn(text: string): boolean | undefined {
   if (/\?|\b(do|don't) (i|you)\b/.test(plain)) return undefined
   const words = plain.replace(/\b(looks good|do it)\b/g, 'yes').split(/[\s,.!]+/)
   const telling = words.filter((word) => word && !FILLER.includes(word))
-  if (telling.length === 0) return undefined
+  // "OK, thanks" acknowledges a message, and decides nothing.
+  const isThanks = /\bthank/.test(plain) && telling.every((word) => word === 'ok' || word === 'okay')
+  if (telling.length === 0 || isThanks) return undefined
   if (telling.every((word) => YES.includes(word))) return true
   // What follows "don't" is what is refused: "no, don't approve" is a no, and "don't reject" is not.
   const end = telling.indexOf("don't") + 1 || telling.length

@@ -1,15 +1,14 @@
 import { type RunError, runError } from '../base/failure.ts'
-import { stringifyJson } from '../base/json-text.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
 import type { ToolResult } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { ToolUse } from '../engine/records.ts'
 import { startWorkflow } from '../engine/tasks/bodies.ts'
-import { clip } from './history.ts'
+import { askForApproval, lapseApproval, takeApproval } from './approval.ts'
 import { errorResult } from './pipeline.ts'
 import { toolKey } from './tool-effects.ts'
 
-const PROMPT_BYTES = 2_000
+const withReview = (result: ToolResult, { review }: ToolUse): ToolResult => (review ? { ...result, review } : result)
 
 function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: RunError) {
   m.cancelChildren(tool)
@@ -17,7 +16,11 @@ function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: 
   compensateLosers(m, tool, new Set())
   // Running a workflow again would repeat the steps before its failure.
   const error = { code, message, retryable: retryable && !('workflow' in tool.target), details }
-  m.update(tool, { failure: errorResult(tool.call, error, tool.ran), dueAt: undefined, timeoutMs: undefined })
+  m.update(tool, {
+    failure: withReview(errorResult(tool.call, error, tool.ran), tool),
+    dueAt: undefined,
+    timeoutMs: undefined,
+  })
   m.wake(tool)
 }
 
@@ -25,19 +28,11 @@ function fail(m: Machine, tool: ToolUse, { code, message, retryable, details }: 
 export const tool: Behaviour<ToolUse> = {
   step(m, tool) {
     if (m.children(tool).size > 0) return
-    const { id: parent, call, target, input, failure } = tool
+    const { id: parent, target, input, failure } = tool
     // Hold the failure back until the compensations end, or they could also undo what the model does next.
     if (failure) return isBeingUndone(m, tool) ? undefined : m.finish(tool, { output: failure })
-    if (tool.needsApproval) {
-      const prompt = `Allow ${call.name} to be called with ${clip(stringifyJson(input), PROMPT_BYTES)}?`
-      m.spawn({
-        kind: 'question',
-        parent,
-        prompt,
-        schema: { type: 'boolean' },
-        tool: { id: call.id, name: call.name, input },
-      })
-    } else if ('workflow' in target) startWorkflow(m, tool, target, input)
+    if (tool.needsApproval) askForApproval(m, tool)
+    else if ('workflow' in target) startWorkflow(m, tool, target, input)
     else
       m.spawn({
         kind: 'call',
@@ -52,27 +47,21 @@ export const tool: Behaviour<ToolUse> = {
   onChild(m, tool, child, outcome) {
     const { call } = tool
     if ('error' in outcome) return fail(m, tool, outcome.error)
-    if (child.kind !== 'question') {
-      const result: ToolResult = {
-        type: 'tool_result',
-        tool_call_id: call.id,
-        name: call.name,
-        result: outcome.output,
-        ran: tool.ran,
-      }
-      return m.finish(tool, { output: result })
+    if (child.kind === 'question') return takeApproval(m, tool, outcome.output)
+    const result: ToolResult = {
+      type: 'tool_result',
+      tool_call_id: call.id,
+      name: call.name,
+      result: outcome.output,
+      ran: tool.ran,
     }
-    if (outcome.output !== true) {
-      return m.finish(tool, {
-        output: errorResult(call, { code: 'not_approved', message: 'A person declined this call. Do not ask again.' }),
-      })
-    }
-    m.update(tool, { needsApproval: false })
-    m.wake(tool)
+    m.finish(tool, { output: withReview(result, tool) })
   },
 
-  onTimer: (m, tool) =>
-    fail(m, tool, runError('timeout', `${tool.call.name} did not finish within ${tool.timeoutMs} ms`)),
+  onTimer(m, tool) {
+    if (tool.needsApproval) lapseApproval(m, tool)
+    else fail(m, tool, runError('timeout', `${tool.call.name} did not finish within ${tool.timeoutMs} ms`))
+  },
 
   resume(m, tool) {
     if (tool.timeoutMs !== undefined) m.update(tool, { dueAt: m.now + tool.timeoutMs })

@@ -1,9 +1,10 @@
+import { Failure } from '../base/failure.ts'
 import { isObject, type Json, own } from '../base/json.ts'
 import type { ToolTarget } from '../engine/agent-records.ts'
-import { manifestOf, workflowFrom } from '../engine/context.ts'
+import { factsOf, manifestOf, workflowFrom } from '../engine/context.ts'
 import type { ToolOffer } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
-import { isIdempotent, isReadOnly, takesSafetyAsInput } from '../graph/manifest.ts'
+import { isIdempotent, isReadOnly, type Manifest, takesSafetyAsInput } from '../graph/manifest.ts'
 import type { RoleAssignment } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
 import { compileSchema, type Schema } from '../graph/schema.ts'
@@ -15,7 +16,8 @@ export interface Tool {
   schema?: Schema
   /** Providers want a map of arguments, so any other input travels as `{ input }`. */
   isWrapped: boolean
-  needsApproval: boolean
+  /** Whether a call with this input must be put to a person. */
+  needsApproval(input: Json): boolean
   /** Whether a call with this input is safe to send again under the same key. */
   isIdempotent(input: Json): boolean
   isReadOnly(input: Json): boolean
@@ -30,6 +32,18 @@ const remoteSchema = ({ input: source }: ToolOffer): Schema => ({
   problems: (value, root) => compileSchema(source).problems(value, root),
   withDefaults: (value) => value,
 })
+
+/** A condition that cannot be evaluated asks, so that no input can slip past it by being malformed. */
+function needsApproval(m: Machine, { approval }: Manifest, input: Json): boolean {
+  if (!approval) return false
+  if (!approval.test) return true
+  try {
+    return m.evaluate(approval.test, { input, run: factsOf(m.header) }) !== false
+  } catch (thrown) {
+    if (thrown instanceof Failure) return true
+    throw thrown
+  }
+}
 
 const omitSafety = (value: Json): Json => {
   if (!isObject(value)) return value
@@ -72,7 +86,7 @@ export function toolsOf(
     const manifest = manifestOf(m, protocol)
     const { implementation, description, input } = manifest
     const common = {
-      needsApproval: manifest.approval,
+      needsApproval: (value: Json) => needsApproval(m, manifest, value),
       isIdempotent: (value: Json) => isIdempotent(manifest, value),
       isReadOnly: (value: Json) => isReadOnly(manifest, value),
     }
@@ -107,7 +121,7 @@ export function toolsOf(
       ...offered,
       schema: input,
       target: { workflow: name },
-      needsApproval: false,
+      needsApproval: () => false,
       isIdempotent: () => false,
       isReadOnly: () => false,
     })

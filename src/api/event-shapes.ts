@@ -66,7 +66,11 @@ function nodeEventData() {
     'node.retrying': z.object({ error, delay: ms }),
     'node.cancelled': z.object() as z.ZodType<EventData['node.cancelled']>,
     'request.opened': openRequest(),
-    'request.closed': z.object({ id: text, reason: z.enum(['answered', 'signalled', 'elapsed', 'cancelled']) }),
+    'request.closed': z.object({
+      id: text,
+      reason: z.enum(['answered', 'signalled', 'elapsed', 'cancelled']),
+      answered_by: text.optional(),
+    }),
     'signal.skipped': z.object({ name: text, error }),
     'model.called': z.object({ model: text, purpose: text }),
     'model.returned': modelCall.extend({ ...ended, text: text.optional(), finish: text.nullable().optional() }),

@@ -26,7 +26,7 @@ export type ExtensionRoute = {
 )
 
 const PATH = /^(\/[\w.-]+)(\/([\w.-]+|\{\w+\}))*$/
-const CORE_SEGMENTS = ['/v1', '/health', '/openapi.json', '/schemas', '/hooks', '/mcp']
+const CORE_SEGMENTS = ['/v1', '/health', '/openapi.json', '/schemas', '/hooks', '/mcp', '/answer']
 
 /** Says what is wrong with a route, if anything is. */
 export function faultOfRoute({ method, path, access, handle }: ExtensionRoute): string | undefined {

@@ -50,9 +50,29 @@ export const request = z.object({
   prompt: z.string().optional(),
   schema: json.optional(),
   tool: z.object({ id: z.string(), name: z.string(), input: json }).optional(),
+  by: z
+    .union([z.literal('user'), z.array(z.string())])
+    .optional()
+    .describe("Who it is for: the run's user, or groups"),
+  editable: z.literal(true).optional().describe("The answer may change the tool's input"),
+  answer_url: z.string().optional().describe('A page on which whoever has this link can answer. Needs PUBLIC_URL'),
   signals: z.array(z.string()).optional(),
   deadline: time.optional(),
 })
+
+export const requestListing = request.extend({
+  run_id: z.string(),
+  conversation_id: z.string(),
+  workflow: z.string(),
+  user_id: z.string().nullable(),
+  opened_at: time,
+  truncated: z.literal(true).optional().describe('Its prompt is cut, and its schema and tool left out. Read the run'),
+})
+
+export const listCursor = z
+  .string()
+  .regex(/^[0-9a-z]{31}$/, 'is not a `next_cursor` of this list')
+  .optional()
 
 export const tokens = z.object({
   input_tokens: z.int(),
@@ -98,6 +118,7 @@ export const message = z.object({
   result: json.optional(),
   is_error: z.boolean().optional(),
   ran: z.enum(['read', 'write']).optional(),
+  review: z.object({ reason: z.string().optional(), input: json.optional() }).optional(),
   parts: z
     .array(
       z.looseObject({ type: z.enum(['text', 'reasoning', 'tool_call', 'tool_result']), text: z.string().optional() }),

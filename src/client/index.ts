@@ -14,6 +14,8 @@ import type {
   MessageRequest,
   Page,
   Published,
+  RequestFilter,
+  RequestListing,
   Run,
   RunFilter,
   RunListing,
@@ -68,14 +70,23 @@ export function createClient(options: ClientOptions) {
         follow(options, at('runs', id), more),
       state: (id: string, seq?: number, more?: CallOptions) =>
         call<{ seq: number; state: JsonObject }>('GET', `${at('runs', id)}/state`, { ...more, query: { at: seq } }),
-      answer: (id: string, requestId: string, value: Json, more?: CallOptions) =>
-        act(id, 'answers', { request_id: requestId, value }, more),
+      answer: (
+        id: string,
+        requestId: string,
+        value: Json,
+        { answeredBy, ...more }: CallOptions & { answeredBy?: string } = {},
+      ) => act(id, 'answers', { request_id: requestId, value, answered_by: answeredBy }, more),
       signal: (id: string, name: string, data?: Json, more?: CallOptions) => act(id, 'signals', { name, data }, more),
       cancel: (id: string, more?: CallOptions) => act(id, 'cancel', {}, more),
       /** With `resendUnknown`, every call that the failure cut off is sent again, though each may have had its effect. */
       retry: (id: string, { resendUnknown, ...more }: CallOptions & { resendUnknown?: boolean } = {}) =>
         act(id, 'retry', { resend_unknown: resendUnknown }, more),
       fork: (id: string, from: { at: number; state?: JsonObject }, more?: CallOptions) => act(id, 'fork', from, more),
+    },
+
+    requests: {
+      /** The open requests to people, oldest first. */
+      list: (query?: RequestFilter) => call<Page<RequestListing> & { total: number }>('GET', '/v1/requests', { query }),
     },
 
     conversations: {

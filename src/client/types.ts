@@ -7,6 +7,8 @@ export type { Json, JsonObject }
 export type Run = Required<z.infer<typeof shapes.run>>
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
+export type RequestListing = z.infer<typeof shapes.requestListing>
+export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit?: number }
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = z.infer<typeof shapes.conversation>
 export type Listing = z.infer<typeof shapes.listing>

@@ -3,6 +3,7 @@ import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
 import { sizeOf } from '../base/size.ts'
+import { findQuestion } from '../engine/answers.ts'
 import type { Message } from '../engine/dialogue.ts'
 import { assistantMessage, type FlatMessage, flatten, textOf, userMessage } from '../engine/parts.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
@@ -35,7 +36,7 @@ function answersSomethingElse({ chat }: Store, text: string): boolean {
   return closing.includes('?') && !ABOUT_APPROVAL.test(closing) && !ABOUT_APPROVAL.test(text)
 }
 
-/** Takes a message as the answer to the conversation's one open request, if there is just one and it clearly fits. */
+/** Takes a message as the answer to the one open request that is not for a group, if there is just one and it fits. */
 export function answerByMessage(
   { store, runner }: Runtime,
   text: string,
@@ -46,13 +47,12 @@ export function answerByMessage(
   )
   if (!only || others.length > 0) return undefined
   const run = runner.runs.get(only.number)
-  const request = run.questions.find(({ id }) => id === only.id)
+  const request = findQuestion(run.machine, only.id)
   const answer = request && answerIn(text, request.schema)
   const owner = run.machine.header.identity.user_id
-  if (!answer || (owner !== null && user !== undefined && user !== owner) || answersSomethingElse(store, text))
-    return undefined
+  if (!answer || (owner !== null && user !== owner) || answersSomethingElse(store, text)) return undefined
   const after = run.journal.seq
-  const stimulus = { type: 'answer', request: only.id, value: answer.value } as const
+  const stimulus = { type: 'answer', request: only.id, value: answer.value, answeredBy: user } as const
   try {
     validateStimulus(run.machine, { ...stimulus, at: Date.now() })
   } catch (thrown) {
@@ -61,7 +61,7 @@ export function answerByMessage(
     throw thrown
   }
   // Store the question too, so that a bare "yes" makes sense to whoever reads the history.
-  store.openChat().say(run.summary.id, [assistantMessage(request.prompt ?? ''), userMessage(text)])
+  store.openChat().say(run.summary.id, [assistantMessage(request.prompt), userMessage(text)])
   runner.drive(run, stimulus)
   return { run: run.summary.id, after }
 }

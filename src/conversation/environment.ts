@@ -6,6 +6,7 @@ import { modelSettingsOf, type Settings } from '../platform/settings.ts'
 import type { PartialOutput } from './feed.ts'
 import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
+import { describeUnfinished } from './waiting.ts'
 
 /** How many calls a commit may send, and within how many of those a call that is not read-only must come. */
 export type Room = { calls: number; effects: number }
@@ -88,10 +89,9 @@ export class RecordingEnvironment implements RunEnvironment {
   }
 
   openQuestions() {
-    this.reads.openQuestions ??= [...this.#store.open.values()]
-      .flatMap(({ number, questions = [] }) => (number === this.#run.number ? [] : questions))
-      .slice(0, MAX_QUESTIONS)
-      .map(({ prompt }) => prompt)
+    this.reads.openQuestions ??= describeUnfinished(
+      [...this.#store.open.values()].filter(({ number }) => number !== this.#run.number),
+    )
     return this.reads.openQuestions
   }
 
@@ -107,5 +107,3 @@ export class RecordingEnvironment implements RunEnvironment {
     return this.reads.reasoned[call]
   }
 }
-
-const MAX_QUESTIONS = 5

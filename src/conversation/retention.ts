@@ -7,7 +7,7 @@ import type { Store, Summary } from './storage/store.ts'
 import type { Erasure } from './transaction-erasure.ts'
 
 /** What a conversation sends after a commit, by destination. */
-export type ConversationOutbox = Outbox<{ list: ListMessage; callback: number; transaction: Erasure }>
+export type ConversationOutbox = Outbox<{ list: ListMessage; requests: string; callback: number; transaction: Erasure }>
 
 const BATCH = 200
 const NEVER = Number.POSITIVE_INFINITY

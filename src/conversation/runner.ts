@@ -13,6 +13,7 @@ import { Feed } from './feed.ts'
 import { type Run, Runs } from './runs.ts'
 import { storeAll, toCommit } from './storage/commit.ts'
 import type { Store } from './storage/store.ts'
+import { waitsOf } from './waiting.ts'
 
 // A few seconds of CPU, of the 30 that an invocation may use.
 const COMMITS_PER_ALARM = 100
@@ -137,7 +138,8 @@ export class Runner {
         return this.#store.openChat().say(summary.id, command.messages)
       case 'summary':
         return this.#store.openChat().summarise(command.upTo, command.summary)
-      // These two have effects outside the object, so `#afterCommit` carries them out.
+      // These have effects outside the object, so the outbox or `#afterCommit` carries them out.
+      case 'list_questions':
       case 'call':
       case 'abort':
         return
@@ -152,11 +154,11 @@ export class Runner {
     const working = hasWork(machine) || hasCalls(machine)
     const dueAt = working ? undefined : machine.dueAt
     const isNewStatus = status !== summary.status || summary.revision === 0
-    const questions = run.questions.map(({ id, prompt = '' }) => ({ id, prompt: prompt.slice(0, 500) }))
+    const { questions, waitsFor } = waitsOf(machine)
     const isSame =
       working === summary.working &&
       dueAt === summary.dueAt &&
-      stringifyJson(questions) === stringifyJson(summary.questions ?? [])
+      stringifyJson([questions, waitsFor]) === stringifyJson([summary.questions ?? [], summary.waitsFor])
     if (!isNewStatus && isSame) return
     const debounce = status === 'queued' ? summary.debounce : undefined
     run.summary = {
@@ -166,6 +168,7 @@ export class Runner {
       working,
       dueAt,
       questions,
+      waitsFor,
       debounce,
       revision: summary.revision + Number(isNewStatus),
     }

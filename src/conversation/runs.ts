@@ -1,13 +1,13 @@
 import { agentBehaviours } from '../agent/index.ts'
 import { isoTime } from '../base/duration.ts'
 import { behaviours } from '../engine/advance.ts'
-import type { PublicEvent } from '../engine/events.ts'
-import { outputOf } from '../engine/inspect.ts'
+import type { PublicEvent, RunEvent } from '../engine/events.ts'
+import { type Omissible, outputOf, type PartialRunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, Source } from '../engine/messages.ts'
-import type { Records } from '../engine/records.ts'
-import { describe } from '../engine/tasks/waits.ts'
+import type { Question, Records } from '../engine/records.ts'
 import type { Settings } from '../platform/settings.ts'
+import { withAnswerUrl } from './answer-links.ts'
 import { RecordingEnvironment } from './environment.ts'
 import type { PartialOutput } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
@@ -56,26 +56,38 @@ export class Run {
     return machine
   }
 
-  /** The run's first two open requests to people, which is enough to tell one from several. */
-  get questions(): OpenRequest[] {
-    const open = this.machine
-      .all('question')
-      .values()
-      .filter(({ request }) => request !== undefined)
-    return [...open.take(2)].map((question) => describe(this.machine, question))
+  /** The run's open requests to people, oldest first. */
+  get questions(): Question[] {
+    return [...this.machine.requests.values().filter((wait) => wait.kind === 'question')]
+  }
+
+  /** The run as a caller with a key sees it. */
+  view(omit: Omissible[] = []): PartialRunView {
+    const view = viewRun(this.machine, omit)
+    return { ...view, waiting: view.waiting?.map((request) => this.#withLink(request)) }
+  }
+
+  #withLink(request: OpenRequest): OpenRequest {
+    return withAnswerUrl(this.#store, this.#settings.publicUrl, this.summary.id, request)
+  }
+
+  /** An event's `data` with what the journal leaves out. */
+  #dataOf({ type, data }: RunEvent) {
+    if (type === 'request.opened') return this.#withLink(data)
+    if (type === 'run.waiting') return { waiting: data.waiting.map((request) => this.#withLink(request)) }
+    return type === 'run.completed' && !Object.hasOwn(data, 'output') ? { output: outputOf(this.machine) } : data
   }
 
   *events(after: number): Generator<PublicEvent> {
     for (const { seq, event } of this.journal.events(after)) {
-      const { type, at, data, ...source } = event
-      const isElided = type === 'run.completed' && !('output' in data)
+      const { type, at, data: _, ...source } = event
       yield {
         seq,
         run_id: this.summary.id,
         type,
         at: isoTime(at),
         ...source,
-        data: isElided ? { output: outputOf(this.machine) } : data,
+        data: this.#dataOf(event as RunEvent),
       } as PublicEvent
     }
   }

@@ -9,6 +9,7 @@ import type { ConversationHooks } from './hooks.ts'
 import { listDestination } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { Queue } from './queue.ts'
+import { changesQuestions, REQUESTS_QUEUE, type RequestListWriter, requestsDestination } from './request-updates.ts'
 import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
 import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
@@ -35,6 +36,7 @@ export class Runtime {
   readonly #outbox: ConversationOutbox
   readonly #retention: Retention
   readonly #list: () => Remote<RunListWriter>
+  readonly #requests: () => Remote<RequestListWriter>
   readonly #eraseTransaction: EraseTransaction
   readonly #onErased: () => void
   /** The time for which this instance last set the alarm. Infinity if it has set none, or that alarm has fired. */
@@ -58,14 +60,16 @@ export class Runtime {
       }),
       settings,
       onCommit: (run, changes, isNewStatus) => {
-        const { number } = run.summary
+        const { id, number } = run.summary
         if (isNewStatus) this.#outbox.add('list', LIST_QUEUE, number)
+        if (changesQuestions(changes)) this.#outbox.add('requests', REQUESTS_QUEUE, id)
         for (const seq of callbackEvents(run, changes)) this.#outbox.add('callback', String(number), seq)
       },
       onProgress: () => this.settle(),
     })
     this.queue = new Queue(store, this.runner)
     this.#list = () => tenantPart<RunListWriter>(env, systemOf(store.meta.tenant), 'runs')
+    this.#requests = () => tenantPart<RequestListWriter>(env, systemOf(store.meta.tenant), 'requests')
     this.#eraseTransaction = (transaction, { run, removedAt }) => {
       const { tenant, id } = store.meta
       const pointers = conversationPart<Pointers>(env, systemOf(tenant), transaction)
@@ -76,6 +80,7 @@ export class Runtime {
     }
     this.#outbox = new Outbox(store.outboxStorage, {
       list: listDestination(store, this.#list),
+      requests: requestsDestination(store, this.runner.runs, this.#requests),
       transaction: erasureDestination(store, this.#eraseTransaction),
       callback: callbackDestination(store, this.runner.runs, {
         allowedHosts: settings.allowedHosts,
@@ -109,6 +114,12 @@ export class Runtime {
     this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#alarmAt))
   }
 
+  reportRequests(): void {
+    for (const { id, questions = [] } of this.store.open.values())
+      if (questions.length > 0) this.#outbox.add('requests', REQUESTS_QUEUE, id)
+    this.settle()
+  }
+
   /** Only starts what is due, since a slow alarm would delay every other timer. */
   async onAlarm(): Promise<void> {
     this.#alarmAt = Number.POSITIVE_INFINITY
@@ -126,12 +137,12 @@ export class Runtime {
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
     // A delivery that is under way must not land afterwards: it could put a run back in the list, or erase a new run's data.
-    await Promise.all([this.#outbox.idle('list'), this.#outbox.idle('transaction')])
+    await Promise.all((['list', 'requests', 'transaction'] as const).map((name) => this.#outbox.idle(name)))
     if (this.store.open.size > 0) return false
     const pending = this.#outbox.allPending('transaction')
     await this.#wipe(async () => {
       await eraseAllTransactions(this.store, this.#eraseTransaction, pending)
-      await this.#list().forgetConversation(this.store.meta.id)
+      await Promise.all([this.#list(), this.#requests()].map((list) => list.forgetConversation(this.store.meta.id)))
     })
     return true
   }

@@ -5,8 +5,9 @@ import { LIMITS } from '../base/limits.ts'
 import { checkSize, sizeOf } from '../base/size.ts'
 import type { Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
-import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
+import { isSettled, type Omissible, type PartialRunView, stateOf } from '../engine/inspect.ts'
 import { hasEnded } from '../engine/records.ts'
+import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
@@ -36,7 +37,7 @@ export type Delivery = { waitMs: number; omit?: Omissible[] } | { after: number 
 export type Delivered = { run: PartialRunView; settled: boolean } | EventStream
 
 export type Action =
-  | { type: 'answer'; request: string; value: Json }
+  | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; isCallback?: boolean }
   | { type: 'retry'; resendUnknown?: boolean }
   | { type: 'cancel' }
@@ -136,6 +137,22 @@ export class ConversationService {
     return this.read(id, delivery)
   }
 
+  readByLink(link: AnswerLink): LinkedRequest {
+    return readByLink(this.#runtime.store, this.#runtime.runner.runs, link)
+  }
+
+  answerByLink(link: AnswerLink, value: Json): void {
+    const { runner } = this.#runtime
+    const { id } = this.readByLink(link)
+    runner.drive(runner.runs.byId(link.run), { type: 'answer', request: id, value })
+    this.#runtime.settle()
+  }
+
+  /** Tells the tenant's list of every open request. */
+  reportRequests(): void {
+    this.#runtime.reportRequests()
+  }
+
   fork(
     id: string,
     at: number,
@@ -157,7 +174,7 @@ export class ConversationService {
     const deadline = Date.now() + delivery.waitMs
     const check = () => isSettled(runner.runs.byId(id).machine, deadline) || undefined
     const settled = await runner.feed.until(runner.runs.byId(id).summary.number, deadline, check)
-    return { run: viewRun(runner.runs.byId(id).machine, delivery.omit ?? []), settled: settled ?? false }
+    return { run: runner.runs.byId(id).view(delivery.omit), settled: settled ?? false }
   }
 
   events(id: string, after: number, limit: number): Page<PublicEvent> {

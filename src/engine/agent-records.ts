@@ -53,7 +53,8 @@ export interface ToolFields {
   /** `read` if the call is idempotent, whether or not it is read-only. */
   ran: 'read' | 'write'
   needsApproval?: boolean
-  /** The `limits.duration` of the workflow that it runs. */
+  review?: ToolResult['review']
+  /** The time allowed for its approval, or the `limits.duration` of the workflow that it runs. */
   timeoutMs?: number
   /** Its result, held back while the workflow that failed is being undone. */
   failure?: ToolResult

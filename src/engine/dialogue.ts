@@ -31,6 +31,8 @@ export type ToolResult = {
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
+  /** What the person who approved the call said, and the input that they gave it in place of the model's. */
+  review?: { reason?: string; input?: Json }
 }
 
 export type UserMessage = { role: 'user'; parts: (TextPart | FilePart)[] }

@@ -19,7 +19,7 @@ export type Stimulus = { at: number } & (
   | { type: 'wake' }
   | { type: 'recover' }
   | { type: 'result'; call: number; result: CallResult }
-  | { type: 'answer'; request: string; value: Json }
+  | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; intent?: IntentTicket }
   | { type: 'cancel'; error: RunError }
   | { type: 'retry'; resendUnknown?: boolean }
@@ -45,6 +45,8 @@ export type Command =
   | { type: 'abort'; call: number; timedOut?: boolean }
   | { type: 'say'; messages: Message[] }
   | { type: 'summary'; upTo: number; summary: string }
+  // A request to a person has opened or closed.
+  | { type: 'list_questions' }
   | { type: 'save_channels'; channels: JsonObject }
 
 export type OpenRequest = {
@@ -55,6 +57,10 @@ export type OpenRequest = {
   prompt?: string
   schema?: JsonSchema
   tool?: Question['tool']
+  by?: Question['by']
+  editable?: true
+  /** Added only as the request goes out to a caller. */
+  answer_url?: string
   signals?: string[]
   deadline?: string
 }

@@ -1,5 +1,6 @@
 import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
+import type { Addressee } from '../graph/approval.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
 import type { CallEnding } from './call-ending.ts'
@@ -276,6 +277,10 @@ export interface Question extends Waiting {
   schema?: JsonSchema
   /** The tool call that it approves. */
   tool?: { id: string; name: string; input: Json }
+  /** Set if the approver may change the call's input, which must then fit this. */
+  inputSchema?: JsonSchema
+  by?: Addressee
+  openedAt?: number
 }
 
 export interface Sleep extends Waiting {

@@ -1,14 +1,13 @@
 import { Failure, runError } from '../base/failure.ts'
-import { quote } from '../base/issue.ts'
 import { sizeOf } from '../base/size.ts'
-import { compileSchema, enforce } from '../graph/schema.ts'
+import { checkAnswer, findQuestion, openQuestion } from './answers.ts'
 import { stopRun } from './ending.ts'
 import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
-import { HEADER, hasEnded, type Question, ROOT } from './records.ts'
+import { HEADER, hasEnded, ROOT } from './records.ts'
 import { resumeRun } from './resume.ts'
 import { cutOff, receive } from './tasks/call.ts'
-import { answer, checkSignalRoom, deadlineOf, offer, requestNumber } from './tasks/waits.ts'
+import { answer, checkSignalRoom, offer } from './tasks/waits.ts'
 import { definitionFault } from './unreadable.ts'
 import { initialView } from './view.ts'
 
@@ -17,35 +16,11 @@ const MAX_RESTARTS = 10
 // A run must also be stuck for this long: in a quick burst of restarts, even a healthy run cannot finish a call.
 const MIN_STUCK_MS = 120_000
 
-function findQuestion(m: Machine, id: string): Question | undefined {
-  const wait = m.requests.get(requestNumber(id))
-  return wait?.kind === 'question' ? wait : undefined
-}
-
 /** Throws a `Failure` if the run cannot take the stimulus. Changes nothing. */
 export function validateStimulus(m: Machine, stimulus: Stimulus): void {
   const { header } = m
   if (stimulus.type === 'answer') {
-    const question = findQuestion(m, stimulus.request)
-    if (!question || (deadlineOf(m, question) ?? Number.POSITIVE_INFINITY) <= stimulus.at) {
-      if (!(requestNumber(stimulus.request) <= header.requests))
-        throw new Failure(
-          'request_not_found',
-          `this run has no request ${quote(stimulus.request)}. Its \`waiting\` lists the open ones`,
-        )
-      throw new Failure(
-        'request_closed',
-        `${stimulus.request} is not open for an answer: it was answered, has lapsed, or is not for a person`,
-      )
-    }
-    if (question.schema !== undefined)
-      enforce(
-        compileSchema(question.schema),
-        stimulus.value,
-        ['value'],
-        'invalid_answer',
-        "the answer does not fit the request's schema",
-      )
+    checkAnswer(openQuestion(m, stimulus.request, stimulus.at), stimulus.value)
   } else if (stimulus.type === 'signal') {
     if (hasEnded(header.status)) throw new Failure('run_ended', `the run is ${header.status} and takes no more signals`)
     checkSignalRoom(m, stimulus, stimulus.at)
@@ -132,7 +107,7 @@ export function apply(m: Machine, stimulus: Stimulus): void {
     }
     case 'answer': {
       const question = findQuestion(m, stimulus.request)
-      if (question) answer(m, question, stimulus.value)
+      if (question) answer(m, question, stimulus.value, stimulus.answeredBy)
       return
     }
     case 'signal': {

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { quote, suggest } from '../base/issue.ts'
 import { isObject } from '../base/json.ts'
+import { addressee } from './approval.ts'
 import {
   catalogName,
   duration,
@@ -53,7 +54,11 @@ const recoveryStep = z.strictObject({
       [
         z.literal(true),
         z.null(),
-        z.strictObject({ prompt: z.string().optional(), timeout: durationOrExpression.optional() }),
+        z.strictObject({
+          prompt: z.string().optional(),
+          timeout: durationOrExpression.optional(),
+          by: addressee.optional(),
+        }),
       ],
       'expected true, or { prompt, timeout }',
     )
@@ -135,7 +140,7 @@ const kinds = [
     definition: json.optional(),
     protocols: z.array(catalogName).optional(),
   }),
-  node('human', { prompt: z.string(), schema: jsonSchema.optional() }),
+  node('human', { prompt: z.string(), schema: jsonSchema.optional(), by: addressee.optional() }),
   node('wait', {
     for: durationOrExpression.optional(),
     until: z.string().optional(),

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { Failure } from '../base/failure.ts'
 import type { Path, Report } from '../base/issue.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
+import { type Approval, approvalSchema, buildApproval } from './approval.ts'
 import { catalogName, heading, json, jsonSchema, memoryUse, modelChoice, record } from './fields.ts'
 import { buildMemoryUse, type MemoryUse } from './memory-use.ts'
 import { type ModelOptions, mergeOptions, modelOptions } from './model-options.ts'
@@ -33,7 +34,7 @@ export const manifestSchema = z.strictObject({
   idempotent: z.boolean().optional(),
   read_only: z.boolean().optional(),
   tags: z.array(z.string()).optional(),
-  approval: z.boolean().optional(),
+  approval: approvalSchema.optional(),
   memory: memoryUse.optional(),
   http: z
     .strictObject({
@@ -89,7 +90,7 @@ export interface Manifest {
   /** It changes nothing. This implies `idempotent`. */
   readOnly: boolean
   tags: string[]
-  approval: boolean
+  approval: Approval | false
   memory: MemoryUse
   /** The secrets that its expressions name. */
   secrets: Set<string>
@@ -171,7 +172,7 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
     output: schema('output', definition.output),
     ...safetyOf(definition, isSafe),
     tags: definition.tags ?? [],
-    approval: definition.approval ?? false,
+    approval: buildApproval(definition.approval, plainSite(['input', 'run'], report.error.bind(report)), report),
     memory: buildMemoryUse(
       definition.memory,
       (query) => compileTemplate(query, ['memory', 'read', 'query'], site()),

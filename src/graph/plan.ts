@@ -1,6 +1,7 @@
 import type { RunError } from '../base/failure.ts'
 import type { Path } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
+import type { Addressee } from './approval.ts'
 import type { Equality } from './expression/equality.ts'
 import type { Manifest } from './manifest.ts'
 import type { MemoryUse } from './memory-use.ts'
@@ -122,7 +123,7 @@ export type Body =
   | { type: 'inline'; graph: Graph }
   | { type: 'workflow'; workflow: string; input: Template }
   | { type: 'dynamic'; definition: Template; protocols: string[]; input: Template }
-  | { type: 'human'; prompt: Template; schema?: Schema }
+  | { type: 'human'; prompt: Template; schema?: Schema; by?: Addressee }
   | { type: 'sleep'; kind: 'for' | 'until'; time: Template }
   | {
       type: 'listen'
@@ -167,7 +168,7 @@ export const holdsNodes = (body: Body): boolean => ['map', 'parallel', 'subgraph
 export type Recovery = { path: Path; codes?: string[] } & (
   | { type: 'retry'; times: number; delayMs: number; factor: number; maxDelayMs: number }
   | { type: 'fallback'; step: Step }
-  | { type: 'escalate'; prompt?: Template; timeout?: Template }
+  | { type: 'escalate'; prompt?: Template; timeout?: Template; by?: Addressee }
   | { type: 'use'; value: Template }
   | { type: 'goto'; node: string }
 )

@@ -29,6 +29,8 @@ export interface Settings {
   allowedHosts: string[]
   secrets: Record<string, Record<string, string>>
   retentionMs?: number
+  /** With no slash at its end. */
+  publicUrl?: string
   orchestrator: string
   orchestratorTimeoutMs: number
   /** Failover lists of `provider:model`; empty if not set. */
@@ -122,6 +124,7 @@ const variables = z.object({
     z.record(tenantName, z.object({ CALLBACK_SECRET: callbackSecret.optional() }).catchall(z.string())),
   ).optional(),
   RETENTION: duration.optional(),
+  PUBLIC_URL: baseUrl.refine((url) => !/[?#]/.test(url), 'expected a URL with no query or fragment').optional(),
   ORCHESTRATOR_TYPE: z.string().optional(),
   ORCHESTRATOR_TIMEOUT: z
     .string()
@@ -159,6 +162,7 @@ function parse(env: Env): Settings {
     allowedHosts: [...(data.ALLOWED_HOSTS ?? []), ...(dev ? LOOPBACK : [])],
     secrets: data.SECRETS ?? {},
     retentionMs: parseDurationMs(data.RETENTION),
+    publicUrl: data.PUBLIC_URL?.replace(/\/+$/, ''),
     orchestrator: data.ORCHESTRATOR_TYPE ?? 'graph',
     orchestratorTimeoutMs: data.ORCHESTRATOR_TIMEOUT,
     models: parseModels(data.MODEL) ?? [],

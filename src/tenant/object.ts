@@ -5,9 +5,12 @@ import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { type Permission, type Permissions, triggerOf } from '../platform/principal.ts'
 import { serveGuarded } from '../platform/rpc.ts'
+import { settingsOf } from '../platform/settings.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
 import { Keyring } from './keyring.ts'
 import { Registry } from './registry.ts'
+import { RequestBackfill } from './request-backfill.ts'
+import { RequestList } from './request-list.ts'
 import { RunList } from './run-list.ts'
 import { Scheduler } from './scheduler.ts'
 import type { TenancyOf } from './tenancy.ts'
@@ -28,18 +31,25 @@ const PERMISSIONS: Record<string, Record<string, Permission>> = {
     forget: 'internal',
     forgetConversation: 'internal',
   } satisfies Permissions<RunList>,
+  requests: {
+    list: 'operate',
+    keepOnly: 'internal',
+    add: 'internal',
+    forgetConversation: 'internal',
+  } satisfies Permissions<RequestList>,
   keyring: { callbackSecret: 'administer' } satisfies Permissions<Keyring>,
 }
 
 type Meta = { format: number; tenant: string }
 
 /**
- * One object for each tenant: the names of its definitions, its list of runs and its schedules. No run waits for it.
+ * One object for each tenant: the names of its definitions, its lists of runs and requests, and its schedules. No run waits for it.
  */
 export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
   return class Tenant extends DurableObject<Env> implements Host {
     readonly #scheduler = new Scheduler(this.ctx.storage)
     #parts: Record<string, object> | undefined
+    #backfill: RequestBackfill | undefined
 
     invoke(address: Address, method: string, args: unknown[]) {
       const [part = '', name = ''] = method.split('.')
@@ -53,6 +63,7 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
         if (!meta) return
         this.#open(meta.tenant)
         await this.#scheduler.onAlarm(tenancyOf(this.env, triggerOf(meta.tenant)))
+        await this.#backfill?.onAlarm(this.env, meta.tenant)
       })
     }
 
@@ -65,7 +76,10 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
         storage,
         (kind) => kind === 'triggers' && this.#scheduler.follow(registry.names().triggers),
       )
-      this.#parts = { registry, runs: new RunList(storage), keyring: new Keyring(storage) }
+      const runs = new RunList(storage)
+      this.#backfill = new RequestBackfill(storage, runs)
+      const requests = new RequestList(storage, settingsOf(this.env).publicUrl, () => this.#backfill?.wake())
+      this.#parts = { registry, runs, requests, keyring: new Keyring(storage) }
       return this.#parts
     }
   }

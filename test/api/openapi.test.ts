@@ -72,7 +72,8 @@ it('describes a real request and answer of every operation', async () => {
   const settle = { query: '?wait=30' }
   const { id, conversation_id } = await call('startRun', [], { workflow: 'x' })
   const { waiting } = await call('getRun', [id], undefined, settle)
-  await call('answerRequest', [id], { request_id: waiting[0].id, value: true }, settle)
+  await rondo.until(async () => (await call('listRequests')).total > 0)
+  await call('answerRequest', [id], { request_id: waiting[0].id, value: true, answered_by: 'sam' }, settle)
   await call('sendSignal', [id], { name: 'go' }, settle)
   await call('retryRun', [id], undefined, settle)
   await call('cancelRun', [(await call('forkRun', [id], { at: 1 }, settle)).id])

@@ -123,6 +123,15 @@ describe('reads what the release stored', () => {
     for (const [path, body] of recorded(pattern)) expect(await read(path), path).toMatchObject(body)
   })
 
+  it('every open request, in the list that the release did not keep', async () => {
+    const open = recorded(/^\/v1\/runs\/[^/]+$/).flatMap(([, { id, waiting }]) =>
+      waiting.filter(({ kind }) => kind === 'human').map((request) => `${id} ${request.id}`),
+    )
+    const { items } = await eventually(() => read('/v1/requests').then((page) => page.total >= open.length && page))
+    expect(items.map(({ run_id, id }) => `${run_id} ${id}`).sort()).toEqual(open.sort())
+    expect(open.length).toBeGreaterThan(5)
+  })
+
   it("none of the models' health, which held every tenant's together", async () => {
     expect(answers['/v1/models'].items).toMatchObject([{ model: 'openai:scripted' }, { model: 'openai:broken' }])
     expect((await read('/v1/models')).items).toMatchObject([{ model: 'openai:scripted', failures: 0 }])

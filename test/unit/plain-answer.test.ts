@@ -3,10 +3,19 @@ import { answerIn } from '../../src/agent/plain-answer.ts'
 
 const boolean = { type: 'boolean' }
 
-it.each(['yes', 'Yes, please!', 'OK', 'go ahead', 'I approve', 'LGTM', 'Looks good.', 'do it', 'true'])(
-  '"%s" is a yes',
-  (text) => expect(answerIn(text, boolean)).toEqual({ value: true }),
-)
+it.each([
+  'yes',
+  'Yes, please!',
+  'OK',
+  'go ahead',
+  'I approve',
+  'LGTM',
+  'Looks good.',
+  'do it',
+  'true',
+  'yes thanks',
+  'ok, do it, thanks',
+])('"%s" is a yes', (text) => expect(answerIn(text, boolean)).toEqual({ value: true }))
 
 it.each(['no', 'No, thank you.', 'reject it', 'do not approve', 'No, don’t do it', 'dont', 'false'])(
   '"%s" is a no',
@@ -24,6 +33,9 @@ it.each([
   'not ok',
   'no problem',
   'thanks',
+  'ok thanks',
+  'Okay, thank you!',
+  'thanks, ok',
   'yesterday',
   '1',
 ])('"%s" is neither', (text) => expect(answerIn(text, boolean)).toBeUndefined())

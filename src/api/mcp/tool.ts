@@ -22,7 +22,9 @@ export type ServedTool = { listing: Tool; call(input: Json, call: ToolCall): Pro
 
 export function runOf(delivered: Delivered) {
   if ('stream' in delivered) throw new Error('a run was asked for, and a stream came')
-  return delivered.run
+  // A tool's result goes into a model's prompt, where a link that answers a request must not be.
+  const { run } = delivered
+  return { ...run, waiting: run.waiting?.map(({ answer_url: _, ...request }) => request) }
 }
 
 /** Waits until the run ends, needs a person or a signal, or `waitS` is up, and returns it. */

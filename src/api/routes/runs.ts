@@ -10,6 +10,7 @@ import { asRun, asStarted, deliveryOf, lastEventId, runQuery, waitOf, wantsStrea
 import { event } from '../event-shapes.ts'
 import { type Call, type Route, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
+import { requestRoutes } from './requests.ts'
 
 const seq = shapes.numeric(z.int().min(0))
 
@@ -41,6 +42,7 @@ function action<Body>(
 }
 
 export const runRoutes = [
+  ...requestRoutes,
   route({
     method: 'POST',
     path: '/v1/runs',
@@ -62,10 +64,7 @@ export const runRoutes = [
       status: z.enum(STATUSES).optional(),
       workflow: z.string().optional(),
       conversation_id: z.string().optional(),
-      cursor: z
-        .string()
-        .regex(/^[0-9a-z]{31}$/, 'is not a `next_cursor` of this list')
-        .optional(),
+      cursor: shapes.listCursor,
       limit: shapes.pageSize(1000, 50),
     }),
     responses: { 200: shapes.page(shapes.runListing) },
@@ -114,11 +113,12 @@ export const runRoutes = [
     'answers',
     'answerRequest',
     'Answer an open request',
-    z.strictObject({ request_id: z.string(), value: json }),
+    z.strictObject({ request_id: z.string(), value: json, answered_by: callerId.optional() }),
     (body) => ({
       type: 'answer',
       request: body.request_id,
       value: body.value,
+      answeredBy: body.answered_by,
     }),
   ),
   action(

@@ -43,6 +43,7 @@ type TextPart = { type: 'text'; text: string; metadata?: JsonObject }
 type ReasoningPart = { type: 'reasoning'; text: string; metadata?: JsonObject }
 type FilePart = { type: 'file'; media_type: string; data: string }
 type ToolCall = { type: 'tool_call'; id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
+type Review = { reason?: string; input?: Json }
 type ToolResult = {
   type: 'tool_result'
   tool_call_id: string
@@ -50,6 +51,7 @@ type ToolResult = {
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
+  review?: Review
 }
 type Reply = { role: 'assistant'; parts: (TextPart | ReasoningPart | ToolCall)[]; model?: string; incomplete?: boolean }
 type Message =
@@ -184,6 +186,9 @@ export type Records = {
     prompt: string
     schema?: Schema
     tool?: { id: string; name: string; input: Json }
+    inputSchema?: Schema
+    by?: 'user' | string[]
+    openedAt?: number
   }
   sleep: Task & { request?: number; until: number }
   listen: Task & { request?: number; until?: number }
@@ -226,6 +231,7 @@ export type Records = {
     input: Json
     ran: 'read' | 'write'
     needsApproval?: boolean
+    review?: Review
     timeoutMs?: number
     failure?: ToolResult
   }
@@ -253,7 +259,7 @@ export type Stimulus = { at: number } & (
   | { type: 'wake' }
   | { type: 'recover' }
   | { type: 'result'; call: number; result: CallResult }
-  | { type: 'answer'; request: string; value: Json }
+  | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; intent?: Intent }
   | { type: 'cancel'; error: Fault }
   | { type: 'retry'; resendUnknown?: boolean }
@@ -328,6 +334,7 @@ export type Summary = {
   working?: boolean
   dueAt?: number
   questions?: { id: string; prompt: string }[]
+  waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string
   transaction?: { id: string; domain: string }

@@ -54,8 +54,10 @@ export type Summary = {
   working?: boolean
   /** While it is not working: its earliest timer. */
   dueAt?: number
-  /** Its open requests to people, with the start of each prompt. At most two, which is enough to tell one from many. */
+  /** Its requests that a chat message can answer, with the start of each prompt. Two are enough to tell one from many. */
   questions?: { id: string; prompt: string }[]
+  /** The first few other things that it waits for, in words for a chat's model. */
+  waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string
   transaction?: { id: string; domain: string }

@@ -70,7 +70,7 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
     case 'human': {
       const prompt = toText(m.evaluate(body.prompt, scope))
       checkSize(prompt, 'the prompt')
-      m.spawn({ kind: 'question', parent, prompt, schema: body.schema?.source })
+      m.spawn({ kind: 'question', parent, prompt, schema: body.schema?.source, by: body.by })
       break
     }
     case 'sleep': {

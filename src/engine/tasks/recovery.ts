@@ -100,7 +100,7 @@ export function applyOnFailure(m: Machine, visit: Visit, error: RunError, retryA
       const timeoutMs = recovery.timeout && durationOf(m, recovery.timeout, scope, step)
       m.update(visit, { phase: 'escalated', timeoutMs, dueAt: timeoutMs === undefined ? undefined : m.now + timeoutMs })
       const schema = decisionSchema(mayStartOver(m, visit) ? ['retry', 'use', 'fail'] : ['use', 'fail'])
-      m.spawn({ kind: 'question', parent: visit.id, prompt, schema })
+      m.spawn({ kind: 'question', parent: visit.id, prompt, schema, by: recovery.by })
       return
     }
     default:

@@ -39,6 +39,8 @@ export function describe(m: Machine, wait: Wait): OpenRequest {
     prompt: wait.prompt,
     ...(wait.schema !== undefined && { schema: wait.schema }),
     ...(wait.tool && { tool: wait.tool }),
+    ...(wait.by && { by: wait.by }),
+    ...(wait.inputSchema !== undefined && { editable: true }),
   }
 }
 
@@ -50,18 +52,33 @@ function open(m: Machine, wait: Wait) {
   if (wait.request !== undefined) return
   m.update(wait, { request: ++m.header.requests, dueAt: wait.kind === 'question' ? undefined : wait.until })
   if (wait.kind === 'listen') SignalIndex.of(m).add(wait)
+  if (wait.kind === 'question') {
+    m.update(wait, { openedAt: m.now })
+    m.command({ type: 'list_questions' })
+  }
   m.emit('request.opened', describe(m, wait), sourceAt(m, wait))
 }
 
-function close(m: Machine, wait: Wait, reason: EventData['request.closed']['reason']) {
+function close(m: Machine, wait: Wait, reason: EventData['request.closed']['reason'], answered_by?: string) {
   if (wait.request === undefined) return
-  m.emit('request.closed', { id: requestId(wait.request), reason }, sourceAt(m, wait))
+  m.emit(
+    'request.closed',
+    { id: requestId(wait.request), reason, ...(answered_by && { answered_by }) },
+    sourceAt(m, wait),
+  )
   if (wait.kind === 'listen') SignalIndex.of(m).delete(wait)
+  if (wait.kind === 'question') m.command({ type: 'list_questions' })
   m.update(wait, { request: undefined })
 }
 
-export function answer(m: Machine, question: Question, value: Json): void {
-  close(m, question, 'answered')
+export function answer(m: Machine, question: Question, value: Json, answeredBy?: string): void {
+  close(m, question, 'answered', answeredBy)
+  m.finish(question, { output: value })
+}
+
+/** Ends a question whose time is up, with a value in place of an answer. */
+export function lapse(m: Machine, question: Question, value: Json): void {
+  close(m, question, 'elapsed')
   m.finish(question, { output: value })
 }
 

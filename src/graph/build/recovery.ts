@@ -1,6 +1,5 @@
 import { parseDurationMs } from '../../base/duration.ts'
 import { quote } from '../../base/issue.ts'
-import { isObject } from '../../base/json.ts'
 import type { NodeDefinition, RecoveryDefinition } from '../definition.ts'
 import type { Recovery, Step } from '../plan.ts'
 import type { Place } from './place.ts'
@@ -74,7 +73,7 @@ function buildLink(link: RecoveryDefinition, place: Place, position: number, con
   }
   if (link.use !== undefined) return [{ ...common, type: 'use', value: place.at('use').template(link.use) }]
   if (link.goto === undefined) {
-    const { prompt, timeout } = isObject(link.escalate) ? link.escalate : { prompt: undefined, timeout: undefined }
+    const { prompt, timeout, by } = (link.escalate !== true && link.escalate) || {}
     const at = place.at('escalate')
     return [
       {
@@ -82,6 +81,7 @@ function buildLink(link: RecoveryDefinition, place: Place, position: number, con
         type: 'escalate',
         prompt: at.at('prompt').optional(prompt),
         timeout: at.at('timeout').optional(timeout),
+        by,
       },
     ]
   }

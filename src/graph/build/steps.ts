@@ -217,6 +217,7 @@ function buildBody(node: NodeDefinition, place: Place, role: Role): Body {
         type: 'human',
         prompt: place.at('prompt').template(node.prompt),
         schema: place.at('schema').schema(node.schema),
+        by: node.by,
       }
     case 'wait':
       return buildWait(node, place)

@@ -1,0 +1,24 @@
+import * as z from 'zod'
+import { tenantPart } from '../../platform/rpc.ts'
+import type { RequestList } from '../../tenant/request-list.ts'
+import { route } from '../route.ts'
+import * as shapes from '../shapes.ts'
+
+export const requestRoutes = [
+  route({
+    method: 'GET',
+    path: '/v1/requests',
+    id: 'listRequests',
+    summary: 'List the open requests to people, oldest first. The list may lag by a moment',
+    query: z.strictObject({
+      group: z.string().optional(),
+      workflow: z.string().optional(),
+      user_id: z.string().optional(),
+      cursor: shapes.listCursor,
+      limit: shapes.pageSize(200, 50),
+    }),
+    responses: { 200: shapes.page(shapes.requestListing).extend({ total: z.int() }) },
+    handle: ({ env, principal, query }) =>
+      tenantPart<RequestList>(env, principal, 'requests', { list: true }).list(query),
+  }),
+]

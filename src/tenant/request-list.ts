@@ -1,0 +1,92 @@
+import { parseJson, stringifyJson } from '../base/json-text.ts'
+import { parseRunId } from '../conversation/ids.ts'
+import type { Page } from '../conversation/listing.ts'
+import type { RequestListing, RequestListWriter, RequestUpdate } from '../conversation/request-updates.ts'
+
+export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit: number }
+export type RequestPage = Page<RequestListing> & { total: number }
+
+type Row = { position: string; listing: string; path: string }
+
+const CONDITIONS = {
+  group: 'EXISTS (SELECT 1 FROM json_each(groups) WHERE value = ?)',
+  workflow: 'workflow = ?',
+  user_id: 'user_id = ?',
+}
+
+/**
+ * A tenant's open requests to people, oldest first. Lives in the tenant's object; conversations keep it up to date. A
+ * filter reads all of them, as its `total` must.
+ */
+export class RequestList implements RequestListWriter {
+  readonly #sql: SqlStorage
+  readonly #publicUrl: string | undefined
+  readonly #onList: () => void
+
+  constructor({ sql }: DurableObjectStorage, publicUrl: string | undefined, onList: () => void) {
+    this.#sql = sql
+    this.#publicUrl = publicUrl
+    this.#onList = onList
+    sql.exec(`
+      CREATE TABLE IF NOT EXISTS requests (
+        position TEXT PRIMARY KEY, conversation_id TEXT, run_id TEXT, number INTEGER,
+        workflow TEXT, user_id TEXT, groups TEXT, path TEXT, listing TEXT
+      ) WITHOUT ROWID;
+      CREATE INDEX IF NOT EXISTS requests_by_run ON requests (conversation_id, run_id, number)`)
+  }
+
+  keepOnly(run: string, numbers: number[]): number[] {
+    const ofRun = 'FROM requests WHERE conversation_id = ? AND run_id = ?'
+    const key = [parseRunId(run).conversation, run]
+    this.#sql.exec(`DELETE ${ofRun} AND number NOT IN (SELECT value FROM json_each(?))`, ...key, stringifyJson(numbers))
+    const listed = new Set(
+      this.#sql
+        .exec<{ number: number }>(`SELECT number ${ofRun}`, ...key)
+        .toArray()
+        .map(({ number }) => number),
+    )
+    return numbers.filter((number) => !listed.has(number))
+  }
+
+  add(updates: RequestUpdate[]): void {
+    for (const { listing, number, answerPath } of updates) {
+      const { conversation_id, run_id, workflow, user_id, by, opened_at } = listing
+      const position = `${Date.parse(opened_at).toString(36).padStart(9, '0')}${run_id.slice(4, 20)}${number.toString(36).padStart(6, '0')}`
+      const groups = stringifyJson(Array.isArray(by) ? by : [])
+      const row = [
+        position,
+        conversation_id,
+        run_id,
+        number,
+        workflow,
+        user_id,
+        groups,
+        answerPath,
+        stringifyJson(listing),
+      ]
+      this.#sql.exec('INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
+    }
+  }
+
+  forgetConversation(id: string): void {
+    this.#sql.exec('DELETE FROM requests WHERE conversation_id = ?', id)
+  }
+
+  list(filter: RequestFilter): RequestPage {
+    this.#onList()
+    const { cursor = '', limit } = filter
+    const used = (['group', 'workflow', 'user_id'] as const).filter((name) => filter[name] !== undefined)
+    const matching = `FROM requests WHERE ${['TRUE', ...used.map((name) => CONDITIONS[name])].join(' AND ')}`
+    const values = used.map((name) => filter[name])
+    const page = `SELECT position, listing, path ${matching} AND position > ? ORDER BY position LIMIT ?`
+    const rows = this.#sql.exec<Row>(page, ...values, cursor, limit + 1).toArray()
+    return {
+      items: rows.slice(0, limit).map(({ listing, path }) => ({
+        ...parseJson<RequestListing>(listing),
+        ...(this.#publicUrl && { answer_url: this.#publicUrl + path }),
+      })),
+      total: this.#sql.exec<{ total: number }>(`SELECT count(*) AS total ${matching}`, ...values).one().total,
+      next_cursor: rows.length > limit ? (rows[limit - 1]?.position ?? null) : null,
+    }
+  }
+}
