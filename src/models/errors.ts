@@ -98,6 +98,10 @@ export function modelFailure(env: Env, model: string, thrown: unknown): Failure 
   const text = redactKeys(env, said).slice(0, 500)
   if (name === 'AI_LoadAPIKeyError') return new Failure('model_not_configured', `${model}: ${text}`)
 
+  if (name === 'AI_TypeValidationError') {
+    const problem = `${model} sent what its API does not allow: ${text.slice(0, 200)}. If its server is in PROVIDERS, try another \`api\``
+    return new ModelFailure(problem, model, {})
+  }
   const isAboutAccount = [401, 402, 403, 429].includes(status ?? 0)
   const isOverflow = status === 413 || (!isAboutAccount && OVERFLOW.test(`${text} ${responseBody.slice(0, 2_000)}`))
   // Gemini says how long to wait in its body.

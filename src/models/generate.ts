@@ -51,20 +51,25 @@ function spendOf(
   }
 }
 
-// No server has a smaller window, and no tokenizer needs so many characters for each token.
-const [MIN_WINDOW_TOKENS, MAX_CHARACTERS_PER_TOKEN] = [1_000, 8]
+// No server cuts a shorter prompt, and no tokenizer needs so many characters for each token.
+const [MIN_CUT_CHARACTERS, MAX_CHARACTERS_PER_TOKEN] = [3_000, 8]
+// An answer that is really empty takes no more than this.
+const BLANK_TOKENS = 8
 
 /** What the operator should know of an answer that is otherwise good. */
 function warningOf(
   { ignored, usage }: ReplyReader,
   { system = '', messages }: ModelRequest,
-  model: string,
+  { model, parts }: ModelReply,
 ): string | undefined {
   const read = usage?.inputTokens.total ?? 0
   const sent = messages.reduce((sum, message) => sum + textOf(message).length, system.length)
   // Ollama drops the start of a prompt that is longer than its window, and says nothing.
-  if (read >= MIN_WINDOW_TOKENS && sent > read * MAX_CHARACTERS_PER_TOKEN)
+  if (read > 0 && sent >= MIN_CUT_CHARACTERS && sent > read * MAX_CHARACTERS_PER_TOKEN)
     return `${model} counted only ${formatCount(read)} tokens in ${formatCount(sent)} characters, so its server may have cut the prompt. Give its real window as context_tokens in MODELS`
+  const unseen = (usage?.outputTokens.total ?? 0) - (usage?.outputTokens.reasoning ?? 0)
+  if (parts.length === 0 && unseen > BLANK_TOKENS)
+    return `${model} wrote ${unseen} tokens, and its server passed none on. It may have dropped a malformed tool call`
   return ignored.length > 0 ? `${model} does not take ${ignored.join(', ')}, which was left out` : undefined
 }
 
@@ -94,7 +99,7 @@ export async function generate(request: ModelRequest, generation: Generation): P
     if (['', 'error', 'interrupted'].includes(reader.finish)) throw new Error('its stream ended before the answer did')
     waitUntil(reportHealth(env, tenant, model, null))
     const reply = { parts: reader.end(), finish: reader.finish, model }
-    const warning = warningOf(reader, request, model)
+    const warning = warningOf(reader, request, reply)
     if (warning) generation.onWarning(warning)
     checkNotBlank(reply)
     return reply

@@ -178,7 +178,7 @@ describe('a context window', () => {
   it('is suspected when a server counts far fewer tokens than it was sent', async () => {
     const chunk = {
       choices: [{ delta: { content: 'Hi' }, finish_reason: 'stop' }],
-      usage: { prompt_tokens: 2_048, completion_tokens: 1 },
+      usage: { prompt_tokens: 236, completion_tokens: 1 },
     }
     service.on('/picky/chat/completions', () =>
       reply(200, `data: ${JSON.stringify(chunk)}\n\n`, { 'content-type': 'text/event-stream' }),
@@ -190,6 +190,25 @@ describe('a context window', () => {
 })
 
 describe('a provider', () => {
+  const stream = (chunk) =>
+    service.on('/picky/chat/completions', () =>
+      reply(200, `data: ${JSON.stringify(chunk)}\n\n`, { 'content-type': 'text/event-stream' }),
+    )
+
+  it('that swallows what its model wrote gets a warning', async () => {
+    stream({
+      choices: [{ delta: { content: '' }, finish_reason: 'stop' }],
+      usage: { prompt_tokens: 9, completion_tokens: 23 },
+    })
+    const events = await rondo.events((await run({ work: agent({ model: 'picky:x' }) })).id)
+    expect(events.find(({ type }) => type === 'model.returned').data.warning).toContain('malformed tool call')
+  })
+
+  it('that speaks another API is told to change `api`', async () => {
+    stream({ type: 'response.created' })
+    expect((await run({ work: agent({ model: 'picky:x' }) })).error.message).toContain('PROVIDERS, try another `api`')
+  })
+
   it('that is given to createRondo answers, and its key stays out of errors', async () => {
     model.next([{ error: `bad key ${ACME_API_KEY}` }], ['Hello'])
     const done = await run({ work: agent({ model: 'broken:x, acme:one, acme:two' }) })

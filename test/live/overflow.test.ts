@@ -54,10 +54,11 @@ describe('ollama, with a smaller window than Rondo was told', () => {
     expect((await rig.eventsOf(run.id, 'model.returned'))[0].warning).toMatch(/context_tokens/)
   })
 
-  it('answers when the server silently drops the older messages', async () => {
+  it('warns when the server silently drops the older messages', async () => {
     const first = await rig.say(notes(SMALL_WINDOW * 0.8))
     const run = await rig.say(notes(SMALL_WINDOW * 0.2))
     expect(run.status).toBe('completed')
     expect(run.usage.input_tokens).toBeLessThan(first.usage.input_tokens)
+    expect((await rig.eventsOf(run.id, 'model.returned'))[0].warning).toMatch(/context_tokens/)
   })
 })
