@@ -3,7 +3,7 @@ import type { ModelRequest } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import { userMessage } from '../engine/parts.ts'
 import type { Agent } from '../engine/records.ts'
-import { type AgentConfig, configOf, priorMessagesOf } from './config.ts'
+import { type AgentConfig, configOf, priorMessagesOf, taskIndexOf } from './config.ts'
 import {
   bytesFor,
   bytesOf,
@@ -27,7 +27,7 @@ export function overflowOf(m: Machine, agent: Agent, config: AgentConfig): numbe
   const { request, pinned, shown } = draftRequest(m, agent, config)
   const cut = chooseCut(shown, fixedBytesOf(request) + bytesOf(pinned), config.contextTokens)
   // Summarising only the task message frees no room, because `draftRequest` always includes the task.
-  const isTaskAlone = cut === 1 && agent.compaction.cut === (agent.chat ? agent.chat.to - agent.chat.from : 0)
+  const isTaskAlone = cut === 1 && agent.compaction.cut === taskIndexOf(m, agent)
   return isTaskAlone ? 0 : cut
 }
 

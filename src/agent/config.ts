@@ -3,6 +3,7 @@ import type { Message, Stage } from '../engine/dialogue.ts'
 import type { Machine } from '../engine/machine.ts'
 import { textOf } from '../engine/parts.ts'
 import type { Agent } from '../engine/records.ts'
+import { suppliedChatOf } from '../engine/supplied-chat.ts'
 import { type ModelOptions, mergeOptions } from '../graph/model-options.ts'
 import type { RoleAssignment } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
@@ -39,14 +40,15 @@ export function configOf(m: Machine, agent: Agent): AgentConfig {
   // Providers refuse two tools of one name.
   if (usesHandoff) tools.delete(HANDOFF)
   const model = assignment.model ?? agent.model ?? role.model
+  const supplied = suppliedChatOf(m, agent)
   return {
     model,
-    modelOptions: mergeOptions(role.modelOptions, assignment.modelOptions),
+    modelOptions: mergeOptions(role.modelOptions, assignment.modelOptions, supplied?.model_options),
     contextTokens: Math.min(windowOf(m, model), agent.contextTokens ?? Number.POSITIVE_INFINITY),
     role,
     assignment,
     schema: body.type === 'agent' ? body.schema : undefined,
-    budget: assignment.toolBudget ?? role.toolBudget,
+    budget: supplied?.may_call_tools === false ? 0 : (assignment.toolBudget ?? role.toolBudget),
     tools,
     others: usesHandoff ? [...body.members.keys()].filter((name) => name !== agent.member) : [],
   }
@@ -54,11 +56,16 @@ export function configOf(m: Machine, agent: Agent): AgentConfig {
 
 export const isOutOfBudget = (agent: Agent, { budget }: AgentConfig): boolean => budget > 0 && agent.spent >= budget
 
-/** What came before the agent's own messages: the conversation's chat, or the team's turns. */
+/** What came before the agent's own messages: the conversation's chat, its caller's, or the team's turns. */
 export function priorMessagesOf(m: Machine, agent: Agent): Message[] {
   if (agent.chat) return m.environment.chatMessages(agent.chat.from, agent.chat.to)
-  return agent.member === undefined ? [] : historyOf(m.get(agent.parent, 'team'), agent.member)
+  if (agent.member !== undefined) return historyOf(m.get(agent.parent, 'team'), agent.member)
+  return suppliedChatOf(m, agent)?.history ?? []
 }
+
+/** Where the message with the agent's task stands among the prior messages and its own. */
+export const taskIndexOf = (m: Machine, agent: Agent): number =>
+  agent.chat ? agent.chat.to - agent.chat.from : (suppliedChatOf(m, agent)?.history.length ?? 0)
 
 /** The text of the agent's task, which stays in every request even after compaction. */
 export function taskOf(m: Machine, agent: Agent): string {

@@ -16,6 +16,7 @@ import { authenticate } from './auth.ts'
 import { drain } from './drain.ts'
 import type { ExtensionRoute } from './extension-route.ts'
 import { decodeText, parseBody } from './input.ts'
+import { OPENAI_PREFIX, openAiRoutes } from './openai/routes.ts'
 import { errorOf, problem } from './problem.ts'
 import type { McpServerLoader, Route, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
@@ -25,7 +26,7 @@ import { intentRoutes } from './routes/intents.ts'
 import { runRoutes } from './routes/runs.ts'
 import { receiveWebhook } from './webhooks.ts'
 
-const routes = [...runRoutes, ...intentRoutes, ...conversationRoutes, ...chatRoutes, ...catalogRoutes]
+const routes = [...runRoutes, ...intentRoutes, ...conversationRoutes, ...chatRoutes, ...catalogRoutes, ...openAiRoutes]
 
 const MAX_KEY_LENGTH = 256
 
@@ -91,6 +92,11 @@ export function createApp(
   app.use(async (c, next) => {
     await next()
     await drain(c.req.raw)
+  })
+  app.use(`${OPENAI_PREFIX}/*`, async (c, next) => {
+    await next()
+    if (c.res.headers.get('content-type') === 'application/problem+json')
+      c.res = await (await import('./openai/errors.ts')).fromProblem(c.res, c.req.raw)
   })
   app.get('/health', (c) => {
     orchestratorNamed(settingsOf(c.env).orchestrator)

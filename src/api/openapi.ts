@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http'
 import * as z from 'zod'
+import { OPENAI_PREFIX } from './openai/routes.ts'
 import type { Route } from './route.ts'
 import * as shapes from './shapes.ts'
 
@@ -19,6 +20,18 @@ const PROBLEM = {
   content: { 'application/problem+json': { schema: schemaOf(shapes.problemShape) } },
 }
 const asJson = (schema: z.ZodType) => ({ 'application/json': { schema: schemaOf(schema) } })
+const OPENAI_ERROR = {
+  description: "An error in OpenAI's format",
+  content: asJson(
+    z.object({
+      error: z.object({ message: z.string(), type: z.string(), param: z.string().nullable(), code: z.string() }),
+    }),
+  ),
+}
+
+const isOpenAi = (path: string) => path.startsWith(OPENAI_PREFIX)
+const needsKey = (path: string) => path.startsWith('/v1') || isOpenAi(path)
+const tagOf = (path: string) => (needsKey(path) ? path.split('/')[isOpenAi(path) ? 1 : 2] : 'without a key')
 
 function parametersOf({ path, method, query, streams }: Pick<Route, 'path' | 'method' | 'query' | 'streams'>) {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: 'path', required: true, ...TEXT }))
@@ -28,7 +41,7 @@ function parametersOf({ path, method, query, streams }: Pick<Route, 'path' | 'me
     schema,
   }))
   const headers = [
-    ...(method === 'POST' && path.startsWith('/v1') ? ['Idempotency-Key'] : []),
+    ...(method === 'POST' && needsKey(path) ? ['Idempotency-Key'] : []),
     ...(streams ? ['Last-Event-ID'] : []),
   ]
   return [...inPath, ...inQuery, ...headers.map((name) => ({ name, in: 'header', ...TEXT }))]
@@ -50,11 +63,11 @@ function operationOf(route: Omit<Route, 'handle'>) {
     operationId: route.id,
     summary: route.summary,
     description: route.permission === 'administer' ? 'Needs a key with `admin` access.' : undefined,
-    tags: [route.path.startsWith('/v1') ? route.path.split('/')[2] : 'without a key'],
-    security: route.path.startsWith('/v1') ? undefined : [],
+    tags: [tagOf(route.path)],
+    security: needsKey(route.path) ? undefined : [],
     parameters: parametersOf(route),
     requestBody: bodyOf(route),
-    responses: { ...Object.fromEntries(responses), default: PROBLEM },
+    responses: { ...Object.fromEntries(responses), default: isOpenAi(route.path) ? OPENAI_ERROR : PROBLEM },
   }
 }
 

@@ -2,6 +2,7 @@ import { Failure } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { sizeOf, tooLarge } from '../base/size.ts'
+import { COMPLETION_WORKFLOW } from '../engine/supplied-chat.ts'
 import { type Bundle, CHAT_WORKFLOW, loadRole, loadWorkflow } from '../graph/compile.ts'
 import type { Reference, Workflow } from '../graph/plan.ts'
 import type { Role } from '../graph/role.ts'
@@ -57,17 +58,27 @@ export async function pin(
   return { pinned: await gather(catalog, name, name, version ?? latest.version, main, workflow.references), workflow }
 }
 
-/** Pins the definitions for a chat turn, which runs as a generated workflow with one agent node. */
-export async function pinChat(catalog: Catalog, name: string): Promise<{ pinned: Pinned; role: Role }> {
+/** The name of the one node of a turn's workflow. */
+export const TURN_NODE = 'turn'
+
+const TURN_WORKFLOWS = { chat: CHAT_WORKFLOW, completion: COMPLETION_WORKFLOW }
+export type TurnKind = keyof typeof TURN_WORKFLOWS
+
+/** Pins the definitions for a turn, which runs as a generated workflow with one agent node. */
+export async function pinTurn(catalog: Catalog, kind: TurnKind, name: string): Promise<{ pinned: Pinned; role: Role }> {
   const role = roleOf(await catalog.definition('roles', name, (await catalog.listing('roles', name)).version))
   const main = {
-    name: 'chat',
-    nodes: { turn: { type: 'agent', role: name, goal: '${ input.text }', model: '${ input.?model }', timeout: '5m' } },
-    edges: [{ from: 'start', to: 'turn' }],
+    name: kind,
+    nodes: {
+      [TURN_NODE]: { type: 'agent', role: name, goal: '${ input.text }', model: '${ input.?model }', timeout: '5m' },
+    },
+    edges: [{ from: 'start', to: TURN_NODE }],
     output: { text: '${ outputs.turn.text }', stop_reason: '${ outputs.turn.stop_reason }' },
   }
   return {
-    pinned: await gather(catalog, CHAT_WORKFLOW, main.name, versionOf(main), main, [{ kind: 'roles', name, path: [] }]),
+    pinned: await gather(catalog, TURN_WORKFLOWS[kind], main.name, versionOf(main), main, [
+      { kind: 'roles', name, path: [] },
+    ]),
     role,
   }
 }

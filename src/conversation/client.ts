@@ -4,7 +4,8 @@ import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
-import { pin, pinChat } from '../catalog/resolve.ts'
+import { pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
+import type { SuppliedChat } from '../engine/supplied-chat.ts'
 import { duration, json, modelChoice, parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
@@ -129,31 +130,64 @@ export class Conversations {
     return this.at(conversation).say({ text: message.text, user: message.user_id }, turn, idempotencyKey, delivery)
   }
 
-  async #prepareTurn({
-    text,
-    role: name = 'assistant',
-    model,
-    user_id,
-    on_busy,
-  }: MessageRequest): Promise<StartRequest> {
-    const settings = settingsOf(this.#env)
+  async #prepareTurn({ text, role = 'assistant', model, user_id, on_busy }: MessageRequest): Promise<StartRequest> {
     const fault = faultOfModels(this.#env, parseModels(model) ?? [])
     if (fault)
       throw new Failure('invalid_request', `model: ${fault}`, {
         details: { errors: [{ path: 'model', message: fault }] },
       })
-    const { pinned, role } = await pinChat(this.#catalog, name)
-    const [first] = parseModels(model ?? role.model) ?? settings.models
-    if (!first) throw new Failure('model_not_configured', NO_MODEL)
-    checkTask(text, modelSettingsOf(settings, first).context_tokens)
-    return { pinned, input: { text, role: name, ...(model && { model }) }, userId: user_id, onBusy: on_busy }
+    const input = { text, role, ...(model && { model }) }
+    const { pinned } = await this.#pinTurn('chat', input)
+    return { pinned, input, userId: user_id, onBusy: on_busy }
   }
 
-  async start(request: RunRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
-    const conversation = this.at(
-      request.conversation_id ?? (idempotencyKey ? derivedUuid(idempotencyKey.key) : crypto.randomUUID()),
-    )
-    const prepared = await this.prepare(request).catch(async (thrown) => {
+  /** Also checks that the turn has a model, and that its text fits that model's window. */
+  async #pinTurn(kind: TurnKind, { text, role, model }: { text: string; role: string; model?: string }) {
+    const settings = settingsOf(this.#env)
+    const turn = await pinTurn(this.#catalog, kind, role)
+    const [first] = parseModels(model ?? turn.role.model) ?? settings.models
+    if (!first) throw new Failure('model_not_configured', NO_MODEL)
+    checkTask(text, modelSettingsOf(settings, first).context_tokens)
+    return turn
+  }
+
+  /**
+   * Starts a turn on a chat that the caller supplies, in a conversation of its own. `isResent` says that the caller has
+   * sent this request before, and got no answer.
+   */
+  complete(
+    { chat, userId, isResent }: { chat: SuppliedChat; userId?: string; isResent: boolean },
+    idempotencyKey: IdempotencyKey | undefined,
+    delivery: Delivery,
+  ): Promise<Delivered> {
+    const prepare = async () => {
+      checkSize(chat, 'the messages')
+      const { pinned, role } = await this.#pinTurn('completion', chat)
+      const mayAct = chat.may_call_tools && role.tools.length + role.workflows.length > 0
+      if (isResent && mayAct && !idempotencyKey) {
+        throw new Failure(
+          'outcome_unknown',
+          "this is a client's automatic retry, and the first try may have called the role's tools, so it was not run. " +
+            'GET /v1/runs?workflow=completion shows what happened. Send an Idempotency-Key to make retries safe',
+        )
+      }
+      return { pinned, input: chat, userId }
+    }
+    return this.#start(undefined, prepare, idempotencyKey, delivery)
+  }
+
+  start(request: RunRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
+    return this.#start(request.conversation_id, () => this.prepare(request), idempotencyKey, delivery)
+  }
+
+  async #start(
+    id: string | undefined,
+    prepare: () => Promise<StartRequest>,
+    idempotencyKey: IdempotencyKey | undefined,
+    delivery: Delivery,
+  ): Promise<Delivered> {
+    const conversation = this.at(id ?? (idempotencyKey ? derivedUuid(idempotencyKey.key) : crypto.randomUUID()))
+    const prepared = await prepare().catch(async (thrown) => {
       // A repeated request gets the original run, even if the workflow has since been changed or deleted.
       const receipt =
         idempotencyKey && thrown instanceof Failure && ((await conversation.findKey(idempotencyKey)) as Receipt | null)

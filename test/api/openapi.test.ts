@@ -89,6 +89,10 @@ it('describes a real request and answer of every operation', async () => {
   expect(faults(schema, { ...page, items: [{ ...page.items[0], type: 'run.failed' }] })).not.toEqual([])
   expect((await call('listMessages', ['talk'])).items).toHaveLength(4)
   await call('listModels')
+  await call('createChatCompletion', [], { model: 'x', messages: [{ role: 'user', content: 'Hello' }] })
+  await call('listOpenAiModels')
+  await call('getOpenAiModel', ['x'])
+  await call('getOpenAiModel', ['none'], undefined, { fails: true })
   await call('eraseUserMemory', ['u'])
   const signature = `sha256=${createHmac('sha256', 'hook-secret').update('{}').digest('hex')}`
   await call('deliverWebhook', ['local', 'x'], {}, { headers: { 'x-hub-signature-256': signature } })

@@ -1,9 +1,11 @@
-import rondo, { Tenant as BaseTenant } from './worker.ts'
+import rondo, { Conversation as BaseConversation, Tenant as BaseTenant } from './worker.ts'
 
 // A Worker whose stubs fail as Cloudflare's can, and whose tenants log the rows that Cloudflare would bill.
 //
 // A request's `x-fault` header is JSON: the first `times` calls of `method` throw an error with the members of `marks`,
 // after the object has acted. A stub that has thrown stays broken. The answer's `x-calls` header counts those calls.
+//
+// A request with `x-reset` resets the conversation's object of that name, as a deploy does, and leaves the Worker running.
 
 function failing(namespace, fault, count) {
   return {
@@ -25,6 +27,11 @@ function failing(namespace, fault, count) {
 
 export default {
   async fetch(request, env, ctx) {
+    const reset = request.headers.get('x-reset')
+    if (reset)
+      await env.CONVERSATIONS.getByName(reset)
+        .reset()
+        .catch(() => {})
     const fault = JSON.parse(request.headers.get('x-fault'))
     if (!fault) return rondo.fetch(request, env, ctx)
     const count = { calls: 0 }
@@ -60,4 +67,10 @@ export class Tenant extends BaseTenant {
   }
 }
 
-export { BecknMailbox, Conversation, ProviderHealth, UserMemory } from './worker.ts'
+export class Conversation extends BaseConversation {
+  reset() {
+    this.ctx.abort('a deploy')
+  }
+}
+
+export { BecknMailbox, ProviderHealth, UserMemory } from './worker.ts'
