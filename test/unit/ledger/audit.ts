@@ -21,6 +21,8 @@ function isNamedByAuthor({ named }, first, second, wasChecked) {
     if (isUnknown && !codes.includes('outcome_unknown')) return false
     // A fallback may replace a whole group. A retry never repeats what went well, unless a check turned it down.
     if (type === 'fallback') return second.path.includes('.fallback')
+    // The node that a fallback stands in for can still fail in its own `set`, however well the fallback went.
+    if (first.path.endsWith('.fallback') && codes.includes('expression_error')) return true
     return first.heard !== 'success' || (codes.includes('governance_rejected') && wasChecked)
   })
 }

@@ -181,7 +181,10 @@ class Schedule {
     // A person who chooses to retry asks by name for that node's call.
     if (value.action === 'retry')
       for (const send of this.service.sends)
-        if (`${send.path}/`.replace(/[.[]/g, '/').startsWith(`${path}/`.replace(/[.[]/g, '/'))) send.isReleased = true
+        if (`${send.path}/`.replace(/[.[]/g, '/').startsWith(`${path}/`.replace(/[.[]/g, '/'))) {
+          send.isReleased = true
+          this.resending?.delete(send.key)
+        }
     try {
       this.tell({ type: 'answer', request: id, value })
     } catch (thrown) {
