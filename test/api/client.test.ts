@@ -53,8 +53,9 @@ const lose = async (response: Response) => {
   throw new TypeError('fetch failed')
 }
 
-/** Passes on the first `bytes` of the body, then breaks the connection or closes it as if all were said. */
+/** Passes on the first `bytes` of a stream, then breaks the connection or closes it as if all were said. */
 const cutAt = (bytes: number, how: 'error' | 'close') => async (response: Response) => {
+  if (how === 'close' && !response.headers.get('content-type').includes('event-stream')) return response
   const reader = response.body.getReader()
   const chunks = [(await reader.read()).value.slice(0, bytes)]
   await reader.cancel()

@@ -189,26 +189,27 @@ it('stores each memory once, though SIGKILL comes among the writes', async () =>
 describe('chat', () => {
   const say = (conversation: string, text: string, user_id?: string) =>
     a.post(`/v1/conversations/${conversation}/messages?wait=30`, { text, user_id })
-  const instructions = () => model.requests().at(-1).messages[0].content
+  // What is recalled follows the user's message, so that the start of the prompt stays the same and can be cached.
+  const notes = () => JSON.stringify(model.requests().at(-1).messages.at(-1))
 
   it("recalls a user's other conversations until the user is erased, and not what the model sees anyway", async () => {
     await say('one', 'My parrot is Polly', who.user_id)
     await say('one', 'About my parrot', who.user_id)
-    expect(instructions()).not.toContain('Polly')
+    expect(notes()).not.toContain('Polly')
     await say('two', 'Name my parrot', who.user_id)
-    expect(instructions()).toContain('User: My parrot is Polly')
+    expect(notes()).toContain('User: My parrot is Polly')
     await say('three', 'Name my parrot', 'someone else')
-    expect(instructions()).not.toContain('Polly')
+    expect(notes()).not.toContain('Polly')
     await a.delete(`/v1/users/${who.user_id}/memory`)
     await say('four', 'Name my parrot', who.user_id)
-    expect(instructions()).not.toContain('Polly')
+    expect(notes()).not.toContain('Polly')
   })
 
   it("shares the conversation's memory with its workflows", async () => {
     const { conversation_id } = who
     await a.run('write_conversation', { text: 'The parcel left on Monday' }, { conversation_id })
     await say(conversation_id, 'Where is my parcel, Zed')
-    expect(instructions()).toContain('The parcel left on Monday')
+    expect(notes()).toContain('The parcel left on Monday')
     expect((await a.run('read_conversation', { text: 'Zed' }, { conversation_id })).output).toEqual([
       'User: Where is my parcel, Zed\nAssistant: OK',
     ])
