@@ -11,10 +11,10 @@ import { checkExtensions, type Definitions, type Extension, handlersOf, sourcesO
 import type { CreateOrchestrator } from './intents/custom/interface.ts'
 import { OrchestratorFactory } from './intents/factory.ts'
 import type { IntentHooks } from './intents/orchestrator.ts'
-import { UserMemory } from './memory/user-memory.ts'
 import { ProviderHealth } from './models/health.ts'
 import { type CreateProvider, registerProvider } from './models/providers.ts'
 import { tenantClass } from './tenant/object.ts'
+import { UserMemory } from './users/object.ts'
 
 export * from './seam.ts'
 export { OrchestratorFactory }

@@ -25,31 +25,42 @@ nodes:
   offered:
     {
       type: wait,
+      by: user,
       signal: [search, select, cancel, on_order],
       timeout: 1h,
       on_failure: &lapse [{ goto: expire }],
       set: &take { intent: "${ output }" },
     }
   selected:
-    { type: wait, signal: [search, select, init, cancel, on_order], timeout: 1h, on_failure: *lapse, set: *take }
+    {
+      type: wait,
+      by: user,
+      signal: [search, select, init, cancel, on_order],
+      timeout: 1h,
+      on_failure: *lapse,
+      set: *take,
+    }
   quoted:
     {
       type: wait,
+      by: user,
       signal: [search, select, init, confirm, cancel, on_order],
       timeout: 1h,
       on_failure: *lapse,
       set: *take,
     }
-  unsure: { type: wait, signal: [status, cancel, on_order], timeout: 7d, on_failure: *lapse, set: *take }
+  unsure: { type: wait, by: user, signal: [status, cancel, on_order], timeout: 7d, on_failure: *lapse, set: *take }
   placed:
     {
       type: wait,
+      by: user,
       signal: [status, track, update, cancel, rating, support, on_order],
       timeout: 14d,
       on_failure: *lapse,
       set: *take,
     }
-  closed: { type: wait, signal: [status, rating, support, on_order], timeout: 1d, on_failure: *lapse, set: *take }
+  closed:
+    { type: wait, by: user, signal: [status, rating, support, on_order], timeout: 1d, on_failure: *lapse, set: *take }
   expire: { type: transform, set: { booking: { open: false } } }
 
   dispatch:
@@ -89,7 +100,7 @@ nodes:
             type: compute
             protocol: beckn_search
             with: { domain: "${ input.domain }", parameters: "${ state.intent.data }", places: "${ outputs.locate }" }
-      newer: { type: wait, signal: search, set: *take }
+      newer: { type: wait, by: user, signal: search, set: *take }
   gathered:
     type: subgraph
     nodes:

@@ -103,8 +103,12 @@ export function takeReply(m: Machine, agent: Agent, config: AgentConfig, { parts
 export function takeResult(m: Machine, agent: Agent, index: number, message: ToolResult): void {
   const { exchange, spent } = agent
   if (!exchange) return
-  const { tool_call_id: id, name, result, is_error, ran } = message
-  m.emit('tool.returned', { id, name, result, ok: !is_error, refused: is_error === true && !ran }, sourceAt(m, agent))
+  const { tool_call_id: id, name, result, is_error, ran, is_state } = message
+  m.emit(
+    'tool.returned',
+    { id, name, result, ok: !is_error, refused: is_error === true && !ran, ...(is_state && { is_state }) },
+    sourceAt(m, agent),
+  )
   const call = toolCallsOf(exchange.reply)[index]
   if (call) recordToolEffect(m, agent, message.review ? asMade(call, message, configOf(m, agent).tools) : call, message)
   m.update(agent, {

@@ -1,5 +1,6 @@
 import { type RunError, runError } from '../base/failure.ts'
 import { compensateLosers, isBeingUndone } from '../engine/compensation.ts'
+import { workflowOf } from '../engine/context.ts'
 import type { ToolResult } from '../engine/dialogue.ts'
 import type { Behaviour, Machine } from '../engine/machine.ts'
 import type { ToolUse } from '../engine/records.ts'
@@ -54,6 +55,7 @@ export const tool: Behaviour<ToolUse> = {
       name: call.name,
       result: outcome.output,
       ran: tool.ran,
+      ...(child.kind === 'graph' && !workflowOf(m, child).graph.output && { is_state: true }),
     }
     m.finish(tool, { output: withReview(result, tool) })
   },

@@ -10,39 +10,55 @@ import { readBytes } from '../platform/body.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { jsonResponse } from '../platform/large-json.ts'
-import { authorize, type Permission, type Principal, triggerOf } from '../platform/principal.ts'
+import { authorize, keyScopeOf, type Permission, type Principal, triggerOf } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
-import { authenticate } from './auth.ts'
+import { authenticate, bearerOf } from './auth.ts'
+import { crossOrigin } from './cors.ts'
+import { wantsStream } from './delivery.ts'
 import { drain } from './drain.ts'
 import type { ExtensionRoute } from './extension-route.ts'
 import { decodeText, parseBody } from './input.ts'
 import { OPENAI_PREFIX, openAiRoutes } from './openai/routes.ts'
 import { errorOf, problem } from './problem.ts'
-import type { McpServerLoader, Route, ServicesOf } from './route.ts'
+import type { McpServerLoader, Route, Services, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
 import { intentRoutes } from './routes/intents.ts'
+import { requestRoutes } from './routes/requests.ts'
 import { runRoutes } from './routes/runs.ts'
+import { userRoutes } from './routes/users.ts'
 import { receiveWebhook } from './webhooks.ts'
 
-const routes = [...runRoutes, ...intentRoutes, ...conversationRoutes, ...chatRoutes, ...catalogRoutes, ...openAiRoutes]
+const routes = [
+  ...runRoutes,
+  ...intentRoutes,
+  ...conversationRoutes,
+  ...chatRoutes,
+  ...requestRoutes,
+  ...userRoutes,
+  ...catalogRoutes,
+  ...openAiRoutes,
+]
 
 const MAX_KEY_LENGTH = 256
 
+const mayStream = ({ streams, responses }: Route, request: Request) =>
+  (streams && wantsStream(request)) || responses[200] === 'text/event-stream'
+
 type App = { Bindings: Env }
 
-function idempotencyKeyOf(c: Context<App>, body: Json): IdempotencyKey | undefined {
+function idempotencyKeyOf(c: Context<App>, principal: Principal, body: Json): IdempotencyKey | undefined {
   const key = c.req.header('idempotency-key')
   if (key === undefined || c.req.method !== 'POST') return undefined
   if (key === '' || key.length > MAX_KEY_LENGTH)
     throw new Failure('malformed_request', `an Idempotency-Key has 1 to ${MAX_KEY_LENGTH} characters`)
-  return { key: sha256(`request/${key}`), fingerprint: sha256(`${c.req.path}\n${canonical(body)}`) }
+  return { key: sha256(`${keyScopeOf(principal)}/${key}`), fingerprint: sha256(`${c.req.path}\n${canonical(body)}`) }
 }
 
 /** The caller. Throws a `Failure` if it is not known, or lacks the permission. */
-function admit(c: Context<App>, permission: Permission = 'operate'): Principal {
-  const principal = authenticate(c.req.raw, settingsOf(c.env))
+async function admit(c: Context<App>, permission: Permission = 'operate'): Promise<Principal> {
+  const principal = await authenticate(c.req.raw, c.env)
   checkModelSettings(c.env)
   authorize(principal, permission)
   return principal
@@ -52,28 +68,33 @@ async function serveExtensionRoute(route: ExtensionRoute, c: Context<App>): Prom
   const call = { request: c.req.raw, env: c.env, params: c.req.param() }
   const result = await (route.access === 'public'
     ? route.handle(call)
-    : route.handle({ ...call, tenant: admit(c, route.access === 'admin' ? 'administer' : 'operate').tenant }))
+    : route.handle({ ...call, tenant: (await admit(c, route.access === 'admin' ? 'administer' : 'operate')).tenant }))
   return result instanceof Response ? result : jsonResponse(result)
 }
 
 async function serveRoute(route: Route, c: Context<App>, servicesOf: ServicesOf): Promise<Response> {
+  const principal = await admit(c, route.permission)
+  const respond = () => callRoute(route, c, servicesOf(c.env, principal))
+  if (principal.kind !== 'token' || !mayStream(route, c.req.raw)) return respond()
+  return (await import('./tokens.ts')).withStreamLease(c.env, principal, bearerOf(c.req.raw) ?? '', respond)
+}
+
+async function callRoute(route: Route, c: Context<App>, services: Services): Promise<Response> {
   const { env } = c
   const request = c.req.raw
-  const principal = admit(c, route.permission)
-
   const query = route.query && validate(route.query, c.req.query())
   const text = route.body ? decodeText(await readBytes(request, 'the request body')) : ''
   const sent = typeof route.body === 'object' ? parseBody(text) : null
   const body = typeof route.body === 'object' ? validate(route.body, sent) : undefined
   const result = await route.handle({
-    ...servicesOf(env, principal),
+    ...services,
     request,
     env,
     params: c.req.param(),
     query,
     body,
     text,
-    idempotencyKey: idempotencyKeyOf(c, sent),
+    idempotencyKey: idempotencyKeyOf(c, services.principal, sent),
   })
   return result instanceof Response ? result : jsonResponse(result)
 }
@@ -98,6 +119,7 @@ export function createApp(
     if (c.res.headers.get('content-type') === 'application/problem+json')
       c.res = await (await import('./openai/errors.ts')).fromProblem(c.res, c.req.raw)
   })
+  app.use('/v1/*', crossOrigin)
   app.get('/health', (c) => {
     orchestratorNamed(settingsOf(c.env).orchestrator)
     checkModelSettings(c.env)
@@ -118,7 +140,7 @@ export function createApp(
   )
   app.all('/mcp', async (c) => {
     if (!mcpServer) throw new Failure('not_found', 'this Worker has no MCP server. Add rondo/mcp to its extensions')
-    const principal = admit(c)
+    const principal = await admit(c)
     return (await mcpServer()).serveMcp(c.req.raw, servicesOf(c.env, principal), c.env)
   })
 

@@ -1,7 +1,8 @@
 import { Failure } from '../base/failure.ts'
+import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import type { Principal } from '../platform/principal.ts'
-import { isLoopback, type Settings } from '../platform/settings.ts'
+import { isLoopback, settingsOf } from '../platform/settings.ts'
 
 /**
  * Admits a keyless request in development, if it comes from this machine. Origin and host are checked too: another
@@ -23,17 +24,29 @@ function admitLocal({ url, headers }: Request): Principal {
   return { kind: 'key', tenant: 'local', access: 'admin' }
 }
 
+export const bearerOf = ({ headers }: Request): string | undefined =>
+  /^Bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1]
+
 /** Finds out who sent a request. Throws a `Failure` if it is nobody that this Worker knows. */
-export function authenticate(request: Request, { apiKeys, dev }: Settings): Principal {
+export async function authenticate(request: Request, env: Env): Promise<Principal> {
+  const { apiKeys, dev } = settingsOf(env)
+  const key = bearerOf(request)
+  const keyHash = sha256(key ?? '')
+  const access = apiKeys?.get(keyHash)
+  if (access) return { kind: 'key', ...access, keyHash }
+  // Every JWT starts so.
+  if (key?.startsWith('eyJ')) {
+    const token = await (await import('./tokens.ts')).admitToken(env, key, request.method === 'POST')
+    if (token) return token
+  }
   if (!apiKeys) {
     if (dev) return admitLocal(request)
     throw new Failure('unauthorized', 'this Worker has no API_KEYS, so it refuses every request. Set that secret')
   }
-  const key = /^Bearer +(.+)$/i.exec(request.headers.get('authorization') ?? '')?.[1]
-  const access = key === undefined ? undefined : apiKeys.get(sha256(key))
-  if (access) return { kind: 'key', ...access }
   throw new Failure(
     'unauthorized',
-    key === undefined ? 'send an API key as "Authorization: Bearer <key>"' : 'the API key is not known',
+    key === undefined
+      ? 'send an API key or a token as "Authorization: Bearer <key>"'
+      : 'the API key or token is not known',
   )
 }

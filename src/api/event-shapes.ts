@@ -76,7 +76,14 @@ function nodeEventData() {
     'model.returned': modelCall.extend({ ...ended, text: text.optional(), finish: text.nullable().optional() }),
     'model.failed': modelCall.extend({ ...ended, error }),
     'tool.called': z.object({ id: text, name: text, input: json }),
-    'tool.returned': z.object({ id: text, name: text, result: json, ok: z.boolean(), refused: z.boolean() }),
+    'tool.returned': z.object({
+      id: text,
+      name: text,
+      result: json,
+      ok: z.boolean(),
+      refused: z.boolean(),
+      is_state: z.boolean().optional(),
+    }),
     'memory.recalled': read.extend({ ...ended, memories: z.array(z.object({ text, created_at: time })) }),
     'memory.stored': write.extend(ended),
     'memory.failed': read

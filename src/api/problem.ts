@@ -14,6 +14,7 @@ const STATUSES: Record<string, number> = {
   method_not_allowed: 405,
   bundled_definition: 409,
   conversation_busy: 409,
+  conversation_owned: 409,
   out_of_order: 409,
   request_closed: 409,
   run_compensated: 409,
@@ -22,13 +23,14 @@ const STATUSES: Record<string, number> = {
   transaction_ended: 409,
   unexpected_intent: 409,
   queue_full: 429,
+  rate_limited: 429,
   internal_error: 500,
   format_too_new: 503,
   invalid_settings: 503,
   unavailable: 503,
 }
 
-const LIMIT_STATUSES: Record<string, number> = { size: 413, queued_signals: 429 }
+const LIMIT_STATUSES: Record<string, number> = { size: 413, queued_signals: 429, user_runs: 429, user_streams: 429 }
 
 /** An RFC 9457 problem. The error's details, such as `errors` or `limit`, become members of it. */
 export function problem({ code, message, details }: RunError, headers: Record<string, string> = {}): Response {
@@ -37,9 +39,10 @@ export function problem({ code, message, details }: RunError, headers: Record<st
     own(STATUSES, code) ?? own(LIMIT_STATUSES, String(members.limit)) ?? (code.endsWith('_not_found') ? 404 : 422)
   const body = { ...members, type: 'about:blank', title: STATUS_CODES[status], status, code, detail: message }
   const challenge = code === 'unauthorized' ? { 'www-authenticate': 'Bearer' } : undefined
+  const retry = typeof members.retry_after === 'number' ? { 'retry-after': String(members.retry_after) } : undefined
   return new Response(stringifyJson(body), {
     status,
-    headers: { 'content-type': 'application/problem+json', ...challenge, ...headers },
+    headers: { 'content-type': 'application/problem+json', ...challenge, ...retry, ...headers },
   })
 }
 

@@ -104,10 +104,20 @@ export const conversation = z.object({
   runs: z.array(runListing),
 })
 
+export const conversationListing = z.object({
+  id: z.string(),
+  user_id: z.string(),
+  title: z.string().nullable(),
+  updated_at: time,
+})
+
+export const token = z.object({ token: z.string(), expires_at: time })
+
 export const message = z.object({
   seq: z.int(),
   run_id: z.string(),
   created_at: time,
+  from_intent: z.literal(true).optional().describe('A sentence that was sent as an intent, or its answer'),
   role: z.enum(['user', 'assistant', 'tool']),
   text: z.string().optional(),
   model: z.string().optional(),
@@ -118,6 +128,7 @@ export const message = z.object({
   result: json.optional(),
   is_error: z.boolean().optional(),
   ran: z.enum(['read', 'write']).optional(),
+  is_state: z.boolean().optional(),
   review: z.object({ reason: z.string().optional(), input: json.optional() }).optional(),
   parts: z
     .array(

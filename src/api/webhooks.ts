@@ -1,5 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import { type Json, own } from '../base/json.ts'
+import { parseRunId } from '../conversation/ids.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Settings } from '../platform/settings.ts'
 import { verifiers } from '../protocols/webhook.ts'
@@ -48,6 +49,6 @@ export async function receiveWebhook(
   }
   const delivered = await fire(tenancy, trigger, scope, delivery)
   if (!delivered || 'stream' in delivered) return noContent()
-  const { id, conversation_id, status } = delivered.run
-  return Response.json({ id, conversation_id, status }, { status: 202 })
+  const { id, status } = delivered.run
+  return Response.json({ id, conversation_id: parseRunId(id).conversation, status }, { status: 202 })
 }

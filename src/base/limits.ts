@@ -28,6 +28,8 @@ export const LIMITS = {
   sourceTokens: 500_000,
   aliases: 10_000,
   callTimeoutMs: 600_000,
+  userRuns: 50,
+  userStreams: 20,
 } as const
 
 export const DEFAULTS = { visits: 100, concurrency: 16, callTimeoutMs: 60_000 } as const

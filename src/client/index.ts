@@ -3,6 +3,7 @@ import { type FollowOptions, follow } from './events.ts'
 import { type CallOptions, type ClientOptions, type RequestOptions, readJson, send } from './transport.ts'
 import type {
   Conversation,
+  ConversationListing,
   Definition,
   IntentRequest,
   IntentResult,
@@ -20,6 +21,8 @@ import type {
   RunFilter,
   RunListing,
   RunRequest,
+  Token,
+  TokenRequest,
 } from './types.ts'
 
 export type { EventType, TypedEvent, TypedReasoningEvent, TypedStoredEvent } from './event-types.ts'
@@ -90,6 +93,8 @@ export function createClient(options: ClientOptions) {
     },
 
     conversations: {
+      list: (query?: { user_id?: string; cursor?: string; limit?: number }) =>
+        call<Page<ConversationListing>>('GET', '/v1/conversations', { query }),
       get: (id: string) => call<Conversation>('GET', at('conversations', id)),
       delete: (id: string) => remove(at('conversations', id)),
       messages: (id: string, query?: { after?: number; limit?: number }) =>
@@ -104,6 +109,15 @@ export function createClient(options: ClientOptions) {
         call<IntentResult>('POST', '/v1/intents', { ...more, json: intent }),
     },
 
-    users: { eraseMemory: (id: string) => remove(`${at('users', id)}/memory`) },
+    tokens: {
+      create: (request: TokenRequest) => call<Token>('POST', '/v1/tokens', { json: request }),
+    },
+
+    users: {
+      export: (id: string) => call<JsonObject>('GET', `${at('users', id)}/export`),
+      erase: (id: string) => remove(at('users', id)),
+      eraseMemory: (id: string) => remove(`${at('users', id)}/memory`),
+      revokeTokens: (id: string) => remove(`${at('users', id)}/tokens`),
+    },
   }
 }

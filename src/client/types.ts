@@ -1,6 +1,7 @@
 import type * as z from 'zod'
 import type * as shapes from '../api/shapes.ts'
 import type { Json, JsonObject } from '../base/json.ts'
+import type { grantSchema } from '../users/grant.ts'
 
 export type { Json, JsonObject }
 
@@ -11,6 +12,9 @@ export type RequestListing = z.infer<typeof shapes.requestListing>
 export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit?: number }
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = z.infer<typeof shapes.conversation>
+export type ConversationListing = z.infer<typeof shapes.conversationListing>
+export type Token = z.infer<typeof shapes.token>
+export type TokenRequest = z.input<typeof grantSchema>
 export type Listing = z.infer<typeof shapes.listing>
 export type Definition = z.infer<typeof shapes.definition>
 export type Published = z.infer<typeof shapes.published>

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto'
 import { Failure } from '../base/failure.ts'
-import { openQuestion } from '../engine/answers.ts'
+import { isEscalation, openQuestion } from '../engine/answers.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { OpenRequest } from '../engine/messages.ts'
 import { describe } from '../engine/tasks/waits.ts'
@@ -53,6 +53,5 @@ export function readByLink(
   checkLink(store, link)
   const { machine } = runs.byId(link.run)
   const question = openQuestion(machine, link.request, Date.now())
-  const parent = machine.task(question.parent)
-  return { ...describe(machine, question), isEscalation: parent?.kind === 'visit' && parent.phase === 'escalated' }
+  return { ...describe(machine, question), isEscalation: isEscalation(machine, question) }
 }

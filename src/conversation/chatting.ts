@@ -11,9 +11,17 @@ import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
 import type { Page } from './listing.ts'
 import type { Runtime } from './runtime.ts'
+import type { StoredMessage } from './storage/chat.ts'
 import type { Store } from './storage/store.ts'
+import { messageForUser } from './user-view.ts'
 
-export type PublicMessage = { seq: number; run_id: string; created_at: string; parts: Json[] } & FlatMessage
+export type PublicMessage = {
+  seq: number
+  run_id: string
+  created_at: string
+  from_intent?: true
+  parts: Json[]
+} & FlatMessage
 
 /** Callers do not see the metadata of text and reasoning, which is for the provider alone. */
 const publicParts = ({ parts }: Message): Json[] =>
@@ -41,9 +49,10 @@ export function answerByMessage(
   { store, runner }: Runtime,
   text: string,
   user: string | undefined,
+  isToken: boolean,
 ): Receipt | undefined {
   const [only, ...others] = [...store.open.values()].flatMap(({ number, questions = [] }) =>
-    questions.map(({ id }) => ({ number, id })),
+    questions.filter(({ forUser }) => forUser || !isToken).map(({ id }) => ({ number, id })),
   )
   if (!only || others.length > 0) return undefined
   const run = runner.runs.get(only.number)
@@ -61,18 +70,32 @@ export function answerByMessage(
     throw thrown
   }
   // Store the question too, so that a bare "yes" makes sense to whoever reads the history.
-  store.openChat().say(run.summary.id, [assistantMessage(request.prompt), userMessage(text)])
+  store.openChat().say({ run: run.summary.id, user }, [assistantMessage(request.prompt), userMessage(text)])
   runner.drive(run, stimulus)
   return { run: run.summary.id, after }
 }
 
-export function pageOfMessages({ store }: Runtime, after: number, limit: number): Page<PublicMessage> {
+export const publicMessageOf = ({ seq, run, at, fromIntent, message }: StoredMessage): PublicMessage => ({
+  seq,
+  run_id: run,
+  created_at: isoTime(at),
+  ...(fromIntent && { from_intent: true }),
+  ...flatten(message),
+  parts: publicParts(message),
+})
+
+export function pageOfMessages(
+  { store }: Runtime,
+  after: number,
+  limit: number,
+  isToken: boolean,
+): Page<PublicMessage> {
   if (!store.exists) throw conversationNotFound()
   const { chat } = store
   const items: PublicMessage[] = []
   let bytes = 0
-  for (const { seq, run, at, message } of chat?.after(after) ?? []) {
-    const item = { seq, run_id: run, created_at: isoTime(at), ...flatten(message), parts: publicParts(message) }
+  for (const stored of chat?.after(after) ?? []) {
+    const item = publicMessageOf(isToken ? { ...stored, message: messageForUser(stored.message) } : stored)
     items.push(item)
     bytes += sizeOf(item)
     if (items.length >= limit || bytes > PAGE_BYTES) break

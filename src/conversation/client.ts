@@ -2,30 +2,25 @@ import * as z from 'zod'
 import { checkTask } from '../agent/agent-task.ts'
 import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
 import type { SuppliedChat } from '../engine/supplied-chat.ts'
-import { duration, json, modelChoice, parseModels } from '../graph/fields.ts'
+import { callerId, duration, json, modelChoice, parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
 import { faultOfModels, NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
 import { derivedUuid } from '../platform/hash.ts'
-import type { Principal } from '../platform/principal.ts'
+import { checkListed, checkOwnUser, type Principal, tokenIn } from '../platform/principal.ts'
 import { conversationPart, type Remote, type Repeatable } from '../platform/rpc.ts'
 import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
+import { usageOf } from './listing.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
-
-/** An id that the caller chooses. It must be usable as one segment of a URL's path. */
-export const callerId = z
-  .string()
-  .min(1)
-  .max(256)
-  .refine((id) => id.isWellFormed() && !/\p{Cc}|^\.\.?$/u.test(id), 'cannot hold control characters, or be "." or ".."')
 
 export const runRequest = z
   .strictObject({
@@ -55,6 +50,8 @@ export const messageRequest = z.strictObject({
 
 export type MessageRequest = z.infer<typeof messageRequest>
 
+const NOT_FOR_TOKENS = ['model', 'version', 'debounce', 'callback_url'] as const
+
 // Reads, and changes that come with an idempotency key. Making up a key for the others would cost each a stored row.
 const REPEATABLE: Repeatable<ConversationService> = {
   read: true,
@@ -67,6 +64,9 @@ const REPEATABLE: Repeatable<ConversationService> = {
   findKey: true,
   getValue: true,
   point: true,
+  ownsTransaction: true,
+  exportUser: true,
+  recordSentence: (_sentence, _answer, _run, key) => key !== undefined,
   start: (_request, key) => key !== undefined,
   say: (_message, _turn, key) => key !== undefined,
   act: (_run, _action, key) => key !== undefined,
@@ -79,20 +79,55 @@ export class Conversations {
   readonly #env: Env
   readonly #principal: Principal
   readonly #catalog: Catalog
+  readonly #user: string | undefined
 
-  constructor(env: Env, principal: Principal, catalog: Catalog) {
+  constructor(env: Env, principal: Principal, catalog: Catalog, user?: string) {
+    this.#user = user
     this.#principal = principal
     this.#env = env
     this.#catalog = catalog
   }
 
   at(id: string): Remote<ConversationService> {
-    return conversationPart<ConversationService>(this.#env, this.#principal, id, REPEATABLE)
+    return conversationPart<ConversationService>(this.#env, this.#principal, id, REPEATABLE, this.#user)
+  }
+
+  /** The same conversations, where whatever is stored is stored for this user. */
+  for(user: string | undefined): Conversations {
+    return new Conversations(this.#env, this.#principal, this.#catalog, user)
+  }
+
+  /** The user that a request is for. Throws a `Failure` if it comes from a token, and chooses what a token may not. */
+  #userOf(request: Partial<RunRequest & MessageRequest>): string | undefined {
+    const token = tokenIn(this.#principal)
+    if (!token) return request.user_id
+    checkOwnUser(token, request.user_id)
+    const chosen = NOT_FOR_TOKENS.find((member) => request[member] !== undefined)
+    if (chosen) throw new Failure('forbidden', `a token cannot choose \`${chosen}\``)
+    return token.user
+  }
+
+  /** The tenant's count lags by a moment, so a burst can pass the limit by as much as the rate limit allows. */
+  async #checkRunLimit(): Promise<void> {
+    const token = tokenIn(this.#principal)
+    if (!token) return
+    const { unfinished } = await usageOf(this.#env, token)
+    if (unfinished >= LIMITS.userRuns)
+      throw exceeded(
+        'user_runs',
+        LIMITS.userRuns,
+        `this user already has the limit of ${LIMITS.userRuns} unfinished runs. Cancel some, or wait`,
+      )
   }
 
   /** Pins the definitions and checks the request. `inputPath` is the name that errors give the input. */
   async prepare(request: RunRequest, inputPath = 'input'): Promise<StartRequest> {
-    const { pinned, workflow } = await pin(this.#catalog, request.workflow, request.version)
+    const userId = this.#userOf(request)
+    checkListed(this.#principal, 'workflows', request.workflow)
+    const [{ pinned, workflow }] = await Promise.all([
+      pin(this.#catalog, request.workflow, request.version),
+      this.#checkRunLimit(),
+    ])
     const given = request.input === undefined ? {} : request.input
     const input = workflow.input ? workflow.input.withDefaults(given) : given
     checkSize(input, 'the input with its defaults')
@@ -109,7 +144,7 @@ export class Conversations {
       pinned,
       input,
       callbackUrl,
-      userId: request.user_id,
+      userId,
       onBusy: request.on_busy,
       debounce: debounce && { key: debounce.key, forMs: parseDurationMs(debounce.for) ?? 0 },
     }
@@ -121,23 +156,25 @@ export class Conversations {
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
+    const user = this.#userOf(message)
     // Pass a failure on instead of throwing it: only the conversation knows whether the message needs a new turn. One
     // that answers a request, or repeats an earlier message, does not.
-    const turn = await this.#prepareTurn(message).catch((thrown) => {
+    const turn = await this.#prepareTurn({ ...message, user_id: user }).catch((thrown) => {
       if (thrown instanceof Failure) return { refusal: thrown.error }
       throw thrown
     })
-    return this.at(conversation).say({ text: message.text, user: message.user_id }, turn, idempotencyKey, delivery)
+    return this.at(conversation).say({ text: message.text, user }, turn, idempotencyKey, delivery)
   }
 
   async #prepareTurn({ text, role = 'assistant', model, user_id, on_busy }: MessageRequest): Promise<StartRequest> {
+    checkListed(this.#principal, 'roles', role)
     const fault = faultOfModels(this.#env, parseModels(model) ?? [])
     if (fault)
       throw new Failure('invalid_request', `model: ${fault}`, {
         details: { errors: [{ path: 'model', message: fault }] },
       })
     const input = { text, role, ...(model && { model }) }
-    const { pinned } = await this.#pinTurn('chat', input)
+    const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input), this.#checkRunLimit()])
     return { pinned, input, userId: user_id, onBusy: on_busy }
   }
 

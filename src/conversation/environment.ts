@@ -88,11 +88,10 @@ export class RecordingEnvironment implements RunEnvironment {
     return this.#store.chat?.between(from, to) ?? []
   }
 
-  openQuestions() {
-    this.reads.openQuestions ??= describeUnfinished(
-      [...this.#store.open.values()].filter(({ number }) => number !== this.#run.number),
-    )
-    return this.reads.openQuestions
+  unfinishedRuns() {
+    const others = [...this.#store.open.values()].filter(({ number }) => number !== this.#run.number)
+    this.reads.unfinishedRuns ??= describeUnfinished(others, this.#store.meta.owner?.byToken === true)
+    return this.reads.unfinishedRuns
   }
 
   streamed(call: number) {

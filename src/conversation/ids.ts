@@ -19,8 +19,6 @@ export function parseRunId(id: string): { conversation: string; number: number }
   return { conversation: Buffer.from(conversation, 'base64url').toString(), number: Number.parseInt(number, 36) }
 }
 
-export type ConversationAddress = { tenant: string; conversation: string }
-
 /** Whether `run` is `other`, or was started before it in the same conversation. */
 export function isSameOrEarlierRun(run: string, other: string): boolean {
   const [first, second] = [parseRunId(run), parseRunId(other)]

@@ -1,7 +1,9 @@
+import { textOf } from '../engine/parts.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
-import { type ListUpdate, listUpdateOf, type RunListWriter } from './listing.ts'
-import type { Store } from './storage/store.ts'
+import { type ConversationUpdate, type ListUpdate, listUpdateOf, type RunListWriter } from './listing.ts'
+import { ownerOf, soleUserOf, userOf } from './ownership.ts'
+import type { Store, Summary } from './storage/store.ts'
 
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
 export type Removal = { runs: ListUpdate[] }
@@ -11,7 +13,41 @@ export type ListMessage = number | Removal
 
 export const isRemoval = (message: ListMessage): message is Removal => typeof message !== 'number'
 
+/** No run has this number. It stands for a change to the conversation itself. */
+export const NO_RUN = 0
+
 const BATCH = 200
+const TITLE_LENGTH = 100
+
+function titleOf({ chat }: Store): string | null {
+  const first = chat
+    ?.after(0)
+    .take(2)
+    .find(({ message }) => message.role === 'user')
+  return first ? textOf(first.message).slice(0, TITLE_LENGTH).toWellFormed().replace(/\s+/g, ' ').trim() : null
+}
+
+/** Undefined for a conversation that has no user, which most have not, so that it costs the tenant no row. */
+export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: number): ConversationUpdate | undefined {
+  const { user: first, isShared } = ownerOf(store)
+  const { id, createdAt, fileBytes = 0 } = store.meta
+  const since = new Map(first === null ? [] : [[first, createdAt]])
+  for (const summary of isShared ? runs : []) {
+    const user = userOf(store, summary)
+    if (user !== null && !since.has(user)) since.set(user, summary.createdAt)
+  }
+  if (since.size === 0) return undefined
+  const users = Array.from(since, ([user, since]) => ({ user, since }))
+  return {
+    id,
+    users,
+    owner: soleUserOf(store),
+    title: titleOf(store),
+    updatedAt,
+    unfinished: store.open.size,
+    fileBytes,
+  }
+}
 
 /** Keeps the tenant's list of runs in step with this conversation. */
 export function listDestination(store: Store, list: () => Remote<RunListWriter>): Destination<ListMessage> {
@@ -30,7 +66,10 @@ export function listDestination(store: Store, list: () => Remote<RunListWriter>)
       const end = messages.findIndex(isRemoval)
       const numbers = messages.slice(0, Math.min(BATCH, end < 0 ? BATCH : end)) as number[]
       const summaries = numbers.flatMap((number) => store.summary(number) ?? [])
-      await list().record(summaries.map((summary) => listUpdateOf(store.meta.id, summary)))
+      await list().record(
+        summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
+        conversationUpdateOf(store, summaries, Date.now()),
+      )
       return numbers.length
     },
   }

@@ -1,5 +1,8 @@
 import { isoTime } from '../base/duration.ts'
 import type { Status } from '../engine/records.ts'
+import type { Env } from '../platform/env.ts'
+import { systemOf, type TokenPrincipal } from '../platform/principal.ts'
+import { tenantPart } from '../platform/rpc.ts'
 import type { Summary } from './storage/store.ts'
 
 /** A run as a list shows it. */
@@ -16,9 +19,20 @@ export type RunListing = {
 export type Page<T> = { items: T[]; next_cursor: string | null }
 export type ListUpdate = { listing: RunListing; number: number; revision: number }
 
+/** `owner` is its one user, if it has just one. `users` are some of those who have something in it. */
+export type ConversationUpdate = {
+  id: string
+  users: { user: string; since: number }[]
+  owner: string | null
+  title: string | null
+  updatedAt: number
+  unfinished: number
+  fileBytes: number
+}
+
 /** What a conversation needs of its tenant's list of runs. */
 export interface RunListWriter {
-  record(updates: ListUpdate[]): void
+  record(updates: ListUpdate[], conversation?: ConversationUpdate): void
   forget(updates: ListUpdate[]): void
   forgetConversation(id: string): void
 }
@@ -43,3 +57,9 @@ export const listUpdateOf = (conversation: string, summary: Summary): ListUpdate
   number: summary.number,
   revision: summary.revision,
 })
+
+/** What counts toward a user's limits, in all of their conversations. */
+export type UserUsage = { unfinished: number; fileBytes: number }
+
+export const usageOf = (env: Env, { tenant, user }: TokenPrincipal): Promise<UserUsage> =>
+  tenantPart<{ usageOf(user: string): UserUsage }>(env, systemOf(tenant), 'users', { usageOf: true }).usageOf(user)

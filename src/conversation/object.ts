@@ -4,6 +4,8 @@ import type { Address, Env, Host } from '../platform/env.ts'
 import type { Permissions } from '../platform/principal.ts'
 import { serveGuarded } from '../platform/rpc.ts'
 import type { ConversationHooks } from './hooks.ts'
+import { conversationNotFound, runNotFound } from './ids.ts'
+import { isHiddenFrom } from './ownership.ts'
 import { Runtime } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
@@ -13,27 +15,36 @@ const PERMISSIONS: Permissions<ConversationService> = {
   start: 'start',
   read: 'start',
   findKey: 'start',
-  say: 'operate',
-  messages: 'operate',
-  act: 'operate',
+  say: 'use',
+  messages: 'use',
+  act: 'use',
   readByLink: 'internal',
   answerByLink: 'internal',
-  reportRequests: 'internal',
+  report: 'internal',
+  eraseUser: 'internal',
+  exportUser: 'operate',
+  recordSentence: 'use',
+  ownsTransaction: 'use',
   fork: 'operate',
-  events: 'operate',
+  events: 'use',
   state: 'operate',
-  intent: 'operate',
-  transactions: 'operate',
-  claimKey: 'operate',
-  settleKey: 'operate',
-  getValue: 'operate',
-  putValue: 'operate',
-  locate: 'operate',
-  point: 'operate',
-  unpoint: 'operate',
-  describe: 'operate',
-  erase: 'operate',
+  intent: 'use',
+  transactions: 'use',
+  claimKey: 'use',
+  settleKey: 'use',
+  getValue: 'use',
+  putValue: 'use',
+  locate: 'use',
+  point: 'use',
+  unpoint: 'use',
+  describe: 'use',
+  erase: 'use',
 }
+
+// To a token, every other method answers as if another user's conversation did not exist. A pointer is no part of the
+// conversation in whose object it is stored.
+const CHECK_FOR_THEMSELVES = ['act', 'ownsTransaction', 'locate', 'point', 'unpoint']
+const ABOUT_A_RUN = ['read', 'events']
 
 export type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & Host
 
@@ -42,8 +53,12 @@ export function conversationClass(hooks: ConversationHooks): ObjectClass {
     #runtime: Runtime | undefined
 
     invoke(address: Address, method: string, args: unknown[]) {
-      const { tenant, conversation = '' } = address
-      const service = () => new ConversationService(this.#open(), { tenant, conversation })
+      const service = () => {
+        const runtime = this.#open()
+        if (!CHECK_FOR_THEMSELVES.includes(method) && isHiddenFrom(runtime.store, address.principal))
+          throw ABOUT_A_RUN.includes(method) ? runNotFound() : conversationNotFound()
+        return new ConversationService(runtime, { conversation: '', ...address })
+      }
       return serveGuarded(address, PERMISSIONS, service, method, args)
     }
 

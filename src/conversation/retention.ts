@@ -37,17 +37,7 @@ export class Retention {
     const store = this.#store
     const cutoff = Date.now() - this.#keptMs
     const expired = this.#removable().filter(({ endedAt = NEVER }) => endedAt <= cutoff)
-    if (expired.length > 0) {
-      this.#outbox.add('list', LIST_QUEUE, {
-        runs: expired.map((summary) => listUpdateOf(store.meta.id, summary)),
-      })
-    }
-    for (const summary of expired) {
-      const transaction = store.transactionOf(summary)
-      if (transaction) this.#outbox.add('transaction', transaction, { run: summary.id, removedAt: Date.now() })
-      store.eraseRun(summary)
-      this.#runs.drop(summary.number)
-    }
+    this.remove(expired)
 
     const ends = this.#removable().flatMap(({ endedAt }) => endedAt ?? [])
     const { notedAt } = store.meta
@@ -55,6 +45,23 @@ export class Retention {
     else if (notedAt !== undefined) ends.push(notedAt)
     store.setMeta({ oldestEnd: ends.length > 0 ? Math.min(...ends) : undefined })
     store.flush()
+  }
+
+  /** Removes runs that have ended. */
+  remove(runs: Summary[]): void {
+    const store = this.#store
+    if (runs.length > 0) {
+      this.#outbox.add('list', LIST_QUEUE, {
+        runs: runs.map((summary) => listUpdateOf(store.meta.id, summary)),
+      })
+    }
+    for (const summary of runs) {
+      const transaction = store.transactionOf(summary)
+      if (transaction) this.#outbox.add('transaction', transaction, { run: summary.id, removedAt: Date.now() })
+      this.#outbox.clear('callback', String(summary.number))
+      store.eraseRun(summary)
+      this.#runs.drop(summary.number)
+    }
   }
 
   /** The oldest runs, apart from those that still owe a callback. */

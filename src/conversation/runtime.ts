@@ -6,14 +6,15 @@ import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
 import type { ConversationHooks } from './hooks.ts'
-import { listDestination } from './list-updates.ts'
+import { listDestination, NO_RUN } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
+import { ownerOf } from './ownership.ts'
 import { Queue } from './queue.ts'
 import { changesQuestions, REQUESTS_QUEUE, type RequestListWriter, requestsDestination } from './request-updates.ts'
 import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
 import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
-import { Store } from './storage/store.ts'
+import { Store, type Summary } from './storage/store.ts'
 import { type EraseTransaction, eraseAllTransactions, erasureDestination } from './transaction-erasure.ts'
 
 type Pointers = { unpoint(transaction: string, conversation: string, writtenBy?: number): void }
@@ -114,10 +115,26 @@ export class Runtime {
     this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#alarmAt))
   }
 
+  /** Has the tenant's list of requests hear of every open one. */
   reportRequests(): void {
     for (const { id, questions = [] } of this.store.open.values())
       if (questions.length > 0) this.#outbox.add('requests', REQUESTS_QUEUE, id)
     this.settle()
+  }
+
+  /** Call this in place of `settle` after a change that is no run's, so that the user's list of conversations has it. */
+  touch(): void {
+    if (ownerOf(this.store).user !== null) this.#outbox.add('list', LIST_QUEUE, NO_RUN)
+    this.settle()
+  }
+
+  removeRuns(runs: Summary[]): void {
+    this.#retention.remove(runs)
+  }
+
+  /** A delivery that is under way must not land after an erasure: it could put a run back in a list, or erase new data. */
+  async deliveriesEnded(): Promise<void> {
+    await Promise.all((['list', 'requests', 'transaction'] as const).map((name) => this.#outbox.idle(name)))
   }
 
   /** Only starts what is due, since a slow alarm would delay every other timer. */
@@ -136,8 +153,7 @@ export class Runtime {
 
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
-    // A delivery that is under way must not land afterwards: it could put a run back in the list, or erase a new run's data.
-    await Promise.all((['list', 'requests', 'transaction'] as const).map((name) => this.#outbox.idle(name)))
+    await this.deliveriesEnded()
     if (this.store.open.size > 0) return false
     const pending = this.#outbox.allPending('transaction')
     await this.#wipe(async () => {
@@ -149,8 +165,10 @@ export class Runtime {
 
   /** A conversation whose last run has passed `RETENTION`, and that holds nothing else, erases itself. */
   async #settleOrErase() {
-    if (!this.#isErased && this.#outbox.isEmpty && this.store.isErasable) await this.#wipe()
-    else this.settle()
+    if (this.#isErased || !this.#outbox.isEmpty || !this.store.isErasable) return this.settle()
+    const { id, owner } = this.store.meta
+    const isListed = owner && (owner.user !== null || owner.isShared)
+    await this.#wipe(isListed ? () => this.#list().forgetConversation(id) : undefined)
   }
 
   async #wipe(first?: () => Promise<void>) {

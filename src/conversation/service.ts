@@ -5,15 +5,22 @@ import { LIMITS } from '../base/limits.ts'
 import { checkSize, sizeOf } from '../base/size.ts'
 import type { Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
-import { isSettled, type Omissible, type PartialRunView, stateOf } from '../engine/inspect.ts'
+import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
+import { assistantMessage, userMessage } from '../engine/parts.ts'
 import { hasEnded } from '../engine/records.ts'
+import type { Streamed } from '../platform/env.ts'
+import { streamOf } from '../platform/large-json.ts'
+import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
+import { type Action, actionOfToken } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
-import type { ConversationAddress } from './ids.ts'
-import type { Page, RunListing } from './listing.ts'
+import { parseRunId } from './ids.ts'
+import { conversationUpdateOf } from './list-updates.ts'
+import type { ConversationUpdate, Page, RunListing } from './listing.ts'
 import { listingOf } from './listing.ts'
+import { admitWrite, type Caller, isHiddenFrom, soleUserOf } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
 import { MAPPER_NOTES, transactionKey, valueKey } from './storage/keys.ts'
@@ -31,22 +38,19 @@ import {
   pointerTo,
   signalIntent,
 } from './transactions.ts'
+import { eraseShareOf, exportFor } from './user-data.ts'
+import { eventForUser, runForUser, type UserRunView } from './user-view.ts'
 
 /** What to send back: the run as it stands after at most `waitMs`, or a stream of its events after number `after`. */
 export type Delivery = { waitMs: number; omit?: Omissible[] } | { after: number }
-export type Delivered = { run: PartialRunView; settled: boolean } | EventStream
-
-export type Action =
-  | { type: 'answer'; request: string; value: Json; answeredBy?: string }
-  | { type: 'signal'; name: string; data: Json; isCallback?: boolean }
-  | { type: 'retry'; resendUnknown?: boolean }
-  | { type: 'cancel' }
+export type Delivered =
+  { run: PartialRunView | UserRunView | Pick<PartialRunView, 'id' | 'status'>; settled: boolean } | EventStream
 
 export type ConversationView = {
   id: string
   created_at: string
   stage: Stage
-  state: Record<string, JsonObject>
+  state?: Record<string, JsonObject>
   runs: RunListing[]
 }
 
@@ -60,9 +64,13 @@ const COMPENSATION_GRACE_MS = 10_000
  */
 export class ConversationService {
   readonly #runtime: Runtime
-  readonly #address: ConversationAddress
+  readonly #address: Caller
+  readonly #token: TokenPrincipal | undefined
+  readonly #isToken: boolean
 
-  constructor(runtime: Runtime, address: ConversationAddress) {
+  constructor(runtime: Runtime, address: Caller) {
+    this.#token = tokenIn(address.principal)
+    this.#isToken = this.#token !== undefined
     this.#runtime = runtime
     this.#address = address
   }
@@ -82,7 +90,7 @@ export class ConversationService {
     const runtime = this.#runtime
     let receipt = runtime.store.keys.find(idempotencyKey)
     if (!receipt) {
-      const answered = answerByMessage(runtime, text, user)
+      const answered = answerByMessage(runtime, text, user, this.#isToken)
       if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
       else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
       else receipt = startRun(runtime, this.#address, turn, idempotencyKey)
@@ -94,7 +102,7 @@ export class ConversationService {
   }
 
   messages(after: number, limit: number): Page<PublicMessage> {
-    return pageOfMessages(this.#runtime, after, limit)
+    return pageOfMessages(this.#runtime, after, limit, this.#isToken)
   }
 
   /** The receipt of an earlier request with this key, if there was one. */
@@ -107,10 +115,10 @@ export class ConversationService {
     const { store } = this.#runtime
     const earlier = this.findKey(key, scope)
     if (earlier !== null) return earlier
-    store.create(this.#address.tenant, this.#address.conversation)
+    admitWrite(store, this.#address)
     store.keys.save(key, receipt, scope)
     if (scope === 'sentence') store.touchNotes()
-    this.#runtime.settle()
+    this.#runtime.touch()
     return null
   }
 
@@ -122,9 +130,17 @@ export class ConversationService {
     else keys.save(key, receipt, scope)
   }
 
-  act(id: string, action: Action, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
+  /** A token may cancel its own runs, and answer what is addressed to it. Of another's run it gets back only the status. */
+  async act(
+    id: string,
+    given: Action,
+    idempotencyKey: IdempotencyKey | undefined,
+    delivery: Delivery,
+  ): Promise<Delivered> {
     const { store, runner, queue } = this.#runtime
     const run = runner.runs.byId(id)
+    const isOwner = !isHiddenFrom(store, this.#address.principal)
+    const action = this.#token ? actionOfToken(this.#token, run, given, isOwner) : given
     const { number, workflow, status } = run.summary
     if (!store.keys.find(idempotencyKey, number)) {
       if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
@@ -134,7 +150,9 @@ export class ConversationService {
         runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
       store.keys.save(idempotencyKey, { run: id }, number)
     }
-    return this.read(id, delivery)
+    if (isOwner) return this.read(id, delivery)
+    const { run: answered, settled } = await this.#awaitRun(id, 'waitMs' in delivery ? delivery.waitMs : 0)
+    return { run: { id, status: answered.summary.status }, settled }
   }
 
   readByLink(link: AnswerLink): LinkedRequest {
@@ -148,9 +166,48 @@ export class ConversationService {
     this.#runtime.settle()
   }
 
-  /** Tells the tenant's list of every open request. */
-  reportRequests(): void {
+  /** For a conversation of format 1: has its requests listed, and returns what the list of conversations needs. */
+  report(): ConversationUpdate | null {
+    const { store } = this.#runtime
+    if (!store.exists) return null
+    const runs = [...store.summaries({})]
+    const update = conversationUpdateOf(store, runs, runs.at(-1)?.endedAt ?? runs.at(-1)?.createdAt ?? 0)
     this.#runtime.reportRequests()
+    return update ?? null
+  }
+
+  exportUser(user: string): Streamed | null {
+    return this.#runtime.store.exists ? { stream: streamOf(exportFor(this.#runtime, user)) } : null
+  }
+
+  async eraseUser(user: string): Promise<void> {
+    const { store } = this.#runtime
+    if (store.exists) await (soleUserOf(store) === user ? this.erase() : eraseShareOf(this.#runtime, user))
+  }
+
+  /** Adds a sentence and its answer to the messages, once for each key. They expire with the mapper's notes. */
+  recordSentence(
+    sentence: string,
+    answer: { text: string; state: string },
+    run: string,
+    key: IdempotencyKey | undefined,
+  ): void {
+    const { store, runner } = this.#runtime
+    if (store.keys.find(key, 'sentence')) return
+    admitWrite(store, this.#address)
+    // A token may read the messages, but not a run's whole state, which is the output of one that declares none.
+    const header =
+      run && parseRunId(run).conversation === store.meta.id ? runner.runs.byId(run).machine.header : undefined
+    const isState = header?.status === 'completed' && header.output === undefined
+    store
+      .openChat()
+      .say({ run, user: this.#address.user, fromIntent: true }, [
+        userMessage(sentence),
+        assistantMessage(isState ? answer.state : answer.text),
+      ])
+    store.keys.save(key, true, 'sentence')
+    store.touchNotes()
+    this.#runtime.touch()
   }
 
   fork(
@@ -169,24 +226,37 @@ export class ConversationService {
 
   async read(id: string, delivery: Delivery): Promise<Delivered> {
     const { runner, ctx } = this.#runtime
+    if ('after' in delivery) {
+      this.#runtime.settle()
+      return streamEvents(runner, ctx.storage, id, delivery.after, this.#isToken)
+    }
+    const { run, settled } = await this.#awaitRun(id, delivery.waitMs)
+    if (!this.#isToken) return { run: run.view(delivery.omit), settled }
+    return { run: runForUser(run.machine, viewRun(run.machine, ['state', ...(delivery.omit ?? [])])), settled }
+  }
+
+  async #awaitRun(id: string, waitMs: number) {
+    const { runner } = this.#runtime
     this.#runtime.settle()
-    if ('after' in delivery) return streamEvents(runner, ctx.storage, id, delivery.after)
-    const deadline = Date.now() + delivery.waitMs
+    const deadline = Date.now() + waitMs
     const check = () => isSettled(runner.runs.byId(id).machine, deadline) || undefined
     const settled = await runner.feed.until(runner.runs.byId(id).summary.number, deadline, check)
-    return { run: runner.runs.byId(id).view(delivery.omit), settled: settled ?? false }
+    return { run: runner.runs.byId(id), settled: settled ?? false }
   }
 
   events(id: string, after: number, limit: number): Page<PublicEvent> {
     const run = this.#runtime.runner.runs.byId(id)
     const items: PublicEvent[] = []
     let bytes = 0
-    for (const event of run.events(after)) {
+    let last = run.journal.seq
+    for (const stored of run.events(after)) {
+      const event = this.#isToken ? eventForUser(run, stored) : stored
+      last = stored.seq
+      if (!event) continue
       items.push(event)
       bytes += sizeOf(event.data)
       if (items.length >= limit || bytes > PAGE_BYTES) break
     }
-    const last = items.at(-1)?.seq ?? run.journal.seq
     return { items, next_cursor: last < run.journal.seq ? String(last) : null }
   }
 
@@ -212,12 +282,15 @@ export class ConversationService {
         return listener
       }
       if (listener)
-        receipt = runtime.store.keys.save(idempotencyKey, signalIntent(runtime, listener, intent, idempotencyKey))
+        receipt = runtime.store.keys.save(
+          idempotencyKey,
+          signalIntent(runtime, listener, intent, idempotencyKey, this.#isToken),
+        )
       else if (fresh) receipt = startRun(runtime, this.#address, fresh, idempotencyKey)
       else return null
     }
     runtime.settle()
-    return awaitAnswer(runtime, receipt, Date.now() + waitMs)
+    return awaitAnswer(runtime, receipt, Date.now() + waitMs, this.#isToken)
   }
 
   /** The conversation's unfinished transactions, the latest first, or only the one named. */
@@ -239,10 +312,10 @@ export class ConversationService {
     if (expected !== undefined && canonical(this.getValue(key)) !== canonical(expected)) return false
     if (value === null) store.kv.delete(valueKey(key))
     else {
-      store.create(this.#address.tenant, this.#address.conversation)
+      admitWrite(store, this.#address)
       store.kv.put(valueKey(key), value)
       if (key.startsWith(MAPPER_NOTES)) store.touchNotes()
-      this.#runtime.settle()
+      this.#runtime.touch()
     }
     return true
   }
@@ -250,6 +323,12 @@ export class ConversationService {
   /** Where a transaction is, as far as this object knows. */
   locate(transaction: string): Pointer | null {
     return pointerTo(this.#runtime, transaction) ?? null
+  }
+
+  /** Whether this conversation is the caller's, and has the transaction's run. */
+  ownsTransaction(transaction: string): boolean {
+    const pointer = pointerTo(this.#runtime, transaction)
+    return pointer !== undefined && 'run' in pointer && !isHiddenFrom(this.#runtime.store, this.#address.principal)
   }
 
   /**
@@ -276,9 +355,7 @@ export class ConversationService {
   describe(): ConversationView {
     const { store } = this.#runtime
     const { id, createdAt } = store.meta
-    const state = Object.fromEntries(
-      store.workflowsWithChannels().map((workflow) => [workflow, store.channels(workflow)?.values ?? {}]),
-    )
+    const state = this.#isToken ? undefined : store.channelValues()
     const runs = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })].map((summary) => listingOf(id, summary))
     return { id, created_at: isoTime(createdAt), stage: store.chat?.stage ?? 'exploring', state, runs }
   }

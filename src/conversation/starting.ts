@@ -7,7 +7,8 @@ import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity } from '../engine/records.ts'
 
 import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
-import { type ConversationAddress, newRunId } from './ids.ts'
+import { newRunId } from './ids.ts'
+import { admitWrite, type Caller } from './ownership.ts'
 import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
@@ -23,7 +24,7 @@ export type StartRequest = Policy & {
 
 export function startRun(
   runtime: Runtime,
-  address: ConversationAddress,
+  address: Caller,
   request: StartRequest,
   idempotencyKey?: IdempotencyKey,
 ): Receipt {
@@ -32,7 +33,7 @@ export function startRun(
   const { workflow, version } = pinned
   queue.check(workflow, request)
 
-  store.create(address.tenant, address.conversation)
+  admitWrite(store, address, request.userId ?? null)
   store.keepBundle(pinned)
   const number = store.newLog()
   const id = newRunId(address.conversation, number)
@@ -52,7 +53,18 @@ export function startRun(
   }
   const transaction = intent && { id: intent.transaction, domain: intent.domain }
   queue.add(
-    { number, id, workflow, version, bundle: pinned.hash, createdAt, callbackUrl, transaction, keys },
+    {
+      number,
+      id,
+      workflow,
+      version,
+      bundle: pinned.hash,
+      createdAt,
+      userId: request.userId,
+      callbackUrl,
+      transaction,
+      keys,
+    },
     records,
     request,
   )
@@ -84,6 +96,19 @@ export function forkRun(
   const id = newRunId(store.meta.id, store.meta.logs + 1)
   const identity: Identity = { ...machine.header.identity, id, transaction_id: null }
   const records = forkRecords(machine, identity, edits, createdAt)
-  queue.add({ number: store.newLog(), id, workflow, version, bundle, createdAt, callbackUrl }, records, {})
+  queue.add(
+    {
+      number: store.newLog(),
+      id,
+      workflow,
+      version,
+      bundle,
+      createdAt,
+      userId: identity.user_id ?? undefined,
+      callbackUrl,
+    },
+    records,
+    {},
+  )
   return store.keys.save(idempotencyKey, { run: id }, source.summary.number)
 }

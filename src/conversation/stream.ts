@@ -1,13 +1,14 @@
 import { isoTime } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import type { DeltaEvent, ReasoningEvent } from '../engine/events.ts'
+import type { DeltaEvent, ReasoningEvent, StreamEvent } from '../engine/events.ts'
 import { hasEnded } from '../engine/records.ts'
 import { isLarge, jsonPieces } from '../platform/large-json.ts'
 import { END_OF_LINE, type EventStream, startOfLine } from './event-lines.ts'
 import { type Delta, LIVE_TYPES, type Subscriber } from './feed.ts'
 import type { Runner } from './runner.ts'
 import type { Run } from './runs.ts'
+import { eventForUser } from './user-view.ts'
 
 const CHUNK_LENGTH = 256_000
 const MAX_BUFFERED_DELTAS = 2_000
@@ -26,8 +27,11 @@ class Cursor implements Subscriber {
   /** What is left of an event too large to send at once. */
   #rest: Iterator<string, undefined> | undefined
 
-  constructor(after: number) {
+  readonly #isToken: boolean
+
+  constructor(after: number, isToken: boolean) {
     this.#seq = after
+    this.#isToken = isToken
   }
 
   notify(delta?: Delta): void {
@@ -46,6 +50,7 @@ class Cursor implements Subscriber {
       return value ?? END_OF_LINE
     }
     let lines = ''
+    const visible = <Event extends StreamEvent>(event: Event) => (this.#isToken ? eventForUser(run, event) : event)
     const addDeltas = () => {
       const count = this.#deltas.findIndex(({ seq }) => seq > this.#seq)
       for (const { seq: _, type, text, offset, ...source } of this.#deltas.splice(
@@ -59,7 +64,7 @@ class Cursor implements Subscriber {
           ...source,
           data: { text, offset },
         }
-        lines += startOfLine(event) + stringifyJson(event) + END_OF_LINE
+        if (visible(event)) lines += startOfLine(event) + stringifyJson(event) + END_OF_LINE
       }
     }
     if (this.#isBehind) {
@@ -71,14 +76,15 @@ class Cursor implements Subscriber {
       this.#isBehind = false
     }
     addDeltas()
-    for (const event of run.events(this.#seq)) {
-      lines += startOfLine(event)
-      this.#seq = event.seq
-      if (isLarge(event.data)) {
+    for (const stored of run.events(this.#seq)) {
+      const event = visible(stored)
+      this.#seq = stored.seq
+      if (event) lines += startOfLine(event)
+      if (event && isLarge(event.data)) {
         this.#rest = jsonPieces(event)
         break
       }
-      lines += stringifyJson(event) + END_OF_LINE
+      if (event) lines += stringifyJson(event) + END_OF_LINE
       addDeltas()
       if (lines.length > CHUNK_LENGTH) break
     }
@@ -94,9 +100,15 @@ class Cursor implements Subscriber {
 }
 
 /** A run's events, from the one after `after` until the run has ended. */
-export function streamEvents(runner: Runner, storage: DurableObjectStorage, id: string, after: number): EventStream {
+export function streamEvents(
+  runner: Runner,
+  storage: DurableObjectStorage,
+  id: string,
+  after: number,
+  isToken: boolean,
+): EventStream {
   const first = runner.runs.byId(id)
-  const cursor = new Cursor(after)
+  const cursor = new Cursor(after, isToken)
   const unsubscribe = runner.feed.subscribe(first.summary.number, cursor)
   let isCancelled = false
 

@@ -8,6 +8,7 @@ import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
+import { errorForUser, outputForUser } from './user-view.ts'
 
 /** Where a transaction is: a run of this conversation, or another conversation. `at` is when that was recorded. */
 export type Pointer = { run: string } | { conversation: string; at?: number }
@@ -24,9 +25,12 @@ export type IntentAnswer = {
   transaction_id: string
 }
 
-function listenedFor({ machine }: Run): string[] {
+/** With `by`, only the signals of waits that have it. */
+function listenedFor({ machine }: Run, by?: 'user'): string[] {
   const steps = [...machine.plan.workflows.values()].flatMap((workflow) => [...workflow.steps.values()])
-  return [...new Set(steps.flatMap(({ body }) => (body.type === 'listen' ? body.names : [])))]
+  return [
+    ...new Set(steps.flatMap(({ body }) => (body.type === 'listen' && (!by || body.by === by) ? body.names : []))),
+  ]
 }
 
 /** An unfinished transaction. `accepts` are the signals that it waits for now: none, while it is busy. */
@@ -136,14 +140,17 @@ export function checkSignal(runtime: Runtime, run: Run, name: string): void {
 }
 
 export function signalIntent(
-  { runner, store }: Runtime,
+  { runner, store, reservedSignals }: Runtime,
   run: Run,
   { operation, parameters }: LaterIntent,
-  idempotencyKey?: IdempotencyKey,
+  idempotencyKey: IdempotencyKey | undefined,
+  fromToken: boolean,
 ): Receipt {
+  if (fromToken && (reservedSignals.includes(operation) || !listenedFor(run, 'user').includes(operation)))
+    throw new Failure('forbidden', `a token cannot send ${operation}, since no wait for it has \`by: user\``)
   const after = run.journal.seq
   const intent = { number: run.machine.header.nextId, operation }
-  runner.drive(run, { type: 'signal', name: operation, data: parameters, intent })
+  runner.drive(run, { type: 'signal', name: operation, data: parameters, intent, ...(fromToken && { fromToken }) })
   if (idempotencyKey) store.keys.tieToRun(idempotencyKey, run.summary.number)
   return { run: run.summary.id, intent: { number: intent.number, after } }
 }
@@ -156,6 +163,7 @@ export async function awaitAnswer(
   { runner }: Runtime,
   { run: id, intent }: Receipt,
   deadline: number,
+  isToken: boolean,
 ): Promise<IntentAnswer> {
   const { number, transaction } = runner.runs.byId(id).summary
   const common = { run_id: id, transaction_id: transaction?.id ?? '' }
@@ -188,8 +196,8 @@ export async function awaitAnswer(
     if (!hasEnded(machine.header.status)) return isSettled(machine, deadline) ? pending : undefined
     const { error } = machine.header
     return error
-      ? { status: 'failed', results: null, error, ...common }
-      : { status: 'completed', results: outputOf(machine), ...common }
+      ? { status: 'failed', results: null, error: isToken ? errorForUser(error) : error, ...common }
+      : { status: 'completed', results: isToken ? outputForUser(machine) : outputOf(machine), ...common }
   })
   return answer ?? pending
 }

@@ -22,30 +22,39 @@ function inWords(m: Machine, wait: Wait): string {
 }
 
 export function waitsOf(m: Machine): Pick<Summary, 'questions' | 'waitsFor'> {
-  const questions = m
-    .all('question')
-    .values()
-    .filter((each) => each.request !== undefined && isForChat(each))
+  const firstTwo = (by: 'user' | undefined) =>
+    m
+      .all('question')
+      .values()
+      .filter((each) => each.request !== undefined && each.by === by)
+      .take(2)
+  const questions = [...firstTwo('user'), ...firstTwo(undefined)].map(({ request = 0, prompt, by }) => ({
+    id: requestId(request),
+    prompt: prompt.slice(0, 500),
+    ...(by && { forUser: true }),
+  }))
   const others = m.requests
     .values()
     .take(LOOKED_AT)
     .filter((wait) => !isForChat(wait))
   const waitsFor = [...new Set(others.map((wait) => inWords(m, wait)))].slice(0, MAX_OTHER_WAITS)
-  return {
-    questions: Array.from(questions.take(2), ({ request = 0, prompt }) => ({
-      id: requestId(request),
-      prompt: prompt.slice(0, 500),
-    })),
-    waitsFor: waitsFor.length > 0 ? waitsFor : undefined,
-  }
+  return { questions, waitsFor: waitsFor.length > 0 ? waitsFor : undefined }
 }
 
-/** A line for each of the latest unfinished runs, for a chat's model. Turns that are queued behind this one are left out. */
-export function describeUnfinished(runs: Summary[]): string[] {
+/**
+ * A line for each of the latest unfinished runs, for a chat's model. Turns that are queued behind this one are left out.
+ * With `isTokens`, the user has a token, and so can neither answer nor read a request that is not `by: user`.
+ */
+export function describeUnfinished(runs: Summary[], isTokens: boolean): string[] {
   const begun = runs.filter(({ status }) => status !== 'queued').slice(-MAX_RUNS)
   return begun.map(({ workflow, status, questions = [], waitsFor = [] }) => {
     const subject = workflow === 'chat' ? 'An earlier turn' : `A run of ${workflow}`
-    const waits = [...questions.map(({ prompt }) => `the user's plain answer to: ${prompt}`), ...waitsFor]
+    const asked = questions.map(({ prompt, forUser }) =>
+      forUser || !isTokens
+        ? `the user's plain answer to: ${prompt}`
+        : 'a decision by staff, which the user cannot make',
+    )
+    const waits = [...new Set(asked), ...waitsFor]
     return waits.length > 0 ? `${subject} waits for ${waits.join('; and for ')}` : `${subject} is ${status}`
   })
 }

@@ -26,8 +26,8 @@ export interface AgentFields {
   /** A reply whose tool calls do not all have a result yet. */
   exchange?: { reply: AssistantMessage; results: (ToolResult | null)[] }
   memories?: Memory[]
-  /** In a chat turn: the prompts with which other runs waited for a person when it began. */
-  questions?: string[]
+  /** In a chat turn: what the conversation's other runs were waiting for when it began. */
+  unfinished?: string[]
   /** Set after an overflow, to a smaller context window than the settings give. */
   contextTokens?: number
   /** The tools of each MCP server that it has asked. */

@@ -23,6 +23,11 @@ export function findQuestion(m: Machine, id: string): Question | undefined {
   return wait?.kind === 'question' ? wait : undefined
 }
 
+export function isEscalation(m: Machine, { parent }: Question): boolean {
+  const asker = m.task(parent)
+  return asker?.kind === 'visit' && asker.phase === 'escalated'
+}
+
 /** The question, if it can still be answered at the time `at`. Otherwise throws a `Failure` that says why not. */
 export function openQuestion(m: Machine, id: string, at: number): Question {
   const question = findQuestion(m, id)

@@ -31,6 +31,8 @@ export type ToolResult = {
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
+  /** The result is the whole state of a workflow that declares no `output`. */
+  is_state?: boolean
   /** What the person who approved the call said, and the input that they gave it in place of the model's. */
   review?: { reason?: string; input?: Json }
 }
@@ -110,8 +112,8 @@ export interface RunEnvironment {
   hasEmbeddings: boolean
   chatWindow(): ChatWindow
   chatMessages(from: number, to: number): Message[]
-  /** The first few prompts with which the conversation's other runs wait for a person. */
-  openQuestions(): string[]
+  /** A line for each of the conversation's other unfinished runs, that says what it waits for. */
+  unfinishedRuns(): string[]
   /** The text that a call in flight has streamed. */
   streamed(call: number): string
   /** The length of the reasoning that it has streamed. */
@@ -129,7 +131,7 @@ export const EMPTY_ENVIRONMENT: RunEnvironment = {
   hasEmbeddings: false,
   chatWindow: () => ({ from: 0, to: 0, stage: 'exploring', since: 0 }),
   chatMessages: () => [],
-  openQuestions: () => [],
+  unfinishedRuns: () => [],
   streamed: () => '',
   reasoned: () => 0,
   maySend: () => true,

@@ -53,7 +53,7 @@ export interface NodeEventData {
   'model.returned': ModelCall & ModelCost & CallEnded & { text?: string; finish?: string | null }
   'model.failed': ModelCall & ModelCost & CallFailed
   'tool.called': { id: string; name: string; input: Json }
-  'tool.returned': { id: string; name: string; result: Json; ok: boolean; refused: boolean }
+  'tool.returned': { id: string; name: string; result: Json; ok: boolean; refused: boolean; is_state?: boolean }
   'memory.recalled': MemoryRead & CallEnded & { memories: Memory[] }
   'memory.stored': MemoryWrite & CallEnded
   'memory.failed': Partial<MemoryRead & MemoryWrite> & CallFailed

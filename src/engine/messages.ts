@@ -20,7 +20,7 @@ export type Stimulus = { at: number } & (
   | { type: 'recover' }
   | { type: 'result'; call: number; result: CallResult }
   | { type: 'answer'; request: string; value: Json; answeredBy?: string }
-  | { type: 'signal'; name: string; data: Json; intent?: IntentTicket }
+  | { type: 'signal'; name: string; data: Json; intent?: IntentTicket; fromToken?: boolean }
   | { type: 'cancel'; error: RunError }
   | { type: 'retry'; resendUnknown?: boolean }
 )

@@ -302,6 +302,8 @@ export interface Signal extends TaskBase {
   data: Json
   bytes: number
   intent?: IntentTicket
+  /** An end user sent it, so only a wait with `by: user` takes it. */
+  fromToken?: boolean
   /** The `listen` task that has collected this signal. It is released if that task is cancelled. */
   heldBy?: number
   /** Set once `signal.skipped` has been emitted for it. */

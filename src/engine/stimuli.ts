@@ -111,8 +111,8 @@ export function apply(m: Machine, stimulus: Stimulus): void {
       return
     }
     case 'signal': {
-      const { name, data, intent } = stimulus
-      const signal = m.add({ kind: 'signal', parent: HEADER, name, data, bytes: sizeOf(data), intent })
+      const { name, data, intent, fromToken } = stimulus
+      const signal = m.add({ kind: 'signal', parent: HEADER, name, data, bytes: sizeOf(data), intent, fromToken })
       // A run's first event is always run.started.
       if (header.seq > 0) m.emit('signal.received', { name, data })
       return offer(m, signal)

@@ -145,6 +145,7 @@ const kinds = [
     for: durationOrExpression.optional(),
     until: z.string().optional(),
     signal: names.optional(),
+    by: z.literal('user', 'a wait takes only `by: user`').optional(),
     if: expression.optional(),
     collect: z.strictObject({ for: durationOrExpression, max: positive.optional() }).optional(),
   }),

@@ -81,3 +81,10 @@ export const listOf = (value: string | string[] | undefined): string[] => (value
 
 /** The keys that every definition has, and `$schema`, which editors read. */
 export const heading = { $schema: z.string().optional(), name: catalogName, description: z.string().optional() }
+
+/** An id that the caller chooses. It must be usable as one segment of a URL's path. */
+export const callerId = z
+  .string()
+  .min(1)
+  .max(256)
+  .refine((id) => id.isWellFormed() && !/\p{Cc}|^\.\.?$/u.test(id), 'cannot hold control characters, or be "." or ".."')

@@ -128,6 +128,8 @@ export type Body =
   | {
       type: 'listen'
       names: string[]
+      /** Set if the run's user may send these with a token, as intents. */
+      by?: 'user'
       test?: Template
       equalities: Equality[]
       collect?: { time: Template; max?: number }

@@ -2,6 +2,7 @@ import { Failure } from '../base/failure.ts'
 import { quote, suggest } from '../base/issue.ts'
 import type { StartRequest } from '../conversation/starting.ts'
 import { derivedUuid } from '../platform/hash.ts'
+import { isListed } from '../platform/principal.ts'
 import { conversationOf, ownedByAnotherConversation } from './home.ts'
 import type { Intent, IntentCall, IntentResult } from './orchestrator.ts'
 import { stateAfter } from './state.ts'
@@ -60,7 +61,7 @@ export class GraphOrchestrator {
   }
 
   async #prepare(intent: Intent, transaction: string, conversation: string, fresh = false): Promise<StartRequest> {
-    const { catalog, conversations } = this.#context
+    const { catalog, conversations, principal } = this.#context
     const { domain, operation, parameters, context } = intent
     const workflows = Object.values((await catalog.names(fresh)).workflows)
     const matches = workflows.filter(({ intents }) =>
@@ -81,7 +82,9 @@ export class GraphOrchestrator {
         throw new Failure('transaction_not_found', `no transaction ${quote(transaction)}`)
       throw new Failure('transaction_ended', `the transaction has ended, and ${domain}/${operation} starts no new one`)
     }
-    const known = workflows.flatMap(({ intents = [] }) => intents.map((taken) => `${taken.domain}/${taken.operation}`))
+    const known = workflows
+      .filter(({ name }) => isListed(principal, 'workflows', name))
+      .flatMap(({ intents = [] }) => intents.map((taken) => `${taken.domain}/${taken.operation}`))
     throw new Failure(
       'unknown_intent',
       `no workflow starts with ${domain}/${operation}, and no open transaction waits for it. ${suggest(`${domain}/${operation}`, known)}`,

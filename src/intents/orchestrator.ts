@@ -1,10 +1,11 @@
 import * as z from 'zod'
 import { isObject, type JsonObject } from '../base/json.ts'
 import type { Catalog } from '../catalog/catalog.ts'
-import { type Conversations, callerId } from '../conversation/client.ts'
+import type { Conversations } from '../conversation/client.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
-import { json } from '../graph/fields.ts'
+import { callerId, json } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
+import type { Principal } from '../platform/principal.ts'
 import type { OrchestratorContext } from './custom/interface.ts'
 import type { SentenceReaderLoader } from './mapper/readers.ts'
 
@@ -44,6 +45,7 @@ export interface IntentHooks {
 /** What is needed to serve one intent request. */
 export interface IntentCall {
   env: Env
+  principal: Principal
   catalog: Catalog
   conversations: Conversations
   intentHooks: IntentHooks

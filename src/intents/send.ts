@@ -1,10 +1,12 @@
 import * as z from 'zod'
+import { tokenIn } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { executeIntent, type IntentCall } from './execute.ts'
 import { followResult } from './mapper/followed.ts'
 import { type IntentResponse, MAX_QUERY_LENGTH, type Query } from './mapper/query.ts'
 import { loadReaders } from './mapper/readers.ts'
 import { type Intent, type IntentResult, intentSchema } from './orchestrator.ts'
+import { contextFor } from './tokens.ts'
 
 const { domain, operation, parameters, context } = intentSchema.shape
 
@@ -49,8 +51,14 @@ async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> 
 }
 
 /** The one way in for intents, from HTTP and from MCP. */
-export async function sendIntent(request: IntentRequest, call: IntentCall): Promise<IntentResponse> {
-  if (!('query' in request)) return execute(request, call)
-  const { sendQuery } = await import('./mapper/index.ts')
-  return sendQuery(request, call, (intent) => execute(intent, call))
+export async function sendIntent(sent: IntentRequest, given: IntentCall): Promise<IntentResponse> {
+  const token = tokenIn(given.principal)
+  const request = token ? { ...sent, context: await contextFor(token, sent.context, given) } : sent
+  const call = { ...given, conversations: given.conversations.for(request.context.user_id) }
+  const response = await ('query' in request
+    ? (await import('./mapper/index.ts')).sendQuery(request, call, (intent) => execute(intent, call))
+    : execute(request, call))
+  // A token gets back the transaction's id as it gave it.
+  const isSwapped = token && response.transaction_id === request.context.transaction_id
+  return isSwapped ? { ...response, transaction_id: sent.context.transaction_id ?? null } : response
 }

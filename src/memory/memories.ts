@@ -10,6 +10,9 @@ export type Embedding = { model: string; vector: Float32Array }
 export type Entry = { key: string; text: string; chat?: string; meaning?: Embedding }
 export type Search = { query: string; limit: number; meaning?: Embedding; except?: { chat: string; since: number } }
 
+export type MemoryPage = { items: Memory[]; next: number | null }
+
+const PAGE = 100
 const CANDIDATES = 50
 const MAX_MATCHES = 500
 // Vector search is a linear scan, so it covers only this many of the latest memories. Keyword search covers all.
@@ -78,6 +81,23 @@ export class Memories {
     return fuseRankings([[...byWords.keys()], [...byMeaning.keys()]])
       .slice(0, limit)
       .map((text) => ({ text, created_at: isoTime(byWords.get(text) ?? byMeaning.get(text) ?? 0) }))
+  }
+
+  /** The memories after the one numbered `after`, oldest first. */
+  page(after: number): MemoryPage {
+    const select = 'SELECT id, text, at FROM memories WHERE id > ? ORDER BY id LIMIT ?'
+    const rows = this.exists
+      ? this.#sql.exec<{ id: number; text: string; at: number }>(select, after, PAGE).toArray()
+      : []
+    return { items: rows.map(({ text, at }) => ({ text, created_at: isoTime(at) })), next: rows[PAGE - 1]?.id ?? null }
+  }
+
+  *all(): Generator<Memory> {
+    for (let after: number | null = 0; after !== null; ) {
+      const { items, next } = this.page(after)
+      yield* items
+      after = next
+    }
   }
 
   #index(id: number, form: string) {

@@ -1,28 +1,19 @@
-import { DurableObject } from 'cloudflare:workers'
 import type { Memory } from '../engine/dialogue.ts'
-import type { Address, Env, Host } from '../platform/env.ts'
-import type { Permissions } from '../platform/principal.ts'
-import { serveGuarded } from '../platform/rpc.ts'
-import { currentVersion, openStorage, type StoredFormat } from '../platform/stored-format.ts'
-import { type Entry, Memories, type Search } from './memories.ts'
+import { type Entry, Memories, type MemoryPage, type Search } from './memories.ts'
 
-const FORMAT: StoredFormat = {
-  subject: "this user's memory",
-  version: { read: (kv) => kv.get<number>('format'), write: (kv, version) => kv.put('format', version) },
-  migrations: [],
-}
-
+/** What is remembered of one user. `onCreate` is called before the first write. */
 export class UserMemories {
   readonly #storage: DurableObjectStorage
+  readonly #onCreate: () => void
 
-  constructor(storage: DurableObjectStorage) {
+  constructor(storage: DurableObjectStorage, onCreate: () => void) {
     this.#storage = storage
-    openStorage(storage, FORMAT)
+    this.#onCreate = onCreate
   }
 
   write(entry: Entry): void {
     const memories = new Memories(this.#storage)
-    if (!memories.exists) FORMAT.version.write(this.#storage.kv, currentVersion(FORMAT))
+    if (!memories.exists) this.#onCreate()
     memories.write(entry)
   }
 
@@ -30,16 +21,11 @@ export class UserMemories {
     return new Memories(this.#storage).search(search)
   }
 
+  page(after: number): MemoryPage {
+    return new Memories(this.#storage).page(after)
+  }
+
   erase(): Promise<void> {
     return this.#storage.deleteAll()
-  }
-}
-
-const PERMISSIONS: Permissions<UserMemories> = { write: 'internal', search: 'internal', erase: 'operate' }
-
-/** One object for each tenant and `user_id`. */
-export class UserMemory extends DurableObject<Env> implements Host {
-  invoke(address: Address, method: string, args: unknown[]) {
-    return serveGuarded(address, PERMISSIONS, () => new UserMemories(this.ctx.storage), method, args)
   }
 }

@@ -4,8 +4,9 @@ import type { Principal } from './principal.ts'
 /**
  * Which object a call is for, and who it acts for. An object learns its own name this way. A call has no `principal`
  * if it is to an extension's object or, during a deploy, from an older Worker that has already checked its caller.
+ * `user` is the end user that a key says it acts for.
  */
-export type Address = { tenant: string; conversation?: string; principal?: Principal }
+export type Address = { tenant: string; conversation?: string; principal?: Principal; user?: string }
 
 export type Streamed = { stream: ReadableStream<Uint8Array> }
 

@@ -69,13 +69,17 @@ export function* jsonPieces(value: unknown): Generator<string, undefined> {
   yield isList ? ']' : '}'
 }
 
-function streamOf(pieces: Iterator<string, undefined>): ReadableStream<Uint8Array> {
+/** A stream that takes its pieces only as they are read. */
+export function streamOf(pieces: Iterator<string> | AsyncIterator<string | Uint8Array>): ReadableStream<Uint8Array> {
   return new ReadableStream({
-    pull(controller) {
-      const { value } = pieces.next()
-      if (value === undefined) controller.close()
-      else controller.enqueue(encoder.encode(value))
+    async pull(controller) {
+      for (;;) {
+        const { done, value } = await pieces.next()
+        if (done) return controller.close()
+        if (value.length > 0) return controller.enqueue(typeof value === 'string' ? encoder.encode(value) : value)
+      }
     },
+    cancel: async () => void (await pieces.return?.()),
   })
 }
 

@@ -83,6 +83,14 @@ export class Outbox<Messages extends Record<string, unknown>> {
     this.#save(lane, queue, { ...stored, messages: [...stored.messages, message] })
   }
 
+  /** Drops a queue's messages. A delivery that is under way goes on, but no longer counts for the queue. */
+  clear(name: keyof Messages, queue: string): void {
+    const lane = this.#lane(name)
+    const sending = lane.sending.get(queue)
+    if (sending) sending.count = 0
+    if (lane.queues.has(queue)) this.#save(lane, queue, freshQueue(lane, []))
+  }
+
   /** The messages of a queue that have not been delivered yet. */
   pending<Name extends keyof Messages>(name: Name, queue: string): readonly Messages[Name][] {
     return (this.#lane(name).queues.get(queue)?.messages ?? []) as Messages[Name][]
@@ -140,9 +148,10 @@ export class Outbox<Messages extends Record<string, unknown>> {
     const { destination } = lane
     const attempt = async () => destination.send(messages, queue)
     const result = await attempt().catch((thrown: unknown) => ({ thrown }))
+    const wasCleared = lane.sending.get(queue)?.count === 0
     lane.sending.delete(queue)
     const stored = lane.queues.get(queue)
-    if (!stored) return
+    if (!stored || wasCleared) return
     if (typeof result === 'number') return this.#save(lane, queue, freshQueue(lane, stored.messages.slice(result)))
 
     const failures = stored.failures + 1

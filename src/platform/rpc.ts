@@ -97,11 +97,12 @@ export function conversationPart<T extends object>(
   principal: Principal,
   conversation: string,
   repeatable: Repeatable<T> = {},
+  user?: string,
 ): Remote<T> {
   const { tenant } = principal
   return remote<T>(
     () => env.CONVERSATIONS.getByName(`${tenant}/${conversation}`),
-    { tenant, conversation, principal },
+    { tenant, conversation, principal, user },
     repeatable,
   )
 }
@@ -114,6 +115,24 @@ export function userPart<T extends object>(
 ): Remote<T> {
   const { tenant } = principal
   return remote<T>(() => env.USER_MEMORIES.getByName(`${tenant}/${user}`), { tenant, principal }, repeatable)
+}
+
+export const ACCOUNT_PART = 'account.'
+
+/** A user's account. No tenant's name has a colon, so this is never the object of someone's memories. */
+export function accountPart<T extends object>(
+  env: Env,
+  principal: Principal,
+  user: string,
+  repeatable: Repeatable<T>,
+): Remote<T> {
+  const { tenant } = principal
+  return remote<T>(
+    () => env.USER_MEMORIES.getByName(`${tenant}:account/${user}`),
+    { tenant, principal },
+    repeatable,
+    ACCOUNT_PART,
+  )
 }
 
 /** A part of a tenant's object, such as its `registry`. */

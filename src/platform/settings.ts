@@ -27,6 +27,8 @@ export interface Settings {
   /** By the SHA-256 of the key, so that the time a look-up takes tells nothing about any key. */
   apiKeys?: Map<string, Access>
   allowedHosts: string[]
+  /** The sites whose pages may call with a token. */
+  allowedOrigins: string[]
   secrets: Record<string, Record<string, string>>
   retentionMs?: number
   /** With no slash at its end. */
@@ -103,10 +105,16 @@ function warnOfShortSecrets(secrets: Settings['secrets']) {
 const callbackSecret = z.string().refine(isStandardSecret, 'expected whsec_ and then base64')
 
 const JSON_LIST = /^\s*\[\s*["\]]/
-const hosts = z.preprocess(
-  (value) => (typeof value === 'string' && !JSON_LIST.test(value) ? value.split(/[\s,]+/).filter(Boolean) : value),
-  structured(z.array(host)),
-)
+const listOf = <T>(item: z.ZodType<T>) =>
+  z.preprocess(
+    (value) => (typeof value === 'string' && !JSON_LIST.test(value) ? value.split(/[\s,]+/).filter(Boolean) : value),
+    structured(z.array(item)),
+  )
+
+const origin = z
+  .string()
+  .regex(/^(\*|https?:\/\/[^\s/?#*@]+\/?)$/i, 'expected an origin such as https://shop.example.com, with no path, or *')
+  .transform((text) => URL.parse(text)?.origin ?? text)
 
 const UP_TO_TEN_MINUTES = 'expected a duration such as 30s, up to 10m'
 
@@ -119,7 +127,8 @@ const variables = z.object({
       .transform(Object.entries)
       .pipe(z.array(z.tuple([apiKey, grant]))),
   ).optional(),
-  ALLOWED_HOSTS: hosts.optional(),
+  ALLOWED_HOSTS: listOf(host).optional(),
+  ALLOWED_ORIGINS: listOf(origin).optional(),
   SECRETS: structured(
     z.record(tenantName, z.object({ CALLBACK_SECRET: callbackSecret.optional() }).catchall(z.string())),
   ).optional(),
@@ -160,6 +169,7 @@ function parse(env: Env): Settings {
     dev,
     apiKeys: data.API_KEYS && new Map(data.API_KEYS.map(([key, granted]) => [sha256(key), granted])),
     allowedHosts: [...(data.ALLOWED_HOSTS ?? []), ...(dev ? LOOPBACK : [])],
+    allowedOrigins: data.ALLOWED_ORIGINS ?? [],
     secrets: data.SECRETS ?? {},
     retentionMs: parseDurationMs(data.RETENTION),
     publicUrl: data.PUBLIC_URL?.replace(/\/+$/, ''),

@@ -3,10 +3,22 @@ import { parseRunId } from '../conversation/ids.ts'
 import type { Page } from '../conversation/listing.ts'
 import type { RequestListing, RequestListWriter, RequestUpdate } from '../conversation/request-updates.ts'
 
-export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit: number }
+/** `addressee` keeps those that a token may answer, and leaves out their links. */
+export type RequestFilter = {
+  addressee?: { user: string; groups: string[] }
+  group?: string
+  workflow?: string
+  user_id?: string
+  cursor?: string
+  limit: number
+}
 export type RequestPage = Page<RequestListing> & { total: number }
 
 type Row = { position: string; listing: string; path: string }
+
+// As `conversation/actions.ts` has it: a member of a group never answers for a run of their own.
+const IS_ADDRESSED = `CASE WHEN user_id IS ? THEN for_user
+  ELSE EXISTS (SELECT 1 FROM json_each(groups) WHERE value IN (SELECT value FROM json_each(?))) END`
 
 const CONDITIONS = {
   group: 'EXISTS (SELECT 1 FROM json_each(groups) WHERE value = ?)',
@@ -21,16 +33,14 @@ const CONDITIONS = {
 export class RequestList implements RequestListWriter {
   readonly #sql: SqlStorage
   readonly #publicUrl: string | undefined
-  readonly #onList: () => void
 
-  constructor({ sql }: DurableObjectStorage, publicUrl: string | undefined, onList: () => void) {
+  constructor({ sql }: DurableObjectStorage, publicUrl: string | undefined) {
     this.#sql = sql
     this.#publicUrl = publicUrl
-    this.#onList = onList
     sql.exec(`
       CREATE TABLE IF NOT EXISTS requests (
         position TEXT PRIMARY KEY, conversation_id TEXT, run_id TEXT, number INTEGER,
-        workflow TEXT, user_id TEXT, groups TEXT, path TEXT, listing TEXT
+        workflow TEXT, user_id TEXT, for_user INTEGER, groups TEXT, path TEXT, listing TEXT
       ) WITHOUT ROWID;
       CREATE INDEX IF NOT EXISTS requests_by_run ON requests (conversation_id, run_id, number)`)
   }
@@ -60,11 +70,12 @@ export class RequestList implements RequestListWriter {
         number,
         workflow,
         user_id,
+        Number(by === 'user'),
         groups,
         answerPath,
         stringifyJson(listing),
       ]
-      this.#sql.exec('INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
+      this.#sql.exec('INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
     }
   }
 
@@ -73,17 +84,19 @@ export class RequestList implements RequestListWriter {
   }
 
   list(filter: RequestFilter): RequestPage {
-    this.#onList()
-    const { cursor = '', limit } = filter
+    const { addressee, cursor = '', limit } = filter
     const used = (['group', 'workflow', 'user_id'] as const).filter((name) => filter[name] !== undefined)
-    const matching = `FROM requests WHERE ${['TRUE', ...used.map((name) => CONDITIONS[name])].join(' AND ')}`
-    const values = used.map((name) => filter[name])
+    const matching = `FROM requests WHERE ${[addressee ? IS_ADDRESSED : 'TRUE', ...used.map((name) => CONDITIONS[name])].join(' AND ')}`
+    const values = [
+      ...(addressee ? [addressee.user, stringifyJson(addressee.groups)] : []),
+      ...used.map((name) => filter[name]),
+    ]
     const page = `SELECT position, listing, path ${matching} AND position > ? ORDER BY position LIMIT ?`
     const rows = this.#sql.exec<Row>(page, ...values, cursor, limit + 1).toArray()
     return {
       items: rows.slice(0, limit).map(({ listing, path }) => ({
         ...parseJson<RequestListing>(listing),
-        ...(this.#publicUrl && { answer_url: this.#publicUrl + path }),
+        ...(this.#publicUrl && !addressee && { answer_url: this.#publicUrl + path }),
       })),
       total: this.#sql.exec<{ total: number }>(`SELECT count(*) AS total ${matching}`, ...values).one().total,
       next_cursor: rows.length > limit ? (rows[limit - 1]?.position ?? null) : null,

@@ -1,20 +1,23 @@
 import { parseJson, stringifyJson } from '../base/json-text.ts'
-import type { ListUpdate, Page, RunListing, RunListWriter } from '../conversation/listing.ts'
+import type { ListUpdate, Page, RunListing } from '../conversation/listing.ts'
 import { STATUSES } from '../engine/records.ts'
 
 export type RunFilter = Partial<Pick<RunListing, 'status' | 'workflow' | 'conversation_id'>> & {
+  /** Only the runs in this user's own conversations. */
+  owner?: string
   cursor?: string
   limit: number
 }
 
 type Row = { position: string; listing: string }
 
-const FILTERS = ['status', 'workflow', 'conversation_id'] as const
+const FILTERS = ['status', 'workflow', 'conversation_id', 'owner'] as const
+const IS_OWNED = 'conversation_id IN (SELECT id FROM conversations WHERE user_id = ? AND owned)'
 // Sorts after every position.
 const END = '~'
 
 /** All of a tenant's runs, newest first. Lives in the tenant's object; conversations keep it up to date. */
-export class RunList implements RunListWriter {
+export class RunList {
   readonly #sql: SqlStorage
 
   constructor({ sql }: DurableObjectStorage) {
@@ -54,9 +57,20 @@ export class RunList implements RunListWriter {
     this.#sql.exec('DELETE FROM runs WHERE conversation_id = ?', id)
   }
 
+  /** The next few conversations that have a run, in the order of their ids. */
+  conversationsAfter(id: string, limit: number): string[] {
+    const query =
+      'SELECT DISTINCT conversation_id AS id FROM runs WHERE conversation_id > ? ORDER BY conversation_id LIMIT ?'
+    return this.#sql
+      .exec<{ id: string }>(query, id, limit)
+      .toArray()
+      .map((row) => row.id)
+  }
+
   list(filter: RunFilter): Page<RunListing> {
-    const { status, workflow, conversation_id, limit } = filter
-    const isGrouped = conversation_id === undefined && (status !== undefined || workflow !== undefined)
+    const { status, workflow, conversation_id, owner, limit } = filter
+    const isGrouped =
+      conversation_id === undefined && owner === undefined && (status !== undefined || workflow !== undefined)
     const rows = isGrouped ? this.#fromGroups(filter) : this.#fromRange(filter)
     return {
       items: rows.slice(0, limit).map(({ listing }) => parseJson(listing)),
@@ -64,12 +78,12 @@ export class RunList implements RunListWriter {
     }
   }
 
-  /** A page and one row more, from all runs or from those of one conversation. */
+  /** A page and one row more, from all runs or from those of one conversation or owner. */
   #fromRange(filter: RunFilter): Row[] {
-    const used = FILTERS.filter((column) => filter[column] !== undefined)
+    const used = FILTERS.filter((name) => filter[name] !== undefined)
     const query = `SELECT position, listing FROM runs ${used.length > 0 ? 'INDEXED BY runs_by_conversation' : ''}
-      WHERE position < ? ${used.map((column) => `AND ${column} = ?`).join(' ')} ORDER BY position DESC LIMIT ?`
-    const values = [filter.cursor ?? END, ...used.map((column) => filter[column]), filter.limit + 1]
+      WHERE position < ? ${used.map((name) => `AND ${name === 'owner' ? IS_OWNED : `${name} = ?`}`).join(' ')} ORDER BY position DESC LIMIT ?`
+    const values = [filter.cursor ?? END, ...used.map((name) => filter[name]), filter.limit + 1]
     return this.#sql.exec<Row>(query, ...values).toArray()
   }
 

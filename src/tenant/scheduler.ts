@@ -13,7 +13,7 @@ const RETRY_MS = 5_000
 const FIRED_PER_ALARM = 100
 const PREFIX = 'schedule/'
 
-/** Fires a tenant's cron triggers. Lives in the tenant's object, and owns its alarm. */
+/** Fires a tenant's cron triggers. Lives in the tenant's object, which keeps its alarm set for `dueAt`. */
 export class Scheduler {
   readonly #storage: DurableObjectStorage
   /** When to retry each trigger whose run failed to start, by name. */
@@ -33,7 +33,6 @@ export class Scheduler {
       if (schedule && stringifyJson(schedule) !== stringifyJson(stored.get(name)?.schedule))
         this.#scheduleNext(name, schedule)
     }
-    this.#setAlarm()
   }
 
   /** After downtime a schedule fires once, for the first time that it missed. */
@@ -45,7 +44,6 @@ export class Scheduler {
     // Refresh the catalog's cached names once for all the triggers that are due.
     if (due.length > 0) await tenancy.catalog.names(true)
     await Promise.all(due.map(([name, firing]) => this.#fireSchedule(tenancy, name, firing)))
-    this.#setAlarm()
   }
 
   /**
@@ -87,8 +85,7 @@ export class Scheduler {
     else this.#storage.kv.put(PREFIX + name, { schedule, at })
   }
 
-  #setAlarm() {
-    const times = [...this.#firings()].map(([name, { at }]) => this.#dueAt(name, at))
-    if (times.length > 0) this.#storage.setAlarm(Math.max(Date.now() + 1, Math.min(...times)))
+  get dueAt(): number {
+    return Math.min(...[...this.#firings()].map(([name, { at }]) => this.#dueAt(name, at)))
   }
 }

@@ -93,7 +93,9 @@ it('describes a real request and answer of every operation', async () => {
   await call('listOpenAiModels')
   await call('getOpenAiModel', ['x'])
   await call('getOpenAiModel', ['none'], undefined, { fails: true })
-  await call('eraseUserMemory', ['u'])
+  await rondo.until(async () => (await call('listConversations')).items.length > 0)
+  await call('createToken', [], { user_id: 'u', roles: ['assistant'] })
+  for (const name of ['exportUser', 'eraseUserMemory', 'revokeTokens', 'eraseUser']) await call(name, ['u'])
   const signature = `sha256=${createHmac('sha256', 'hook-secret').update('{}').digest('hex')}`
   await call('deliverWebhook', ['local', 'x'], {}, { headers: { 'x-hub-signature-256': signature } })
   for (const name of ['getConversation', 'deleteConversation']) await call(name, [conversation_id])

@@ -3,6 +3,7 @@ import type { Json } from '../../base/json.ts'
 import type { IdempotencyKey } from '../../conversation/idempotency.ts'
 import { parseRunId } from '../../conversation/ids.ts'
 import type { Delivered } from '../../conversation/service.ts'
+import type { PartialRunView } from '../../engine/inspect.ts'
 import type { IntentResponse } from '../../intents/mapper/query.ts'
 import { type IntentRequest, sendIntent } from '../../intents/send.ts'
 import type { Env } from '../../platform/env.ts'
@@ -23,7 +24,8 @@ export type ServedTool = { listing: Tool; call(input: Json, call: ToolCall): Pro
 export function runOf(delivered: Delivered) {
   if ('stream' in delivered) throw new Error('a run was asked for, and a stream came')
   // A tool's result goes into a model's prompt, where a link that answers a request must not be.
-  const { run } = delivered
+  // No token reaches `/mcp`, so this is the whole view.
+  const run = delivered.run as PartialRunView
   return { ...run, waiting: run.waiting?.map(({ answer_url: _, ...request }) => request) }
 }
 
@@ -39,9 +41,9 @@ export async function awaitIntent(
   waitS: number,
   given?: IdempotencyKey,
 ): Promise<Outcome> {
-  const { env, catalog, conversations, intentHooks } = call
+  const { env, principal, catalog, conversations, intentHooks } = call
   const send = (idempotencyKey: IdempotencyKey | undefined, waitMs: number) =>
-    sendIntent(request, { env, catalog, conversations, intentHooks, idempotencyKey, waitMs })
+    sendIntent(request, { env, principal, catalog, conversations, intentHooks, idempotencyKey, waitMs })
   const outcome = (value: IntentResponse) => ({ value, isError: value.status === 'failed' })
   if (!call.progress || settingsOf(env).orchestrator !== 'graph') return outcome(await send(given, waitS * 1000))
 

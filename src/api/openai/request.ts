@@ -1,6 +1,6 @@
 import * as z from 'zod'
-import { callerId } from '../../conversation/client.ts'
 import type { SuppliedChat } from '../../engine/supplied-chat.ts'
+import { callerId } from '../../graph/fields.ts'
 import { modelOptions } from '../../graph/model-options.ts'
 import { message, readMessages } from './messages.ts'
 

@@ -2,12 +2,10 @@ import * as z from 'zod'
 import { isoTime } from '../../base/duration.ts'
 import { messageRequest } from '../../conversation/client.ts'
 import { validate } from '../../graph/shape.ts'
-import type { UserMemories } from '../../memory/user-memory.ts'
 import { isDown, readHealth } from '../../models/health.ts'
-import { userPart } from '../../platform/rpc.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import { asStarted, deliveryOf, runQuery } from '../delivery.ts'
-import { noContent, route } from '../route.ts'
+import { route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 import { conversationOf, identified } from './conversations.ts'
 
@@ -19,6 +17,7 @@ export const chatRoutes = [
     path: '/v1/conversations/{id}/messages',
     id: 'sendMessage',
     summary: 'Take a chat turn, or answer the one open request',
+    permission: 'use',
     query: runQuery,
     body: messageRequest,
     responses: { 200: shapes.run, 202: shapes.run },
@@ -36,18 +35,10 @@ export const chatRoutes = [
     path: '/v1/conversations/{id}/messages',
     id: 'listMessages',
     summary: "Read a conversation's whole history, oldest first",
+    permission: 'use',
     query: z.object({ after: seq.optional(), cursor: seq.optional(), limit: shapes.pageSize(10_000, 1000) }),
     responses: { 200: shapes.page(shapes.message) },
     handle: (call) => conversationOf(call).messages(call.query.cursor ?? call.query.after ?? 0, call.query.limit),
-  }),
-  route({
-    method: 'DELETE',
-    path: '/v1/users/{id}/memory',
-    id: 'eraseUserMemory',
-    summary: 'Erase all that is remembered of a user',
-    responses: { 204: null },
-    handle: ({ env, principal, params }) =>
-      userPart<UserMemories>(env, principal, validate(identified, params).id, { erase: true }).erase().then(noContent),
   }),
   route({
     method: 'GET',

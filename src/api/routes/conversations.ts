@@ -1,7 +1,9 @@
 import * as z from 'zod'
 import { callbackSecretOf } from '../../conversation/callback-secret.ts'
-import { callerId } from '../../conversation/client.ts'
+import { callerId } from '../../graph/fields.ts'
 import { validate } from '../../graph/shape.ts'
+import { tenantPart } from '../../platform/rpc.ts'
+import type { TenantParts } from '../../tenant/parts.ts'
 import { type Call, noContent, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 
@@ -13,9 +15,25 @@ export const conversationOf = ({ conversations, params }: Call<unknown, unknown>
 export const conversationRoutes = [
   route({
     method: 'GET',
+    path: '/v1/conversations',
+    id: 'listConversations',
+    summary: 'List the conversations that have one user, the latest first. The list may lag by a moment',
+    permission: 'use',
+    query: z.strictObject({
+      user_id: callerId.optional(),
+      cursor: shapes.listCursor,
+      limit: shapes.pageSize(1000, 50),
+    }),
+    responses: { 200: shapes.page(shapes.conversationListing) },
+    handle: ({ env, principal, query }) =>
+      tenantPart<TenantParts['conversations']>(env, principal, 'conversations', { list: true }).list(query),
+  }),
+  route({
+    method: 'GET',
     path: '/v1/conversations/{id}',
     id: 'getConversation',
     summary: "Read a conversation's channels and its latest runs",
+    permission: 'use',
     responses: { 200: shapes.conversation },
     handle: (call) => conversationOf(call).describe(),
   }),
@@ -24,6 +42,7 @@ export const conversationRoutes = [
     path: '/v1/conversations/{id}',
     id: 'deleteConversation',
     summary: "Cancel a conversation's runs and erase all that it stored",
+    permission: 'use',
     responses: { 204: null },
     handle: (call) => conversationOf(call).erase().then(noContent),
   }),

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { tenantPart } from '../../platform/rpc.ts'
-import type { RequestList } from '../../tenant/request-list.ts'
+import type { TenantParts } from '../../tenant/parts.ts'
 import { route } from '../route.ts'
 import * as shapes from '../shapes.ts'
 
@@ -10,6 +10,7 @@ export const requestRoutes = [
     path: '/v1/requests',
     id: 'listRequests',
     summary: 'List the open requests to people, oldest first. The list may lag by a moment',
+    permission: 'use',
     query: z.strictObject({
       group: z.string().optional(),
       workflow: z.string().optional(),
@@ -19,6 +20,6 @@ export const requestRoutes = [
     }),
     responses: { 200: shapes.page(shapes.requestListing).extend({ total: z.int() }) },
     handle: ({ env, principal, query }) =>
-      tenantPart<RequestList>(env, principal, 'requests', { list: true }).list(query),
+      tenantPart<TenantParts['requests']>(env, principal, 'requests', { list: true }).list(query),
   }),
 ]

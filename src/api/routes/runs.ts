@@ -1,16 +1,15 @@
 import * as z from 'zod'
-import { callerId, runRequest } from '../../conversation/client.ts'
+import type { Action } from '../../conversation/actions.ts'
+import { runRequest } from '../../conversation/client.ts'
 import { parseRunId } from '../../conversation/ids.ts'
-import type { Action } from '../../conversation/service.ts'
 import { STATUSES } from '../../engine/records.ts'
-import { json } from '../../graph/fields.ts'
+import { callerId, json } from '../../graph/fields.ts'
 import { tenantPart } from '../../platform/rpc.ts'
-import type { RunList } from '../../tenant/run-list.ts'
+import type { TenantParts } from '../../tenant/parts.ts'
 import { asRun, asStarted, deliveryOf, lastEventId, runQuery, waitOf, wantsStream } from '../delivery.ts'
 import { event } from '../event-shapes.ts'
 import { type Call, type Route, route } from '../route.ts'
 import * as shapes from '../shapes.ts'
-import { requestRoutes } from './requests.ts'
 
 const seq = shapes.numeric(z.int().min(0))
 
@@ -30,6 +29,7 @@ function action<Body>(
     path: `/v1/runs/{id}/${name}`,
     id,
     summary,
+    permission: name === 'answers' || name === 'cancel' ? 'use' : 'operate',
     query: runQuery,
     body,
     responses: { 200: shapes.run },
@@ -42,12 +42,12 @@ function action<Body>(
 }
 
 export const runRoutes = [
-  ...requestRoutes,
   route({
     method: 'POST',
     path: '/v1/runs',
     id: 'startRun',
     summary: 'Start a run',
+    permission: 'use',
     query: runQuery,
     body: runRequest,
     responses: { 200: shapes.run, 202: shapes.run },
@@ -60,6 +60,7 @@ export const runRoutes = [
     path: '/v1/runs',
     id: 'listRuns',
     summary: 'List runs, newest first. The list may lag by a moment',
+    permission: 'use',
     query: z.object({
       status: z.enum(STATUSES).optional(),
       workflow: z.string().optional(),
@@ -68,13 +69,15 @@ export const runRoutes = [
       limit: shapes.pageSize(1000, 50),
     }),
     responses: { 200: shapes.page(shapes.runListing) },
-    handle: ({ env, principal, query }) => tenantPart<RunList>(env, principal, 'runs', { list: true }).list(query),
+    handle: ({ env, principal, query }) =>
+      tenantPart<TenantParts['runs']>(env, principal, 'runs', { list: true }).list(query),
   }),
   route({
     method: 'GET',
     path: '/v1/runs/{id}',
     id: 'getRun',
     summary: 'Read a run',
+    permission: 'use',
     query: runQuery,
     responses: { 200: shapes.run },
     async handle(call) {
@@ -87,6 +90,7 @@ export const runRoutes = [
     path: '/v1/runs/{id}/events',
     id: 'listEvents',
     summary: "Read or stream a run's events",
+    permission: 'use',
     query: z.object({ after: seq.optional(), cursor: seq.optional(), limit: shapes.pageSize(10_000, 1000) }),
     responses: { 200: shapes.page(event) },
     streams: true,

@@ -31,6 +31,8 @@ function turnEntries({ messages, runs }: History): Entry[] {
   const turns = runs.filter(({ workflow }) => workflow === 'chat')
   const live = new Set(turns.filter(({ ended_at }) => !ended_at).map(({ id }) => id))
   const said = messages.flatMap((message, index) => {
+    // A sentence is shown by its exchange, which has the booking's controls.
+    if (message.from_intent) return []
     if (message.role === 'tool' || (message.role === 'assistant' && live.has(message.run_id))) return []
     const later = messages.slice(index + 1, index + 1 + (message.tool_calls?.length ?? 0))
     return [{ key: `message ${message.seq}`, at: message.created_at, view: <Stored message={message} later={later} /> }]

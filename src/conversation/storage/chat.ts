@@ -5,8 +5,20 @@ import type { Log } from './log.ts'
 import { MIGRATIONS, VERSION } from './migrations.ts'
 import type * as schema from './schema.ts'
 
-type ChatEntry = { format?: number; run: string; at: number; messages: Message[] }
-export type StoredMessage = { seq: number; run: string; at: number; message: Message }
+/** Where messages come from. `run` is empty for a sentence that reached no run. */
+export type Origin = { run: string; user?: string; fromIntent?: boolean }
+export type ChatEntry = {
+  format?: number
+  run: string
+  at: number
+  user?: string
+  fromIntent?: boolean
+  messages: Message[]
+}
+export type StoredMessage = Origin & { seq: number; at: number; message: Message }
+
+/** Holds the place of a message that was removed. No prompt gets anything of it. */
+const REMOVED: Message = { role: 'assistant', parts: [] }
 
 /** `summary` covers the messages up to and including number `upTo`. */
 export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
@@ -50,10 +62,10 @@ export class Chat {
     return { from: upTo, to: this.length, summary, stage, since: this.#loaded()[0]?.at ?? Date.now() }
   }
 
-  say(run: string, messages: Message[]): void {
+  say(origin: Origin, messages: Message[]): void {
     const [at, first] = [Date.now(), this.length + 1]
-    this.#log.append({ format: VERSION, run, at, messages }, this.length + messages.length)
-    this.#recent?.push(...messages.map((message, index) => ({ seq: first + index, run, at, message })))
+    this.#log.append({ format: VERSION, ...origin, at, messages }, this.length + messages.length)
+    this.#recent?.push(...messages.map((message, index) => ({ seq: first + index, ...origin, at, message })))
     const stage = messages.reduce(stageAfter, this.stage)
     if (stage !== this.stage) this.#setHead({ stage })
   }
@@ -66,14 +78,49 @@ export class Chat {
 
   between(from: number, to: number): Message[] {
     const source = from >= this.#head.upTo ? this.#loaded().values() : this.after(from)
-    return [...source.filter(({ seq }) => seq > from).take(to - from)].map(({ message }) => message)
+    const messages: Message[] = Array(to - from).fill(REMOVED)
+    for (const { seq, message } of source) {
+      if (seq > to) break
+      if (seq > from) messages[seq - from - 1] = message
+    }
+    return messages
+  }
+
+  /** Removes some entries' messages. The others keep their numbers. Returns how many entries still have any. */
+  remove(select: (entry: ChatEntry) => boolean): number {
+    let left = 0
+    this.#log.rewrite((entry) => {
+      if (entry.messages.length === 0) return undefined
+      if (select(entry)) return { format: VERSION, run: '', at: 0, messages: [] }
+      left++
+      return undefined
+    })
+    this.#recent = undefined
+    return left
+  }
+
+  /** The next turn is shown the whole history again, and compacts that. */
+  forgetSummary(): void {
+    this.#recent = undefined
+    this.#setHead({ upTo: 0, summary: undefined })
+  }
+
+  erase(): void {
+    this.#log.erase()
   }
 
   *after(after: number): Generator<StoredMessage> {
     for (const { seq: last, update } of this.#log.updates(after)) {
-      const { run, at } = update
+      const { run, user, fromIntent, at } = update
       const messages = upToDate(update)
-      const numbered = messages.map((message, index) => ({ seq: last - messages.length + index + 1, run, at, message }))
+      const numbered = messages.map((message, index) => ({
+        seq: last - messages.length + index + 1,
+        run,
+        user,
+        fromIntent,
+        at,
+        message,
+      }))
       yield* numbered.filter(({ seq }) => seq > after)
     }
   }

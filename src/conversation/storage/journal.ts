@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../base/json.ts'
-import { HEADER, type Records } from '../../engine/records.ts'
+import { HEADER, type Identity, type Records } from '../../engine/records.ts'
 import type { Plan } from '../../graph/plan.ts'
 import type { ConversationChannels } from './channels.ts'
 import { applyCommit, type Commit, type JournalEvent, storeAll } from './commit.ts'
@@ -56,6 +56,13 @@ export class Journal {
   upgrade(records: Records): void {
     if (this.#isOutdated) this.#log.snapshot(storeAll(records))
     this.#isOutdated = false
+  }
+
+  /** The run's user. It reads only the first commit. */
+  userId(): string | null {
+    const [first] = this.#log.restore(0)
+    const header = first && 'update' in first ? first.update.initial?.find(({ id }) => id === HEADER) : undefined
+    return (header?.identity as Identity | undefined)?.user_id ?? null
   }
 
   load(): Records {

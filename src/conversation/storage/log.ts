@@ -79,6 +79,16 @@ export class Log<Update, Snapshot> {
     }
   }
 
+  /** Replaces updates where they stand. `replace` gives undefined to keep one, and otherwise something short. */
+  rewrite(replace: (update: Update) => Update | undefined): void {
+    for (const { id, kind, bytes } of this.#read(this.#first)) {
+      const replacement = kind === UPDATE ? replace(decode<Update>(bytes).entry) : undefined
+      if (replacement === undefined) continue
+      this.#sql.exec('DELETE FROM log WHERE id > ? AND id < ?', id, id + Math.ceil(bytes.length / PART_BYTES))
+      this.#sql.exec('UPDATE log SET body = ? WHERE id = ?', encode(replacement).bytes, id)
+    }
+  }
+
   erase(): void {
     this.#sql.exec('DELETE FROM log WHERE id >= ? AND id < ?', this.#first, this.#first + POSITIONS)
   }

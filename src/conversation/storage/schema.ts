@@ -51,6 +51,7 @@ type ToolResult = {
   result: Json
   is_error?: boolean
   ran?: 'read' | 'write'
+  is_state?: boolean
   review?: Review
 }
 type Reply = { role: 'assistant'; parts: (TextPart | ReasoningPart | ToolCall)[]; model?: string; incomplete?: boolean }
@@ -192,7 +193,15 @@ export type Records = {
   }
   sleep: Task & { request?: number; until: number }
   listen: Task & { request?: number; until?: number }
-  signal: Task & { name: string; data: Json; bytes: number; intent?: Intent; heldBy?: number; skipped?: boolean }
+  signal: Task & {
+    name: string
+    data: Json
+    bytes: number
+    intent?: Intent
+    fromToken?: boolean
+    heldBy?: number
+    skipped?: boolean
+  }
   undo: Task & {
     origin: Origin
     step: string
@@ -215,7 +224,7 @@ export type Records = {
     compaction: Compaction
     exchange?: { reply: Reply; results: (ToolResult | null)[] }
     memories?: Memory[]
-    questions?: string[]
+    unfinished?: string[]
     contextTokens?: number
     discovered?: Record<string, { name: string; description?: string; input: Schema }[]>
     closeness?: number[]
@@ -260,7 +269,7 @@ export type Stimulus = { at: number } & (
   | { type: 'recover' }
   | { type: 'result'; call: number; result: CallResult }
   | { type: 'answer'; request: string; value: Json; answeredBy?: string }
-  | { type: 'signal'; name: string; data: Json; intent?: Intent }
+  | { type: 'signal'; name: string; data: Json; intent?: Intent; fromToken?: boolean }
   | { type: 'cancel'; error: Fault }
   | { type: 'retry'; resendUnknown?: boolean }
 )
@@ -275,7 +284,7 @@ export type Reads = {
   modelFacts?: Record<string, { contextTokens: number; price?: Price }>
   hasEmbeddings?: boolean
   chatWindow?: ChatWindow
-  openQuestions?: string[]
+  unfinishedRuns?: string[]
   /** By the id of the call. */
   streamed?: Record<number, string>
   reasoned?: Record<number, number>
@@ -301,7 +310,14 @@ export type Quote = {
 }
 
 /** An entry of the chat's log. Its messages are in the given `format`, or else in format 1. */
-export type ChatEntry = { format?: number; run: string; at: number; messages: Message[] }
+export type ChatEntry = {
+  format?: number
+  run: string
+  at: number
+  user?: string
+  fromIntent?: boolean
+  messages: Message[]
+}
 
 /** The key `chat`. */
 export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
@@ -318,6 +334,8 @@ export type Meta = {
   hasOutboxKeys?: boolean
   oldestEnd?: number
   notedAt?: number
+  owner?: { user: string | null; byToken?: boolean; isShared?: boolean }
+  fileBytes?: number
 }
 
 /** The key `run/<number>`. */
@@ -333,7 +351,8 @@ export type Summary = {
   revision: number
   working?: boolean
   dueAt?: number
-  questions?: { id: string; prompt: string }[]
+  questions?: { id: string; prompt: string; forUser?: boolean }[]
+  userId?: string
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string

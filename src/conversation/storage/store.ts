@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache'
+import type { JsonObject } from '../../base/json.ts'
 import type { Same } from '../../base/same-type.ts'
 import { sizeOf } from '../../base/size.ts'
 import type { Pinned } from '../../catalog/resolve.ts'
@@ -11,7 +12,7 @@ import { openStorage } from '../../platform/stored-format.ts'
 import { IdempotencyKeys, type Receipt } from '../idempotency.ts'
 import { conversationNotFound } from '../ids.ts'
 import { ConversationChannels } from './channels.ts'
-import { Chat, type ChatHead } from './chat.ts'
+import { Chat, type ChatEntry, type ChatHead } from './chat.ts'
 import { Journal } from './journal.ts'
 import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, transactionKey, valueKey } from './keys.ts'
 import { LOG_TABLE, Log } from './log.ts'
@@ -35,7 +36,13 @@ export type Meta = {
   oldestEnd?: number
   /** When the mapper last kept a note here. Its notes expire together, like a run that ended then. */
   notedAt?: number
+  /** Absent from a conversation of format 1, until `ownerOf` has worked it out. */
+  owner?: Owner
+  fileBytes?: number
 }
+
+/** `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. */
+export type Owner = { user: string | null; byToken?: boolean; isShared?: boolean }
 
 /** What is known of a run without reading its journal. */
 export type Summary = {
@@ -54,8 +61,10 @@ export type Summary = {
   working?: boolean
   /** While it is not working: its earliest timer. */
   dueAt?: number
-  /** Its requests that a chat message can answer, with the start of each prompt. Two are enough to tell one from many. */
-  questions?: { id: string; prompt: string }[]
+  /** Its requests that a chat message can answer, with the start of each prompt. Two of a kind tell one from many. */
+  questions?: { id: string; prompt: string; forUser?: boolean }[]
+  /** Format 1 has this only in the journal. */
+  userId?: string
   /** The first few other things that it waits for, in words for a chat's model. */
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
@@ -124,10 +133,9 @@ export class Store {
     )
   }
 
-  create(tenant: string, id: string): void {
-    if (this.#meta) return
+  create(tenant: string, id: string, owner: Owner): void {
     this.#sql.exec(LOG_TABLE)
-    this.#meta = { format: VERSION, tenant, id, createdAt: Date.now(), logs: 0, open: [] }
+    this.#meta = { format: VERSION, tenant, id, createdAt: Date.now(), logs: 0, open: [], owner }
     this.#isMetaStale = true
   }
 
@@ -270,6 +278,15 @@ export class Store {
     return this.chat as Chat
   }
 
+  /** A chat that is left with no message goes as a whole, so that the conversation can expire. */
+  removeMessages(select: (entry: ChatEntry) => boolean): void {
+    const { chat } = this
+    if (!chat || chat.remove(select) > 0 || this.open.size > 0) return
+    chat.erase()
+    this.kv.delete('chat')
+    this.#chat = undefined
+  }
+
   /** Restarts the `RETENTION` period of all of the mapper's notes. */
   touchNotes(): void {
     this.setMeta({ notedAt: Date.now(), oldestEnd: this.meta.oldestEnd ?? Date.now() })
@@ -278,6 +295,7 @@ export class Store {
   eraseNotes(): void {
     for (const [key] of [...this.kv.list({ prefix: valueKey(MAPPER_NOTES) })]) this.kv.delete(key)
     this.keys.releaseAll('sentence')
+    this.removeMessages(({ fromIntent }) => fromIntent === true)
     this.setMeta({ notedAt: undefined })
   }
 
@@ -286,8 +304,16 @@ export class Store {
     return [...this.kv.list({ prefix })].map(([key]) => key.slice(prefix.length))
   }
 
-  workflowsWithChannels(): string[] {
-    return [...this.kv.list({ prefix: 'carried/' })].map(([key]) => key.slice('carried/'.length))
+  /** The conversation channels of every workflow that has saved any. */
+  channelValues(): Record<string, JsonObject> {
+    const workflows = [...this.kv.list({ prefix: 'carried/' })].map(([key]) => key.slice('carried/'.length))
+    return Object.fromEntries(workflows.map((workflow) => [workflow, this.channels(workflow)?.values ?? {}]))
+  }
+
+  /** What the mapper and custom orchestrators have stored. */
+  values(): [key: string, value: unknown][] {
+    const prefix = valueKey('')
+    return [...this.kv.list({ prefix })].map(([key, value]) => [key.slice(prefix.length), value])
   }
 }
 

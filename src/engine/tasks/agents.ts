@@ -29,13 +29,13 @@ export function startAgent(
   const messages: Message[] = [userMessage(goal)]
   const chat =
     m.plan.isChat && ownerOf(m, visit).id === ROOT ? (m.header.chat ?? m.environment.chatWindow()) : undefined
-  const questions = chat && m.environment.openQuestions()
+  const unfinished = chat && m.environment.unfinishedRuns()
   if (chat) m.command({ type: 'say', messages })
   m.spawn({
     kind: 'agent',
     ...common,
     chat,
-    questions: questions?.length ? questions : undefined,
+    unfinished: unfinished?.length ? unfinished : undefined,
     messages,
     compaction: { cut: 0, summary: chat?.summary },
     spent: 0,

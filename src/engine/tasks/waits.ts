@@ -32,7 +32,10 @@ export function describe(m: Machine, wait: Wait): OpenRequest {
     ...(deadline !== undefined && { deadline: isoTime(deadline) }),
   }
   if (wait.kind === 'sleep') return { ...common, kind: 'timer' }
-  if (wait.kind === 'listen') return { ...common, kind: 'signal', signals: bodyOf(m, wait, 'listen').names }
+  if (wait.kind === 'listen') {
+    const { names, by } = bodyOf(m, wait, 'listen')
+    return { ...common, kind: 'signal', signals: names, ...(by && { by }) }
+  }
   return {
     ...common,
     kind: 'human',
@@ -99,8 +102,9 @@ const heldBy = (m: Machine, listen: Listen) => [...m.all('signal')].filter((sign
 const contentOf = ({ name, data }: SignalContent) => ({ name, data })
 
 /** Whether the signal passes the wait's `if`, or the error that the test raised. */
-function test(m: Machine, listen: Listen, signal: SignalContent): boolean | RunError {
-  const { test } = bodyOf(m, listen, 'listen')
+function test(m: Machine, listen: Listen, signal: SignalContent & { fromToken?: boolean }): boolean | RunError {
+  const { test, by } = bodyOf(m, listen, 'listen')
+  if (signal.fromToken && by !== 'user') return false
   if (!test) return true
   const place = [...stepOf(m, visitOf(m, listen)).path, 'if']
   try {

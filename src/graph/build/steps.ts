@@ -298,7 +298,7 @@ function buildWait(node: NodeOf<'wait'>, place: Place): Body {
     place.error('a wait has exactly one of `for`, `until` and `signal`. To give up on a signal, add a `timeout`')
   }
   if (node.signal === undefined) {
-    place.forbid(node, ['if', 'collect'], 'needs a `signal`')
+    place.forbid(node, ['if', 'collect', 'by'], 'needs a `signal`')
     const kind = node.until === undefined ? 'for' : 'until'
     if (node.until !== undefined && !node.until.includes('${') && parseTimeMs(node.until) === undefined)
       place.at('until').error(TIME_HINT)
@@ -307,6 +307,7 @@ function buildWait(node: NodeOf<'wait'>, place: Place): Body {
   return {
     type: 'listen',
     names: listOf(node.signal),
+    by: node.by,
     test: node.if === undefined ? undefined : place.at('if').seeing('signal').expression(node.if),
     equalities: node.if === undefined ? [] : equalitiesOn('signal', bareSource(node.if)),
     collect: node.collect && { time: place.at('collect', 'for').template(node.collect.for), max: node.collect.max },

@@ -2,10 +2,12 @@ import { Failure, runError } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
 import type { Env } from '../../platform/env.ts'
 import { derivedUuid } from '../../platform/hash.ts'
+import { isListed } from '../../platform/principal.ts'
 import { settingsOf } from '../../platform/settings.ts'
 import type { IntentCall } from '../execute.ts'
 import { conversationOf } from '../home.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
+import { recordSentence } from './history.ts'
 import type { IntentResponse, Query } from './query.ts'
 import { loadReaders } from './readers.ts'
 import type { Draft, Reading, Situation } from './reading.ts'
@@ -20,6 +22,17 @@ async function read(query: string, situation: Situation, env: Env, tenant: strin
   if (models.length === 0 || readBinding(query, situation)) return readByRules(query, situation)
   const { readByModel } = await import('./model.ts')
   return (await readByModel(query, situation, env, tenant, models)) ?? readByRules(query, situation)
+}
+
+/** A token's sentence is read as if there were no workflows but its own, so that no answer can tell of the others. */
+async function readFor({ principal, env }: IntentCall, query: string, situation: Situation): Promise<Reading> {
+  const starters = situation.starters.filter(({ workflow }) => isListed(principal, 'workflows', workflow))
+  const reading = await read(query, { ...situation, starters }, env, principal.tenant)
+  const isForAnother = () =>
+    starters.length < situation.starters.length && readByRules(query, situation).type !== 'none'
+  if (reading.type === 'none' && isForAnother())
+    throw new Failure('forbidden', "that asks for a workflow that is not among the token's")
+  return reading
 }
 
 async function homeOf(
@@ -48,13 +61,12 @@ function answerOf(reading: Exclude<Reading, { type: 'intent' }>, { context }: Qu
   return { status: 'failed', state: `${draft.operation}_failed`, results: null, error, ...common, intent: shown(draft) }
 }
 
-/** Maps a sentence to an intent and has it executed, or asks for what is missing. */
-export async function sendQuery(
+async function answerQuery(
   request: Query,
   call: IntentCall,
   execute: (intent: Intent) => Promise<IntentResult>,
 ): Promise<IntentResponse> {
-  const { idempotencyKey: key, conversations, catalog, env } = call
+  const { idempotencyKey: key, conversations, catalog } = call
   const { query, context } = request
   const conversation_id = await homeOf(context, call)
   const conversation = conversations.at(conversation_id)
@@ -63,7 +75,7 @@ export async function sendQuery(
   async function decide(): Promise<Decision> {
     const readers = await loadReaders(call.intentHooks.sentenceReaders)
     const { situation, note } = await situationIn(conversation, catalog, readers, context.transaction_id)
-    const made = { reading: await read(query, situation, env, catalog.tenant) }
+    const made = { reading: await readFor(call, query, situation) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
     const rival = key && (await conversation.claimKey(key, 'sentence', made))
@@ -90,5 +102,16 @@ export async function sendQuery(
   // The conversation keeps no record of an intent that came too early, and would take a repeat once its time had come.
   if (key && isObject(result.error) && result.error.code === 'out_of_order')
     await conversation.settleKey(key, 'sentence', { ...decision, refusal: response })
+  return response
+}
+
+/** Maps a sentence to an intent and has it executed, or asks for what is missing. Both then join the messages. */
+export async function sendQuery(
+  request: Query,
+  call: IntentCall,
+  execute: (intent: Intent) => Promise<IntentResult>,
+): Promise<IntentResponse> {
+  const response = await answerQuery(request, call, execute)
+  await recordSentence(request.query, response, call)
   return response
 }

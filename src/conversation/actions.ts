@@ -1,0 +1,50 @@
+import { Failure } from '../base/failure.ts'
+import { isObject, type Json } from '../base/json.ts'
+import { findQuestion, isEscalation } from '../engine/answers.ts'
+import type { Addressee } from '../graph/approval.ts'
+import type { TokenPrincipal } from '../platform/principal.ts'
+import { runNotFound } from './ids.ts'
+import type { Run } from './runs.ts'
+
+/** What a caller asks of a run. */
+export type Action =
+  | { type: 'answer'; request: string; value: Json; answeredBy?: string }
+  | { type: 'signal'; name: string; data: Json; isCallback?: boolean }
+  | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'cancel' }
+
+/** A member of a group never answers for a run of their own. */
+function isAddressedTo({ user, groups }: TokenPrincipal, by: Addressee | undefined, runUser: string | null): boolean {
+  return by === 'user' ? user === runUser : user !== runUser && (by?.some((group) => groups.includes(group)) ?? false)
+}
+
+/** The event that opened a request, which may have closed since. */
+function openingOf(run: Run, id: string) {
+  for (const { event } of run.journal.events(0))
+    if (event.type === 'request.opened' && event.data.id === id) return event.data
+  return undefined
+}
+
+function checkMayAnswer(token: TokenPrincipal, run: Run, id: string, value: Json, isOwner: boolean): void {
+  const { machine } = run
+  const question = findQuestion(machine, id)
+  const request = question ?? openingOf(run, id)
+  if (!request && isOwner) return
+  if (!isAddressedTo(token, request?.by, machine.header.identity.user_id))
+    throw isOwner ? new Failure('forbidden', 'this request is for someone else to answer') : runNotFound()
+  if (question && isEscalation(machine, question) && isObject(value) && value.action === 'use')
+    throw new Failure('forbidden', 'a token cannot answer an escalation with `use`')
+}
+
+/** The action as a token may take it. Otherwise throws a `Failure`, from which only its owner learns that the run exists. */
+export function actionOfToken(token: TokenPrincipal, run: Run, action: Action, isOwner: boolean): Action {
+  if (action.type === 'answer') {
+    checkMayAnswer(token, run, action.request, action.value, isOwner)
+    if ((action.answeredBy ?? token.user) !== token.user)
+      throw new Failure('forbidden', 'a token cannot choose `answered_by`')
+    return { ...action, answeredBy: token.user }
+  }
+  if (!isOwner) throw runNotFound()
+  if (action.type !== 'cancel') throw new Failure('forbidden', 'this needs an API key, and not a token')
+  return action
+}

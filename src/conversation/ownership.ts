@@ -1,0 +1,60 @@
+import { Failure } from '../base/failure.ts'
+import type { Principal } from '../platform/principal.ts'
+import { conversationNotFound } from './ids.ts'
+import type { Owner, Store, Summary } from './storage/store.ts'
+
+// Whose a conversation is. Only its owner's tokens may see it, and only while nobody else has a run in it.
+
+/** Who a call to a conversation comes from. `user` is who a key acts for, if it names anyone. */
+export type Caller = { tenant: string; conversation: string; principal?: Principal; user?: string }
+
+export const userOf = (store: Store, summary: Summary): string | null =>
+  summary.userId ?? store.journal(summary).userId()
+
+/** The user of each stored run. */
+export const usersIn = (store: Store): Set<string | null> =>
+  new Set(store.summaries({}).map((summary) => userOf(store, summary)))
+
+export function ownerOf(store: Store): Owner {
+  if (store.meta.owner) return store.meta.owner
+  // Format 1 kept no owner, so it is found from the runs that are left.
+  const [user = null, ...others] = usersIn(store)
+  const owner = { user, ...(others.length > 0 && { isShared: true }) }
+  store.setMeta({ owner })
+  store.flush()
+  return owner
+}
+
+/** The user that a conversation belongs to, unless it has none or several. */
+export function soleUserOf(store: Store): string | null {
+  const { user, isShared } = ownerOf(store)
+  return isShared ? null : user
+}
+
+/** Whether the caller must be answered as if the conversation did not exist. */
+export const isHiddenFrom = (store: Store, principal: Principal | undefined): boolean =>
+  principal?.kind === 'token' && store.exists && soleUserOf(store) !== principal.user
+
+/**
+ * Call this before storing anything for a caller. It creates the conversation as theirs, or notes that it is now shared,
+ * or throws a `Failure`. `runUser` is the user of the run that is being started, with null for none.
+ */
+export function admitWrite(store: Store, caller: Caller, runUser?: string | null): void {
+  const { tenant, conversation, principal } = caller
+  if (isHiddenFrom(store, principal)) throw conversationNotFound()
+  const isToken = principal?.kind === 'token'
+  const user = isToken ? principal.user : runUser === undefined ? caller.user : runUser
+  if (!store.exists) {
+    store.create(tenant, conversation, { user: user ?? null, ...(isToken && { byToken: true }) })
+    return
+  }
+  const owner = ownerOf(store)
+  if (user === undefined || user === owner.user || owner.isShared) return
+  // The user may have chosen this id because the server was going to use it for someone else.
+  if (owner.byToken)
+    throw new Failure(
+      'conversation_owned',
+      "a user's token made this conversation, so everything in it needs that user's user_id. Send that, or use another conversation_id",
+    )
+  store.setMeta({ owner: { ...owner, isShared: true } })
+}

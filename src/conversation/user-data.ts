@@ -1,0 +1,90 @@
+import { isoTime } from '../base/duration.ts'
+import { Failure, runError } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
+import { viewRun } from '../engine/inspect.ts'
+import { jsonPieces } from '../platform/large-json.ts'
+import { publicMessageOf } from './chatting.ts'
+import { soleUserOf, userOf } from './ownership.ts'
+import type { Runtime } from './runtime.ts'
+import type { Store, Summary } from './storage/store.ts'
+
+// What a conversation holds of one user. If it is theirs alone, that is all of it. In a shared one it is their runs, and
+// the messages of those.
+
+const runsOf = (store: Store, user: string): Summary[] =>
+  [...store.summaries({})].filter((summary) => userOf(store, summary) === user)
+
+/** A message of format 1 does not say whose it is, so its run must. */
+function isSaidFor(store: Store, user: string) {
+  const runs = new Set(runsOf(store, user).map(({ id }) => id))
+  return (entry: { run: string; user?: string }) => entry.user === user || runs.has(entry.run)
+}
+
+function* list<T>(items: Iterable<T>, write: (item: T) => Iterable<string>): Generator<string> {
+  let separator = '['
+  for (const item of items) {
+    yield separator
+    yield* write(item)
+    separator = ','
+  }
+  yield separator === '[' ? '[]' : ']'
+}
+
+/** A map with one more member, whose value comes in pieces. */
+function* withMember(map: object, name: string, value: Iterable<string>): Generator<string> {
+  yield '{'
+  for (const [key, member] of Object.entries(map)) {
+    yield `${stringifyJson(key)}:`
+    yield* jsonPieces(member)
+    yield ','
+  }
+  yield `${stringifyJson(name)}:`
+  yield* value
+  yield '}'
+}
+
+/** The conversation as JSON, in pieces. It is read from the journal, and so holds no `answer_url`. */
+export function* exportFor({ store, runner }: Runtime, user: string): Generator<string> {
+  const { id, createdAt } = store.meta
+  const isSole = soleUserOf(store) === user
+  const isTheirs = isSole ? () => true : isSaidFor(store, user)
+  yield `{"id":${stringifyJson(id)},"created_at":"${isoTime(createdAt)}","messages":`
+  yield* list(store.chat?.after(0).filter(isTheirs).map(publicMessageOf) ?? [], jsonPieces)
+  if (isSole) {
+    yield ',"state":'
+    yield* jsonPieces(store.channelValues())
+    yield ',"memories":'
+    yield* list(store.memories.all(), jsonPieces)
+    yield ',"values":'
+    yield* jsonPieces(Object.fromEntries(store.values()))
+  }
+  yield ',"runs":'
+  const runs = runsOf(store, user)
+    .values()
+    .filter(({ number }) => store.summary(number))
+  yield* list(runs, ({ number }) => {
+    const { machine, journal } = runner.runs.get(number)
+    const events = journal.events(0).map(({ seq, event }) => ({ seq, ...event, at: isoTime(event.at) }))
+    return withMember(viewRun(machine), 'events', list(events, jsonPieces))
+  })
+  yield '}'
+}
+
+/** Cancels the user's runs in a shared conversation. Once they have ended, removes them and their messages. */
+export async function eraseShareOf(runtime: Runtime, user: string): Promise<void> {
+  const { store, runner } = runtime
+  const open = () => [...store.open.values()].filter((summary) => userOf(store, summary) === user)
+  const error = runError('cancelled', 'its user was erased')
+  for (const { number } of open()) runner.drive(runner.runs.get(number), { type: 'cancel', error })
+  runtime.settle()
+  await runtime.deliveriesEnded()
+  if (open().length > 0) throw new Failure('conversation_busy', "the user's runs are still being compensated")
+  runtime.ctx.storage.transactionSync(() => {
+    store.removeMessages(isSaidFor(store, user))
+    store.chat?.forgetSummary()
+    runtime.removeRuns(runsOf(store, user))
+    const { owner } = store.meta
+    if (owner?.user === user) store.setMeta({ owner: { ...owner, user: null } })
+    runtime.settle()
+  })
+}

@@ -1,0 +1,56 @@
+import type { ConversationUpdate } from '../conversation/listing.ts'
+import type { ConversationService } from '../conversation/service.ts'
+import type { Destination } from '../platform/outbox.ts'
+import type { Remote } from '../platform/rpc.ts'
+import type { RunList } from './run-list.ts'
+
+// Conversations in format 1 told the tenant neither of their users nor of their requests. The first time that either is
+// asked for, the tenant goes through its list of runs and asks each conversation.
+
+const KEY = 'backfill'
+// Each alarm is a new invocation, which may make 50 subrequests on Cloudflare's free plan.
+const CONVERSATIONS_PER_ALARM = 20
+
+/** `done`, or the id of the last conversation that has reported. */
+type Progress = { done: true } | { after: string }
+
+export class Backfill {
+  readonly #kv: SyncKvStorage
+  readonly #runs: RunList
+
+  constructor({ kv }: DurableObjectStorage, runs: RunList) {
+    this.#kv = kv
+    this.#runs = runs
+    if (kv.get(KEY) === undefined && runs.conversationsAfter('', 1).length === 0) kv.put<Progress>(KEY, { done: true })
+  }
+
+  get isDone(): boolean {
+    return 'done' in (this.#kv.get<Progress>(KEY) ?? {})
+  }
+
+  /** Its one message stays in the outbox until every conversation has reported. */
+  destination(
+    at: (id: string) => Remote<ConversationService>,
+    record: (update: ConversationUpdate) => void,
+  ): Destination<'all'> {
+    return {
+      maxDelayMs: 60_000,
+      describe: () => ({ what: 'the listing of older conversations' }),
+      send: async () => {
+        const progress = this.#kv.get<Progress>(KEY) ?? { after: '' }
+        if ('done' in progress) return 1
+        const ids = this.#runs.conversationsAfter(progress.after, CONVERSATIONS_PER_ALARM)
+        await Promise.all(
+          ids.map((id) =>
+            at(id)
+              .report()
+              .then((update) => update && record(update)),
+          ),
+        )
+        const after = ids.at(-1)
+        this.#kv.put<Progress>(KEY, after === undefined ? { done: true } : { after })
+        return 0
+      },
+    }
+  }
+}

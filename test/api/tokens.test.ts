@@ -1,0 +1,165 @@
+import { describe, expect, it } from 'vitest'
+import { calls, startRig, textOf } from '../support/agent-rig.ts'
+import { createClient, until } from '../support/client.ts'
+import { chain } from '../support/workflows.ts'
+
+const { rondo, service, requests, script, tool, role } = await startRig({ ALLOWED_ORIGINS: 'https://shop.example' })
+
+await tool('look')
+await tool('refund', { approval: { by: ['staff'] } })
+await role('support', { instructions: 'HIDDEN instructions.', tools: ['look', 'refund'], workflows: [] })
+await rondo.publish(
+  'workflows',
+  chain('quiet', { inner: { type: 'transform', value: 'HIDDEN', set: { kept: 'HIDDEN' } } }, { state: { kept: {} } }),
+)
+await rondo.publish('workflows', chain('hold', { wait: { type: 'wait', signal: 'go' } }))
+
+let users = 0
+async function user(grant = {}) {
+  const user_id = `user${++users}`
+  const { body } = await rondo.post('/v1/tokens', {
+    user_id,
+    roles: ['support'],
+    workflows: ['quiet', 'hold', 'ride'],
+    ...grant,
+  })
+  const client = createClient(rondo.url, body.token)
+  const say = async (text, chat = user_id) =>
+    client.post(`/v1/conversations/${chat}/messages?wait=30`, { text, role: 'support' })
+  return { ...client, ...body, id: user_id, say }
+}
+
+it('lets a user chat, list their conversation and see nothing of the inside', async () => {
+  const asha = await user()
+  script(calls(['look', { q: 1 }]), 'Found it.')
+  const { body: turn } = await asha.say('Where is my order?')
+  expect(turn).toMatchObject({ user_id: asha.id, output: { text: 'Found it.' } })
+  const { body: quiet } = await asha.post('/v1/runs?wait=30', { workflow: 'quiet' })
+  const events = await asha.events(turn.id)
+  expect(events.map(({ type }) => type)).toEqual([
+    'run.started',
+    'model.returned',
+    'tool.called',
+    'tool.returned',
+    'model.returned',
+    'run.completed',
+  ])
+  const streamed = await Array.fromAsync((await asha.stream(`/v1/runs/${quiet.id}/events`)).events)
+  expect(streamed.map(({ event }) => event)).toEqual(['run.started', 'run.completed'])
+  expect(JSON.stringify([turn, quiet, events, streamed])).not.toMatch(/HIDDEN|usage|openai/)
+  const { items } = await until(
+    async () =>
+      (await asha.get('/v1/conversations')).body.items.length === 2 && (await asha.get('/v1/conversations')).body,
+  )
+  expect(items[1]).toEqual({
+    id: asha.id,
+    user_id: asha.id,
+    title: 'Where is my order?',
+    updated_at: expect.any(String),
+  })
+})
+
+it('lets staff, but not the customer, approve a refund', async () => {
+  const [asha, sam] = [await user({ groups: ['staff'] }), await user({ groups: ['staff'] })]
+  script(calls(['refund', { amount: 900 }]), 'Refunded.')
+  const { body: turn } = await asha.say('Refund')
+  expect(turn.waiting).toEqual([{ id: 'req_1', kind: 'human' }])
+  const answer = (who) => who.post(`/v1/runs/${turn.id}/answers?wait=30`, { request_id: 'req_1', value: true })
+  await until(async () => (await sam.get('/v1/requests')).body.total === 1)
+  expect([(await asha.get('/v1/requests')).body.total, (await answer(asha)).status]).toEqual([0, 403])
+  expect([(await answer(sam)).body, (await answer(sam)).status]).toEqual([{ id: turn.id, status: 'completed' }, 409])
+  expect((await rondo.events(turn.id)).find(({ type }) => type === 'request.closed').data.answered_by).toBe(sam.id)
+  expect(service.calls).toHaveLength(1)
+})
+
+describe('the end of a token', () => {
+  it('comes at its expiry, which also ends its stream', async () => {
+    const asha = await user({ expires_in: '3s' })
+    const { events } = await asha.stream('/v1/runs', { method: 'POST', body: { workflow: 'hold' } })
+    expect((await Array.fromAsync(events)).at(-1).event).toBe('run.waiting')
+    expect((await asha.get('/v1/runs')).body).toMatchObject({ status: 401, detail: 'the token has expired' })
+  })
+
+  it("comes when its user's tokens are revoked, and not at a restart", async () => {
+    const [asha, other] = [await user(), await user()]
+    await rondo.delete(`/v1/users/${asha.id}/tokens`)
+    await rondo.restart()
+    expect([(await asha.get('/v1/runs')).status, (await other.get('/v1/runs')).status]).toEqual([401, 200])
+  })
+})
+
+describe('limits', () => {
+  it("count every POST of all of a user's tokens, across a restart", async () => {
+    const rate_limit = { calls: 2, per: '1h' }
+    const asha = await user({ rate_limit })
+    const again = await user({ user_id: asha.id, rate_limit })
+    for (const each of [asha, again]) await each.post('/v1/runs', { workflow: 'nonsense' })
+    await rondo.restart()
+    const { status, headers } = await asha.post('/v1/runs', { workflow: 'quiet' })
+    expect([status, Number(headers.get('retry-after')) > 3_000, (await asha.get('/v1/runs')).status]).toEqual([
+      429,
+      true,
+      200,
+    ])
+  })
+
+  it('bound the unfinished runs and the open streams', async () => {
+    const asha = await user({ rate_limit: { calls: 1_000, per: '1m' } })
+    const start = () => asha.post('/v1/runs', { workflow: 'hold', conversation_id: asha.id })
+    const runs = await Promise.all(Array.from({ length: 50 }, start))
+    await until(async () => (await start()).body.limit === 'user_runs')
+    const path = `/v1/runs/${runs[0].body.id}/events`
+    const open = () =>
+      fetch(rondo.url + path, { headers: { authorization: `Bearer ${asha.token}`, accept: 'text/event-stream' } })
+    const streams = await Promise.all(Array.from({ length: 21 }, open))
+    expect(streams.map(({ status }) => status).filter((status) => status !== 200)).toEqual([429])
+    await asha.delete(`/v1/conversations/${asha.id}`)
+    await Promise.all(streams.map((stream) => stream.text()))
+    await until(async () => (await open()).status === 404)
+    expect((await start()).status).toBe(202)
+  })
+})
+
+it('lets the pages of ALLOWED_ORIGINS call, and no others', async () => {
+  const { token } = await user()
+  const allowed = async (origin, init) =>
+    (await fetch(`${rondo.url}/v1/runs`, { ...init, headers: { origin, ...init.headers } })).headers.get(
+      'access-control-allow-origin',
+    )
+  const preflight = { method: 'OPTIONS', headers: { 'access-control-request-method': 'POST' } }
+  for (const init of [
+    preflight,
+    { headers: { authorization: `Bearer ${token}` } },
+    { headers: { authorization: `Bearer ${token}x` } },
+  ])
+    expect([await allowed('https://shop.example', init), await allowed('https://evil.example', init)]).toEqual([
+      'https://shop.example',
+      null,
+    ])
+})
+
+it('adds a sentence and its answer to the messages once, where a turn sees them', async () => {
+  const nodes = {
+    quote: { type: 'reply', value: { price: 3 }, state: 'quoted' },
+    accept: { type: 'wait', signal: 'accept' },
+  }
+  await rondo.publish(
+    'workflows',
+    chain('tea', nodes, { description: 'Quote tea.', intents: [{ domain: 'tea', operation: 'quote' }] }),
+  )
+  const asha = await user({ workflows: ['tea'] })
+  script('Three.')
+  const send = () =>
+    asha.post(
+      '/v1/intents',
+      { query: 'Quote tea', context: { conversation_id: asha.id } },
+      { headers: { 'idempotency-key': 'once' } },
+    )
+  expect([(await send()).body.state, (await send()).body.state]).toEqual(['quoted', 'quoted'])
+  expect((await asha.get(`/v1/conversations/${asha.id}/messages`)).body.items).toMatchObject([
+    { role: 'user', text: 'Quote tea', from_intent: true },
+    { role: 'assistant', text: 'quoted: {"price":3}' },
+  ])
+  await asha.say('How much was it?')
+  expect(textOf(requests.at(-1))).toMatch(/Quote tea\s+quoted: \{"price":3\}/)
+})
