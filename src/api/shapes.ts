@@ -83,16 +83,32 @@ export const tokens = z.object({
   cost: z.number().nullable().describe('In USD; null if no model that was used has a price'),
 })
 
-export const run = runListing.extend({
+/** A run as a key gets it. */
+export const wholeRun = runListing.extend({
   transaction_id: z.string().nullable(),
   user_id: z.string().nullable(),
   input: json,
   output: json,
   error: error.nullable(),
-  state: map.optional().describe('Always there, unless `?omit=state` was given'),
-  waiting: z.array(request).optional().describe('Always there, unless `?omit=waiting` was given'),
+  state: map,
+  waiting: z.array(request),
   usage: z.object({ steps: z.int(), calls: z.int(), ...tokens.shape }),
 })
+
+const NOT_FOR_TOKENS = 'Always there for a key, and never for a token'
+
+export const run = wholeRun.extend({
+  input: json.optional().describe(NOT_FOR_TOKENS),
+  state: map.optional().describe('Always there for a key, unless `?omit=state` was given'),
+  waiting: z
+    .array(request.partial({ node: true, path: true }))
+    .optional()
+    .describe('Always there, unless `?omit=waiting` was given. Of a request for others, a token gets `id` and `kind`'),
+  usage: wholeRun.shape.usage.optional().describe(NOT_FOR_TOKENS),
+})
+
+/** All that a token is told of another user's run, whose request it has answered. */
+export const runStatus = z.strictObject({ id: z.string(), status: z.enum(STATUSES) })
 
 export const state = z.object({ seq: z.int(), state: map })
 
@@ -100,7 +116,7 @@ export const conversation = z.object({
   id: z.string(),
   created_at: time,
   stage: z.enum(['exploring', 'acting', 'verifying']),
-  state: z.record(z.string(), map),
+  state: z.record(z.string(), map).optional().describe(NOT_FOR_TOKENS),
   runs: z.array(runListing),
 })
 

@@ -5,13 +5,13 @@ import type { grantSchema } from '../users/grant.ts'
 
 export type { Json, JsonObject }
 
-export type Run = Required<z.infer<typeof shapes.run>>
+export type Run = z.infer<typeof shapes.wholeRun>
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
 export type RequestListing = z.infer<typeof shapes.requestListing>
 export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit?: number }
 export type Message = z.infer<typeof shapes.message>
-export type Conversation = z.infer<typeof shapes.conversation>
+export type Conversation = Required<z.infer<typeof shapes.conversation>>
 export type ConversationListing = z.infer<typeof shapes.conversationListing>
 export type Token = z.infer<typeof shapes.token>
 export type TokenRequest = z.input<typeof grantSchema>

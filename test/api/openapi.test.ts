@@ -94,7 +94,10 @@ it('describes a real request and answer of every operation', async () => {
   await call('getOpenAiModel', ['x'])
   await call('getOpenAiModel', ['none'], undefined, { fails: true })
   await rondo.until(async () => (await call('listConversations')).items.length > 0)
-  await call('createToken', [], { user_id: 'u', roles: ['assistant'] })
+  const { token } = await call('createToken', [], { user_id: 'u', workflows: ['x'] })
+  const asUser = { ...settle, headers: { authorization: `Bearer ${token}` } }
+  const own = await call('startRun', [], { workflow: 'x' }, asUser)
+  await call('getConversation', [own.conversation_id], undefined, asUser)
   for (const name of ['exportUser', 'eraseUserMemory', 'revokeTokens', 'eraseUser']) await call(name, ['u'])
   const signature = `sha256=${createHmac('sha256', 'hook-secret').update('{}').digest('hex')}`
   await call('deliverWebhook', ['local', 'x'], {}, { headers: { 'x-hub-signature-256': signature } })

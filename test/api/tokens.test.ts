@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest'
 import { calls, startRig, textOf } from '../support/agent-rig.ts'
 import { createClient, until } from '../support/client.ts'
+import { curlExamplesIn, expectExample } from '../support/readme.ts'
+import { startWithSandbox } from '../support/sandbox.ts'
 import { chain } from '../support/workflows.ts'
 
 const { rondo, service, requests, script, tool, role } = await startRig({ ALLOWED_ORIGINS: 'https://shop.example' })
@@ -28,6 +30,11 @@ async function user(grant = {}) {
     client.post(`/v1/conversations/${chat}/messages?wait=30`, { text, role: 'support' })
   return { ...client, ...body, id: user_id, say }
 }
+
+it('makes a token as the docs show', async () => {
+  const { token } = JSON.parse(await expectExample(curlExamplesIn('docs/tokens.md')[0], rondo.url))
+  expect((await rondo.get('/v1/conversations', { key: token })).status).toBe(200)
+})
 
 it('lets a user chat, list their conversation and see nothing of the inside', async () => {
   const asha = await user()
@@ -162,4 +169,108 @@ it('adds a sentence and its answer to the messages once, where a turn sees them'
   ])
   await asha.say('How much was it?')
   expect(textOf(requests.at(-1))).toMatch(/Quote tea\s+quoted: \{"price":3\}/)
+})
+
+it.each([
+  ['/v1/runs', { workflow: 'echo' }],
+  ['/v1/runs', { workflow: 'quiet', user_id: 'another' }],
+  ['/v1/runs', { workflow: 'quiet', version: 'abc' }],
+  ['/v1/runs', { workflow: 'quiet', callback_url: 'http://127.0.0.1:1/' }],
+  ['/v1/runs', { workflow: 'quiet', conversation_id: 'c', debounce: { key: 'k', for: '1s' } }],
+  ['/v1/conversations/c/messages', { text: 'Hello' }],
+  ['/v1/conversations/c/messages', { text: 'Hello', role: 'support', model: 'openai:dear' }],
+  ['/v1/intents', { domain: 'web', operation: 'check', parameters: { urls: [] } }],
+  ['/v1/intents', { query: 'Hello', context: { user_id: 'another' } }],
+])('refuses a token at %s with %j', async (path, body) => {
+  expect((await (await user()).post(path, body)).body.code).toBe('forbidden')
+})
+
+describe('ids that a user chooses', () => {
+  it('let nobody into a conversation that the server later uses for someone else', async () => {
+    const [squatter, asha] = [await user(), await user()]
+    const conversation_id = `orders-of-${asha.id}`
+    await squatter.start('quiet', {}, { conversation_id })
+    for (const user_id of [asha.id, undefined]) {
+      const { body } = await rondo.post('/v1/runs', { workflow: 'quiet', conversation_id, user_id })
+      expect([body.status, body.code]).toEqual([409, 'conversation_owned'])
+    }
+    expect((await rondo.start('quiet', {}, { conversation_id, user_id: squatter.id })).user_id).toBe(squatter.id)
+  })
+
+  it('hide a conversation from tokens once it has a second user, or if it has none', async () => {
+    const asha = await user()
+    const { id } = await rondo.run('quiet', {}, { conversation_id: 'both', user_id: asha.id })
+    expect((await asha.get(`/v1/runs/${id}`)).status).toBe(200)
+    await rondo.run('quiet', {}, { conversation_id: 'both', user_id: 'another' })
+    await rondo.run('quiet', {}, { conversation_id: 'nobodys' })
+    for (const path of [`/v1/runs/${id}`, '/v1/conversations/both', '/v1/conversations/nobodys'])
+      expect((await asha.get(path)).status, path).toBe(404)
+    await until(async () => (await asha.get('/v1/runs')).body.items.length === 0)
+  })
+
+  it("keep each user's idempotency keys apart, and apart from the server's", async () => {
+    const callers = [await user(), await user(), rondo]
+    const start = async (caller) =>
+      (await caller.post('/v1/runs', { workflow: 'quiet' }, { headers: { 'idempotency-key': 'same' } })).body.id
+    const first = await Promise.all(callers.map(start))
+    expect(new Set(first).size).toBe(3)
+    expect(await Promise.all(callers.map(start))).toEqual(first)
+  })
+
+  it("keep each user's transactions apart, and reach only a wait with `by: user`", async () => {
+    const nodes = {
+      quote: { type: 'reply', value: 3, state: 'quoted' },
+      accept: { type: 'wait', signal: 'accept', by: 'user' },
+      thank: { type: 'reply', value: '${ run.user_id }', state: 'accepted' },
+      paid: { type: 'wait', signal: 'paid' },
+    }
+    await rondo.publish('workflows', chain('cake', nodes, { intents: [{ domain: 'cake', operation: 'quote' }] }))
+    const [asha, ben] = [await user({ workflows: ['cake'] }), await user({ workflows: ['cake'] })]
+    const send = async (caller, operation, transaction_id = 'order-1') =>
+      (await caller.post('/v1/intents', { domain: 'cake', operation, context: { transaction_id } })).body
+
+    const servers = await send(rondo, 'quote')
+    expect((await send(asha, 'accept')).code).toBe('transaction_not_found')
+    const [hers, his] = [await send(asha, 'quote'), await send(ben, 'quote')]
+    expect(new Set([servers.run_id, hers.run_id, his.run_id]).size).toBe(3)
+    expect(hers.transaction_id).toBe('order-1')
+    const { transaction_id: inner } = (await asha.get(`/v1/runs/${hers.run_id}`)).body
+    expect((await send(ben, 'accept', inner)).code).toBe('transaction_not_found')
+    expect(await send(asha, 'accept')).toMatchObject({ run_id: hers.run_id, results: asha.id })
+    expect((await send(asha, 'paid')).code).toBe('forbidden')
+    expect((await rondo.get(`/v1/runs/${hers.run_id}`)).body.status).toBe('waiting')
+  })
+})
+
+it("recalls a user's memories for them alone", async () => {
+  const [asha, ben] = [await user(), await user()]
+  script('Noted.')
+  await asha.say('My parrot is Polly')
+  await ben.say('Name my parrot')
+  expect(textOf(requests.at(-1))).not.toContain('Polly')
+  await asha.say('Name my parrot', `${asha.id}-2`)
+  expect(textOf(requests.at(-1))).toContain('Polly')
+})
+
+it('books a ride in sentences with a token', async ({ onTestFinished }) => {
+  const sandbox = await startWithSandbox({}, { entry: 'src/worker.ts' })
+  onTestFinished(sandbox.stop)
+  const workflows = (await sandbox.rondo.get('/v1/workflows')).body.items.map(({ name }) => name)
+  const { token } = (await sandbox.rondo.post('/v1/tokens', { user_id: 'rider', workflows })).body
+  const states = []
+  for (const query of [
+    'Book me a cab from MG Road to the airport',
+    "I'll take the cheapest",
+    'My name is Test Rider and my phone is +91 99999 00000',
+    'Confirm',
+  ]) {
+    const sent = { query, context: { conversation_id: 'ride' } }
+    states.push((await sandbox.rondo.post('/v1/intents', sent, { key: token })).body.state)
+  }
+  expect(states).toEqual([
+    'search_completed',
+    'selection_completed',
+    'initialization_completed',
+    'confirmation_completed',
+  ])
 })

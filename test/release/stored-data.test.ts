@@ -132,6 +132,19 @@ describe('reads what the release stored', () => {
     expect(open.length).toBeGreaterThan(5)
   })
 
+  it("each conversation's user, whose token then finds it", async () => {
+    const { token } = (await rondo.post('/v1/tokens', { user_id: 'chatter' })).body
+    const asUser = (path: string) => rondo.get(path, { key: token })
+    const [own] = await eventually(async () => {
+      const { items } = (await asUser('/v1/conversations')).body
+      return items.length > 0 && items
+    })
+    expect(own).toMatchObject({ user_id: 'chatter', title: expect.stringMatching(/^Message 1\./) })
+    expect((await asUser(`/v1/conversations/${own.id}/messages`)).body.items[0].text).toMatch(/^Message 1\./)
+    expect((await asUser('/v1/conversations/notes')).status).toBe(404)
+    expect((await read('/v1/users/buyer/export')).conversations).toMatchObject([{ id: 'notes' }])
+  })
+
   it("none of the models' health, which held every tenant's together", async () => {
     expect(answers['/v1/models'].items).toMatchObject([{ model: 'openai:scripted' }, { model: 'openai:broken' }])
     expect((await read('/v1/models')).items).toMatchObject([{ model: 'openai:scripted', failures: 0 }])

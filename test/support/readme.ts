@@ -3,14 +3,19 @@ import { readFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { expect } from 'vitest'
 
-const readme = readFileSync(new URL('../../README.md', import.meta.url), 'utf8')
-
-export const readmeBlocks = [...readme.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, text = '']) => text)
+const blocksIn = (page: string) =>
+  [...readFileSync(new URL(`../../${page}`, import.meta.url), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms)].map(
+    ([, text = '']) => text,
+  )
 
 /** Each curl example with the output that is shown after it, where "…" and line breaks stand for anything. */
-export const curlExamples = readmeBlocks.flatMap((command, index) =>
-  command.includes('curl ') ? [{ command, shown: readmeBlocks[index + 1]?.split(/[…\n]/) ?? [] }] : [],
-)
+export const curlExamplesIn = (page: string) =>
+  blocksIn(page).flatMap((command, index, blocks) =>
+    command.includes('curl ') ? [{ command, shown: blocks[index + 1]?.split(/[…\n]/) ?? [] }] : [],
+  )
+
+export const readmeBlocks = blocksIn('README.md')
+export const curlExamples = curlExamplesIn('README.md')
 
 /** Runs an example against the Rondo at `url`, checks that it prints what the README shows, and gives the output. */
 export async function expectExample({ command, shown }: (typeof curlExamples)[number], url: string) {

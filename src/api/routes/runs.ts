@@ -32,7 +32,7 @@ function action<Body>(
     permission: name === 'answers' || name === 'cancel' ? 'use' : 'operate',
     query: runQuery,
     body,
-    responses: { 200: shapes.run },
+    responses: { 200: name === 'answers' ? z.union([shapes.run, shapes.runStatus]) : shapes.run },
     streams: true,
     async handle(call) {
       const { id, conversation } = target(call)
@@ -89,7 +89,7 @@ export const runRoutes = [
     method: 'GET',
     path: '/v1/runs/{id}/events',
     id: 'listEvents',
-    summary: "Read or stream a run's events",
+    summary: "Read or stream a run's events. A token gets only some, with fewer members",
     permission: 'use',
     query: z.object({ after: seq.optional(), cursor: seq.optional(), limit: shapes.pageSize(10_000, 1000) }),
     responses: { 200: shapes.page(event) },
