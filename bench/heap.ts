@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict'
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { type Rondo, startRondo } from '../test/support/server.ts'
-import { type Service, startService } from '../test/support/service.ts'
+import { reply, type Service, startService } from '../test/support/service.ts'
 import { type Bounded, compensated, counted, errorPages, keptPages, publishBounds, signalledWaits } from './bounds.ts'
 
 const MIB = 1024 * 1024
@@ -155,6 +156,34 @@ async function queue({ rondo, service, measure }: Load) {
   })
 }
 
+/** The largest files, and then the largest that a model is sent. */
+async function files({ rondo, service, measure }: Load) {
+  const pdf = (bytes: number) => Buffer.concat([Buffer.from('%PDF-'), randomBytes(bytes - 5)])
+  const [largest, url] = [pdf(20 * MIB), `${rondo.url}/v1/conversations/one/files`]
+  const upload = async (body: Buffer) => (await (await fetch(url, { method: 'POST', body })).json()) as { id: string }
+  const answer = { choices: [{ index: 0, delta: { content: 'Read.' }, finish_reason: 'stop' }] }
+  service.on('/chat/completions', () =>
+    reply(200, `data: ${JSON.stringify(answer)}\n\n`, { 'content-type': 'text/event-stream' }),
+  )
+  await measure('Four files of 20 MiB, uploaded and downloaded at once', () =>
+    Promise.all(
+      Array.from({ length: 4 }, async () => {
+        const response = await fetch(`${url}/${(await upload(largest)).id}`)
+        assert.ok(largest.equals(Buffer.from(await response.arrayBuffer())))
+      }),
+    ),
+  )
+  await rondo.restart({ vars: { MODEL: 'openai:reader', OPENAI_BASE_URL: service.url } })
+  const sent = [(await upload(pdf(8 * MIB))).id, (await upload(largest)).id]
+  const each = { type: 'agent', role: 'assistant', goal: 'Read these', files: sent }
+  const nodes = { wide: { type: 'map', over: '${ range(6) }', each } }
+  await rondo.publish('workflows', { name: 'readers', nodes, edges: chain(nodes) })
+  await measure('Map of 6 agents, each given PDFs of 8 and 20 MiB', async () =>
+    completion(rondo, await rondo.start('readers', {}, { conversation_id: 'one' })),
+  )
+  assert.ok(service.calls.every(({ raw }) => raw.length > 8 * MIB))
+}
+
 const bounded =
   (name: string, count: number, work: Bounded) =>
   async ({ rondo, service, measure }: Load) => {
@@ -176,6 +205,7 @@ const loads: Record<string, (load: Load) => Promise<void>> = {
   ),
   unlimited: wide('The same, with no `concurrency`', 200, MIB, { type: 'subgraph', workflow: 'inner' }),
   queue,
+  files,
   compensations: bounded(
     '300 steps that each answer 1 MiB, all compensated',
     300,

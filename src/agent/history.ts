@@ -21,6 +21,8 @@ const RECENT_MESSAGES_SHARE = 0.4
 const TOOL_RESULTS_SHARE = 0.3
 const SUMMARY_SHARE = 0.1
 const TASK_SHARE = 0.6
+// Text files get what the other messages leave free, but at least this.
+const TEXT_FILES_SHARE = 0.25
 // The share of a request that was too long that is taken for the model's real window.
 const SHRINK_TO = 0.6
 const MIN_WINDOW_TOKENS = 500
@@ -52,6 +54,12 @@ export const bytesOf = (messages: Message[]): number =>
 /** The bytes of a request's instructions and tools. */
 export const fixedBytesOf = ({ system = '', tools = [] }: ModelRequest): number =>
   sizeOf(system) + sizeOf(stringifyJson(tools))
+
+export const roomForTextFiles = (request: ModelRequest, contextTokens: number): number =>
+  Math.max(
+    bytesFor(contextTokens * TEXT_FILES_SHARE),
+    bytesFor(contextTokens * COMPACT_AT) - fixedBytesOf(request) - bytesOf(request.messages),
+  )
 
 const NOTE_BYTES = 45
 
@@ -161,7 +169,10 @@ export function asLine(message: Message, speaker: string = message.role): string
   }
   const text = textOf(message)
   const lines = toolCallsOf(message).map(({ name, input }) => `${speaker} called ${name} with ${toText(input)}`)
-  return [...(text ? [`${speaker}: ${text}`] : []), ...lines].join('\n')
+  const files = message.parts.flatMap((part) =>
+    part.type === 'file' && 'id' in part ? `${speaker} sent ${part.id}` : [],
+  )
+  return [...(text ? [`${speaker}: ${text}`] : []), ...files, ...lines].join('\n')
 }
 
 /** Joins lines and clips them to `maxBytes`. Each gets an equal share; if there are too many, only the latest stay. */

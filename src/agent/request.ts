@@ -54,7 +54,8 @@ function systemPrompt(m: Machine, agent: Agent, config: AgentConfig): string {
 }
 
 export function taskMessageOf(m: Machine, agent: Agent, config: AgentConfig): UserMessage {
-  const { parts } = userMessage(taskOf(m, agent))
+  const [first] = agent.messages
+  const { parts } = agent.member === undefined && first?.role === 'user' ? first : userMessage(taskOf(m, agent))
   const notes = agent.chat && notesOf(m, agent, config)
   return { role: 'user', parts: notes ? [...parts, { type: 'text', text: notes }] : parts }
 }

@@ -24,6 +24,7 @@ import type { McpServerLoader, Route, Services, ServicesOf } from './route.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
+import { fileRoutes } from './routes/files.ts'
 import { intentRoutes } from './routes/intents.ts'
 import { requestRoutes } from './routes/requests.ts'
 import { runRoutes } from './routes/runs.ts'
@@ -35,6 +36,7 @@ const routes = [
   ...intentRoutes,
   ...conversationRoutes,
   ...chatRoutes,
+  ...fileRoutes,
   ...requestRoutes,
   ...userRoutes,
   ...catalogRoutes,

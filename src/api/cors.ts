@@ -13,7 +13,7 @@ const allowing = cors({
     return allowedOrigins.includes(origin) || allowedOrigins.includes('*') ? origin : null
   },
   allowMethods: ['GET', 'POST', 'DELETE'],
-  exposeHeaders: ['location', 'retry-after', 'x-vercel-ai-ui-message-stream'],
+  exposeHeaders: ['content-disposition', 'location', 'retry-after', 'x-vercel-ai-ui-message-stream'],
   maxAge: 7_200,
 })
 

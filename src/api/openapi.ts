@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http'
 import * as z from 'zod'
 import { OPENAI_PREFIX } from './openai/routes.ts'
-import type { Route } from './route.ts'
+import { ANY_TYPE, type Route } from './route.ts'
 import * as shapes from './shapes.ts'
 
 function describe(schema: z.ZodType, io: 'input' | 'output' = 'input') {
@@ -15,6 +15,7 @@ function schemaOf(schema: z.ZodType) {
 }
 
 const TEXT = { schema: { type: 'string' } }
+const BYTES = { schema: { type: 'string', format: 'binary' } }
 const PROBLEM = {
   description: 'A problem',
   content: { 'application/problem+json': { schema: schemaOf(shapes.problemShape) } },
@@ -47,7 +48,8 @@ function parametersOf({ path, method, query, streams }: Pick<Route, 'path' | 'me
   return [...inPath, ...inQuery, ...headers.map((name) => ({ name, in: 'header', ...TEXT }))]
 }
 
-function bodyOf({ body }: Pick<Route, 'body'>) {
+function bodyOf({ body, takesBytes }: Pick<Route, 'body' | 'takesBytes'>) {
+  if (takesBytes) return { required: true, content: { [ANY_TYPE]: BYTES } }
   if (typeof body !== 'string') return body && { required: !body.safeParse({}).success, content: asJson(body) }
   const content = { 'application/yaml': TEXT, 'application/json': { schema: { type: 'object' } } }
   return { required: true, description: `A ${body}. Its JSON Schema is at /schemas/${body}.json`, content }
@@ -55,7 +57,7 @@ function bodyOf({ body }: Pick<Route, 'body'>) {
 
 function operationOf(route: Omit<Route, 'handle'>) {
   const responses = Object.entries(route.responses).map(([status, shape]) => {
-    const content = typeof shape === 'string' ? { [shape]: TEXT } : shape && asJson(shape)
+    const content = typeof shape === 'string' ? { [shape]: shape === ANY_TYPE ? BYTES : TEXT } : shape && asJson(shape)
     const stream = route.streams && status === '200' && { 'text/event-stream': TEXT }
     return [status, { description: STATUS_CODES[status], ...(content && { content: { ...content, ...stream } }) }]
   })

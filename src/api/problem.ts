@@ -30,7 +30,13 @@ const STATUSES: Record<string, number> = {
   unavailable: 503,
 }
 
-const LIMIT_STATUSES: Record<string, number> = { size: 413, queued_signals: 429, user_runs: 429, user_streams: 429 }
+const LIMIT_STATUSES: Record<string, number> = {
+  size: 413,
+  queued_signals: 429,
+  user_runs: 429,
+  user_streams: 429,
+  user_file_bytes: 413,
+}
 
 /** An RFC 9457 problem. The error's details, such as `errors` or `limit`, become members of it. */
 export function problem({ code, message, details }: RunError, headers: Record<string, string> = {}): Response {

@@ -36,6 +36,8 @@ export interface Route<Query = unknown, Body = unknown> {
   query?: z.ZodType<Query>
   /** A schema for JSON, or the kind of definition that the body is, in YAML or JSON. */
   body?: z.ZodType<Body> | Noun
+  /** The body is a file's bytes, which `handle` reads from the request. */
+  takesBytes?: boolean
   /** By status: a schema for JSON, a content type for anything else, or null for no body. */
   responses: Record<number, z.ZodType | string | null>
   /** Whether `Accept: text/event-stream` gives the run's events. */
@@ -45,6 +47,8 @@ export interface Route<Query = unknown, Body = unknown> {
 }
 
 export const route = <Query, Body>(definition: Route<Query, Body>): Route => definition
+
+export const ANY_TYPE = '*/*'
 
 export const noContent = (): Response => new Response(null, { status: 204 })
 

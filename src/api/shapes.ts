@@ -129,6 +129,8 @@ export const conversationListing = z.object({
 
 export const token = z.object({ token: z.string(), expires_at: time })
 
+export const file = z.object({ id: z.string(), name: z.string(), media_type: z.string(), size: z.int() })
+
 export const message = z.object({
   seq: z.int(),
   run_id: z.string(),
@@ -148,7 +150,10 @@ export const message = z.object({
   review: z.object({ reason: z.string().optional(), input: json.optional() }).optional(),
   parts: z
     .array(
-      z.looseObject({ type: z.enum(['text', 'reasoning', 'tool_call', 'tool_result']), text: z.string().optional() }),
+      z.looseObject({
+        type: z.enum(['text', 'reasoning', 'file', 'tool_call', 'tool_result']),
+        text: z.string().optional(),
+      }),
     )
     .optional()
     .describe('Always there'),

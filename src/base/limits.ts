@@ -30,6 +30,12 @@ export const LIMITS = {
   callTimeoutMs: 600_000,
   userRuns: 50,
   userStreams: 20,
+  userFileBytes: 200 * MIB,
+  fileBytes: 20 * MIB,
+  fileNameLength: 255,
+  messageFiles: 20,
+  requestFileBytes: 8 * MIB,
+  uploadMs: 600_000,
 } as const
 
 export const DEFAULTS = { visits: 100, concurrency: 16, callTimeoutMs: 60_000 } as const

@@ -70,7 +70,14 @@ export async function pinTurn(catalog: Catalog, kind: TurnKind, name: string): P
   const main = {
     name: kind,
     nodes: {
-      [TURN_NODE]: { type: 'agent', role: name, goal: '${ input.text }', model: '${ input.?model }', timeout: '5m' },
+      [TURN_NODE]: {
+        type: 'agent',
+        role: name,
+        goal: '${ input.text }',
+        files: '${ input.?files }',
+        model: '${ input.?model }',
+        timeout: '5m',
+      },
     },
     edges: [{ from: 'start', to: TURN_NODE }],
     output: { text: '${ outputs.turn.text }', stop_reason: '${ outputs.turn.stop_reason }' },

@@ -5,6 +5,7 @@ import type {
   Conversation,
   ConversationListing,
   Definition,
+  FileInfo,
   IntentRequest,
   IntentResult,
   Json,
@@ -29,6 +30,8 @@ export type { EventType, TypedEvent, TypedReasoningEvent, TypedStoredEvent } fro
 export { type CallOptions, type ClientOptions, RondoError } from './transport.ts'
 export type * from './types.ts'
 export type { FollowOptions }
+
+export type UploadOptions = Omit<CallOptions, 'wait'> & { name?: string; mediaType?: string; userId?: string }
 
 export type Client = ReturnType<typeof createClient>
 
@@ -102,6 +105,25 @@ export function createClient(options: ClientOptions) {
       /** Gives the turn's run, or the run whose request the message answered. */
       send: (id: string, message: MessageRequest, more?: CallOptions) =>
         call<Run>('POST', `${at('conversations', id)}/messages`, { ...more, json: message }),
+    },
+
+    files: {
+      /** The name and type are a `File`'s or a `Blob`'s own, unless they are given. */
+      upload(
+        conversation: string,
+        bytes: Blob | ArrayBuffer | Uint8Array | string,
+        { name, mediaType, userId, ...more }: UploadOptions = {},
+      ) {
+        const blob = bytes instanceof Blob ? bytes : new Blob([bytes as ArrayBuffer])
+        const type = mediaType ?? (blob.type || (typeof bytes === 'string' ? 'text/plain' : 'application/octet-stream'))
+        const query = { name: name ?? ('name' in blob ? blob.name : undefined), user_id: userId }
+        const request = { ...more, blob, query, headers: { 'content-type': type } }
+        return call<FileInfo>('POST', `${at('conversations', conversation)}/files`, request)
+      },
+      download: async (conversation: string, id: string, more?: Pick<CallOptions, 'signal'>): Promise<Blob> =>
+        (
+          await send(options, 'GET', `${at('conversations', conversation)}/files/${encodeURIComponent(id)}`, more)
+        ).blob(),
     },
 
     intents: {

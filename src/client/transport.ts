@@ -39,6 +39,7 @@ export type RequestOptions = CallOptions & {
   query?: object
   json?: unknown
   text?: string
+  blob?: Blob
   headers?: Record<string, string>
   retries?: number
 }
@@ -93,7 +94,7 @@ export async function send(
   path: string,
   request: RequestOptions = {},
 ): Promise<Response> {
-  const { json, text, signal, wait, retries = client.retries ?? RETRIES } = request
+  const { json, text, blob, signal, wait, retries = client.retries ?? RETRIES } = request
   const url = new URL(client.url.replace(/\/+$/, '') + path)
   for (const [name, value] of Object.entries({ ...request.query, wait }))
     if (value !== undefined) url.searchParams.set(name, String(value))
@@ -106,7 +107,7 @@ export async function send(
 
   for (let attempt = 0; ; attempt++) {
     try {
-      const response = await (client.fetch ?? fetch)(url, { method, headers, body, signal })
+      const response = await (client.fetch ?? fetch)(url, { method, headers, body: blob ?? body, signal })
       if (!response.ok) throw await errorOf(client, response)
       // The body is read here, so that a response that is cut off half way is retried too.
       if (headers.get('accept') === 'text/event-stream' || response.status === 204) return response

@@ -13,6 +13,7 @@ export type RequestFilter = { group?: string; workflow?: string; user_id?: strin
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = Required<z.infer<typeof shapes.conversation>>
 export type ConversationListing = z.infer<typeof shapes.conversationListing>
+export type FileInfo = z.infer<typeof shapes.file>
 export type Token = z.infer<typeof shapes.token>
 export type TokenRequest = z.input<typeof grantSchema>
 export type Listing = z.infer<typeof shapes.listing>
@@ -65,7 +66,14 @@ export type RunFilter = {
   cursor?: string
   limit?: number
 }
-export type MessageRequest = { text: string; role?: string; model?: string; user_id?: string; on_busy?: OnBusy }
+export type MessageRequest = {
+  text: string
+  files?: string[]
+  role?: string
+  model?: string
+  user_id?: string
+  on_busy?: OnBusy
+}
 
 export type IntentRequest = ({ domain: string; operation: string; parameters?: JsonObject } | { query: string }) & {
   context?: { conversation_id?: string; transaction_id?: string; user_id?: string }

@@ -7,6 +7,7 @@ import { findQuestion } from '../engine/answers.ts'
 import type { Message } from '../engine/dialogue.ts'
 import { assistantMessage, type FlatMessage, flatten, textOf, userMessage } from '../engine/parts.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
+import { infoOf } from './files.ts'
 import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
 import type { Page } from './listing.ts'
@@ -24,8 +25,10 @@ export type PublicMessage = {
 } & FlatMessage
 
 /** Callers do not see the metadata of text and reasoning, which is for the provider alone. */
-const publicParts = ({ parts }: Message): Json[] =>
+const publicParts = ({ files }: Store, { parts }: Message): Json[] =>
   parts.flatMap((part): Json[] => {
+    const file = part.type === 'file' && 'id' in part && files.get(part.id)
+    if (file) return [{ type: 'file', ...infoOf(file) }]
     if (part.type !== 'text' && part.type !== 'reasoning') return [part]
     return part.text ? [{ type: part.type, text: part.text }] : []
   })
@@ -75,13 +78,13 @@ export function answerByMessage(
   return { run: run.summary.id, after }
 }
 
-export const publicMessageOf = ({ seq, run, at, fromIntent, message }: StoredMessage): PublicMessage => ({
+export const publicMessageOf = (store: Store, { seq, run, at, fromIntent, message }: StoredMessage): PublicMessage => ({
   seq,
   run_id: run,
   created_at: isoTime(at),
   ...(fromIntent && { from_intent: true }),
   ...flatten(message),
-  parts: publicParts(message),
+  parts: publicParts(store, message),
 })
 
 export function pageOfMessages(
@@ -95,7 +98,7 @@ export function pageOfMessages(
   const items: PublicMessage[] = []
   let bytes = 0
   for (const stored of chat?.after(after) ?? []) {
-    const item = publicMessageOf(isToken ? { ...stored, message: messageForUser(stored.message) } : stored)
+    const item = publicMessageOf(store, isToken ? { ...stored, message: messageForUser(stored.message) } : stored)
     items.push(item)
     bytes += sizeOf(item)
     if (items.length >= limit || bytes > PAGE_BYTES) break

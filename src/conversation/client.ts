@@ -2,17 +2,19 @@ import * as z from 'zod'
 import { checkTask } from '../agent/agent-task.ts'
 import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import { stringifyJson } from '../base/json-text.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
+import type { FileInfo } from '../engine/dialogue.ts'
 import type { SuppliedChat } from '../engine/supplied-chat.ts'
 import { callerId, duration, json, modelChoice, parseModels } from '../graph/fields.ts'
 import { enforce } from '../graph/schema.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
 import { faultOfModels, NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
-import { derivedUuid } from '../platform/hash.ts'
+import { derivedUuid, sha256 } from '../platform/hash.ts'
 import { checkListed, checkOwnUser, type Principal, tokenIn } from '../platform/principal.ts'
 import { conversationPart, type Remote, type Repeatable } from '../platform/rpc.ts'
 import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
@@ -21,6 +23,7 @@ import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import { usageOf } from './listing.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
+import { sendUpload, type Upload } from './uploading.ts'
 
 export const runRequest = z
   .strictObject({
@@ -40,13 +43,16 @@ export const runRequest = z
 
 export type RunRequest = z.infer<typeof runRequest>
 
-export const messageRequest = z.strictObject({
-  text: z.string().regex(/\S/, 'cannot be empty'),
-  role: z.string().max(64).optional(),
-  model: modelChoice.optional(),
-  user_id: callerId.optional(),
-  on_busy: z.enum(ON_BUSY).optional(),
-})
+export const messageRequest = z
+  .strictObject({
+    text: z.string(),
+    files: z.array(z.string().max(64)).max(LIMITS.messageFiles).optional(),
+    role: z.string().max(64).optional(),
+    model: modelChoice.optional(),
+    user_id: callerId.optional(),
+    on_busy: z.enum(ON_BUSY).optional(),
+  })
+  .refine(({ text, files = [] }) => /\S/.test(text) || files.length > 0, { path: ['text'], message: 'cannot be empty' })
 
 export type MessageRequest = z.infer<typeof messageRequest>
 
@@ -58,6 +64,8 @@ const REPEATABLE: Repeatable<ConversationService> = {
   events: true,
   state: true,
   messages: true,
+  download: true,
+  awaitListing: true,
   describe: true,
   transactions: true,
   locate: true,
@@ -163,17 +171,34 @@ export class Conversations {
       if (thrown instanceof Failure) return { refusal: thrown.error }
       throw thrown
     })
-    return this.at(conversation).say({ text: message.text, user }, turn, idempotencyKey, delivery)
+    return this.at(conversation).say({ text: message.text, user, files: message.files }, turn, idempotencyKey, delivery)
   }
 
-  async #prepareTurn({ text, role = 'assistant', model, user_id, on_busy }: MessageRequest): Promise<StartRequest> {
+  /** Stores a file in a conversation, which it creates if need be. */
+  upload(conversation: string, file: Upload, idempotencyKey?: IdempotencyKey): Promise<FileInfo> {
+    const user = this.#userOf({ user_id: file.user_id })
+    const key = idempotencyKey && {
+      ...idempotencyKey,
+      fingerprint: sha256(stringifyJson([idempotencyKey.fingerprint, file.name, file.media_type, user])),
+    }
+    return sendUpload(this.#env, tokenIn(this.#principal), this.for(user).at(conversation), file, key)
+  }
+
+  async #prepareTurn({
+    text,
+    files = [],
+    role = 'assistant',
+    model,
+    user_id,
+    on_busy,
+  }: MessageRequest): Promise<StartRequest> {
     checkListed(this.#principal, 'roles', role)
     const fault = faultOfModels(this.#env, parseModels(model) ?? [])
     if (fault)
       throw new Failure('invalid_request', `model: ${fault}`, {
         details: { errors: [{ path: 'model', message: fault }] },
       })
-    const input = { text, role, ...(model && { model }) }
+    const input = { text, role, ...(model && { model }), ...(files.length > 0 && { files }) }
     const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input), this.#checkRunLimit()])
     return { pinned, input, userId: user_id, onBusy: on_busy }
   }

@@ -34,6 +34,9 @@ const tiesOf = (scope: KeyScope) => `${prefixOf(scope)}tied/`
 /** The name under which a key is stored. */
 export const keyName = ({ key }: IdempotencyKey, scope?: KeyScope): string => prefixOf(scope) + key
 
+export const keyReused = (): Failure =>
+  new Failure('idempotency_key_reused', 'this Idempotency-Key was already used with another request. Use a new key')
+
 /** What each request with an `Idempotency-Key` did in one conversation, so that a repeat gets the same answer. */
 export class IdempotencyKeys {
   readonly #kv: SyncKvStorage
@@ -48,12 +51,7 @@ export class IdempotencyKeys {
     const name = keyName(key, scope)
     const stored = this.#kv.get<Stored>(name)
     if (!stored) return undefined
-    if (stored.fingerprint !== key.fingerprint) {
-      throw new Failure(
-        'idempotency_key_reused',
-        'this Idempotency-Key was already used with another request. Use a new key',
-      )
-    }
+    if (stored.fingerprint !== key.fingerprint) throw keyReused()
     if (stored.parts === undefined) return stored.receipt as T
     return parseJson(Array.from({ length: stored.parts }, (_, part) => this.#kv.get(`${name}/${part}`)).join(''))
   }

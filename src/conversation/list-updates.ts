@@ -36,6 +36,8 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
     const user = userOf(store, summary)
     if (user !== null && !since.has(user)) since.set(user, summary.createdAt)
   }
+  for (const { user, at } of isShared && fileBytes > 0 ? store.files.all() : [])
+    if (user !== undefined && at < (since.get(user) ?? Number.POSITIVE_INFINITY)) since.set(user, at)
   if (since.size === 0) return undefined
   const users = Array.from(since, ([user, since]) => ({ user, since }))
   return {

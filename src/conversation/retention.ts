@@ -40,9 +40,10 @@ export class Retention {
     this.remove(expired)
 
     const ends = this.#removable().flatMap(({ endedAt }) => endedAt ?? [])
-    const { notedAt } = store.meta
+    const { notedAt, filedAt } = store.meta
     if (notedAt !== undefined && notedAt <= cutoff) store.eraseNotes()
     else if (notedAt !== undefined) ends.push(notedAt)
+    if (filedAt !== undefined && filedAt > cutoff) ends.push(filedAt)
     store.setMeta({ oldestEnd: ends.length > 0 ? Math.min(...ends) : undefined })
     store.flush()
   }

@@ -5,6 +5,7 @@ import { conversationPart, type Remote, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
+import { fileStoreOf } from './files.ts'
 import type { ConversationHooks } from './hooks.ts'
 import { listDestination, NO_RUN } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
@@ -51,12 +52,14 @@ export class Runtime {
     this.store = store
     this.reservedSignals = hooks.reservedSignals
     this.#onErased = onErased
+    const files = fileStoreOf(this)
     this.runner = new Runner(ctx, store, {
       dependencies: () => ({
         env,
         tenant: store.meta.tenant,
         handlers: hooks.handlers,
         memories: store.memories,
+        files,
         waitUntil: (work) => ctx.waitUntil(work),
       }),
       settings,
@@ -103,7 +106,10 @@ export class Runtime {
     this.queue.advance()
     this.store.flush()
     const now = Date.now()
-    const watchdog = this.runner.runs.working().length > 0 ? now + WATCHDOG_MS : Number.POSITIVE_INFINITY
+    const watchdog =
+      this.runner.runs.working().length > 0 || this.store.files.isReceiving
+        ? now + WATCHDOG_MS
+        : Number.POSITIVE_INFINITY
     // An alarm set for the current millisecond from inside alarm() can be lost (cloudflare/workerd#6866).
     const at = Math.max(
       now + 1,
@@ -124,8 +130,14 @@ export class Runtime {
 
   /** Call this in place of `settle` after a change that is no run's, so that the user's list of conversations has it. */
   touch(): void {
-    if (ownerOf(this.store).user !== null) this.#outbox.add('list', LIST_QUEUE, NO_RUN)
+    const { user, isShared } = ownerOf(this.store)
+    if (user !== null || isShared) this.#outbox.add('list', LIST_QUEUE, NO_RUN)
     this.settle()
+  }
+
+  /** Whether the tenant's lists have been told of every change. */
+  get isListed(): boolean {
+    return this.#isErased || this.#outbox.pending('list', LIST_QUEUE).length === 0
   }
 
   removeRuns(runs: Summary[]): void {
@@ -143,12 +155,12 @@ export class Runtime {
     if (!this.store.exists || this.#isErased) return
     this.runner.onAlarm()
     this.#retention.removeExpired()
-    const deliveries = this.#outbox.send().map((delivery) => delivery.then(() => this.#settleOrErase()))
+    const deliveries = this.#outbox.send().map((delivery) => delivery.then(() => this.settleOrErase()))
     for (const delivery of deliveries) this.ctx.waitUntil(delivery)
     // With no open runs, wait briefly for the deliveries here. If a crash cuts them off, the platform runs this alarm
     // again.
     if (this.store.open.size === 0) await Promise.race([Promise.all(deliveries), scheduler.wait(DELIVERY_GRACE_MS)])
-    await this.#settleOrErase()
+    await this.settleOrErase()
   }
 
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
@@ -164,7 +176,7 @@ export class Runtime {
   }
 
   /** A conversation whose last run has passed `RETENTION`, and that holds nothing else, erases itself. */
-  async #settleOrErase() {
+  async settleOrErase(): Promise<void> {
     if (this.#isErased || !this.#outbox.isEmpty || !this.store.isErasable) return this.settle()
     const { id, owner } = this.store.meta
     const isListed = owner && (owner.user !== null || owner.isShared)

@@ -3,7 +3,7 @@ import { Failure, type RunError, runError } from '../base/failure.ts'
 import { canonical, type Json, type JsonObject } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { checkSize, sizeOf } from '../base/size.ts'
-import type { Stage } from '../engine/dialogue.ts'
+import type { FileInfo, Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
 import { assistantMessage, userMessage } from '../engine/parts.ts'
@@ -11,12 +11,14 @@ import { hasEnded } from '../engine/records.ts'
 import type { Streamed } from '../platform/env.ts'
 import { streamOf } from '../platform/large-json.ts'
 import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
+import type { FileLabel } from '../protocols/files.ts'
 import { type Action, actionOfToken } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
+import { checkFiles, claimFiles, findFile, infoOf, upload } from './files.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
-import { parseRunId } from './ids.ts'
+import { conversationNotFound, parseRunId } from './ids.ts'
 import { conversationUpdateOf } from './list-updates.ts'
 import type { ConversationUpdate, Page, RunListing } from './listing.ts'
 import { listingOf } from './listing.ts'
@@ -57,6 +59,7 @@ export type ConversationView = {
 const PAGE_BYTES = 8_000_000
 const RUNS_SHOWN = 100
 const COMPENSATION_GRACE_MS = 10_000
+const LISTING_GRACE_MS = 20_000
 
 /**
  * The methods that the Worker can call on a conversation. Each makes its changes before its first `await`, so the
@@ -82,7 +85,7 @@ export class ConversationService {
   }
 
   say(
-    { text, user }: { text: string; user?: string },
+    { text, user, files = [] }: { text: string; user?: string; files?: string[] },
     turn: StartRequest | { refusal: RunError },
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
@@ -90,10 +93,12 @@ export class ConversationService {
     const runtime = this.#runtime
     let receipt = runtime.store.keys.find(idempotencyKey)
     if (!receipt) {
-      const answered = answerByMessage(runtime, text, user, this.#isToken)
+      checkFiles(runtime.store, files)
+      const answered = files.length === 0 && answerByMessage(runtime, text, user, this.#isToken)
       if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
       else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
       else receipt = startRun(runtime, this.#address, turn, idempotencyKey)
+      claimFiles(runtime.store, files, user)
     }
     return this.read(
       receipt.run,
@@ -103,6 +108,24 @@ export class ConversationService {
 
   messages(after: number, limit: number): Page<PublicMessage> {
     return pageOfMessages(this.#runtime, after, limit, this.#isToken)
+  }
+
+  upload(bytes: ReadableStream<Uint8Array>, label: FileLabel, key: IdempotencyKey | undefined): Promise<FileInfo> {
+    return upload(this.#runtime, this.#address, bytes, label, key)
+  }
+
+  download(id: string): Streamed & FileInfo & { charset?: string } {
+    const { store } = this.#runtime
+    if (!store.exists) throw conversationNotFound()
+    const file = findFile(store, id)
+    return { ...infoOf(file), charset: file.charset, stream: streamOf(store.files.read(file)) }
+  }
+
+  /** Waits until the tenant's lists know of every change so far. False if that takes too long. */
+  async awaitListing(): Promise<boolean> {
+    const deadline = Date.now() + LISTING_GRACE_MS
+    while (!this.#runtime.isListed && Date.now() < deadline) await scheduler.wait(50)
+    return this.#runtime.isListed
   }
 
   /** The receipt of an earlier request with this key, if there was one. */

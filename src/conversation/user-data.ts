@@ -4,12 +4,13 @@ import { stringifyJson } from '../base/json-text.ts'
 import { viewRun } from '../engine/inspect.ts'
 import { jsonPieces } from '../platform/large-json.ts'
 import { publicMessageOf } from './chatting.ts'
+import { infoOf } from './files.ts'
 import { soleUserOf, userOf } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
 import type { Store, Summary } from './storage/store.ts'
 
-// What a conversation holds of one user. If it is theirs alone, that is all of it. In a shared one it is their runs, and
-// the messages of those.
+// What a conversation holds of one user. If it is theirs alone, that is all of it. In a shared one it is their runs, the
+// messages of those, and their files.
 
 const runsOf = (store: Store, user: string): Summary[] =>
   [...store.summaries({})].filter((summary) => userOf(store, summary) === user)
@@ -43,13 +44,25 @@ function* withMember(map: object, name: string, value: Iterable<string>): Genera
   yield '}'
 }
 
+function* asBase64(parts: Iterable<Uint8Array>): Generator<string> {
+  yield '"'
+  for (const part of parts) yield Buffer.from(part).toString('base64')
+  yield '"'
+}
+
 /** The conversation as JSON, in pieces. It is read from the journal, and so holds no `answer_url`. */
 export function* exportFor({ store, runner }: Runtime, user: string): Generator<string> {
   const { id, createdAt } = store.meta
   const isSole = soleUserOf(store) === user
   const isTheirs = isSole ? () => true : isSaidFor(store, user)
   yield `{"id":${stringifyJson(id)},"created_at":"${isoTime(createdAt)}","messages":`
-  yield* list(store.chat?.after(0).filter(isTheirs).map(publicMessageOf) ?? [], jsonPieces)
+  yield* list(
+    store.chat
+      ?.after(0)
+      .filter(isTheirs)
+      .map((message) => publicMessageOf(store, message)) ?? [],
+    jsonPieces,
+  )
   if (isSole) {
     yield ',"state":'
     yield* jsonPieces(store.channelValues())
@@ -58,6 +71,9 @@ export function* exportFor({ store, runner }: Runtime, user: string): Generator<
     yield ',"values":'
     yield* jsonPieces(Object.fromEntries(store.values()))
   }
+  yield ',"files":'
+  const files = store.files.all().filter((file) => isSole || file.user === user)
+  yield* list(files, (file) => withMember(infoOf(file), 'data', asBase64(store.files.read(file))))
   yield ',"runs":'
   const runs = runsOf(store, user)
     .values()
@@ -70,7 +86,7 @@ export function* exportFor({ store, runner }: Runtime, user: string): Generator<
   yield '}'
 }
 
-/** Cancels the user's runs in a shared conversation. Once they have ended, removes them and their messages. */
+/** Cancels the user's runs in a shared conversation. Once they have ended, removes them, their messages and files. */
 export async function eraseShareOf(runtime: Runtime, user: string): Promise<void> {
   const { store, runner } = runtime
   const open = () => [...store.open.values()].filter((summary) => userOf(store, summary) === user)
@@ -82,6 +98,7 @@ export async function eraseShareOf(runtime: Runtime, user: string): Promise<void
   runtime.ctx.storage.transactionSync(() => {
     store.removeMessages(isSaidFor(store, user))
     store.chat?.forgetSummary()
+    store.removeFilesOf(user)
     runtime.removeRuns(runsOf(store, user))
     const { owner } = store.meta
     if (owner?.user === user) store.setMeta({ owner: { ...owner, user: null } })

@@ -10,8 +10,13 @@ import type { Price, Tokens } from './usage.ts'
 
 export type TextPart = { type: 'text'; text: string; metadata?: JsonObject }
 export type ReasoningPart = { type: 'reasoning'; text: string; metadata?: JsonObject }
-/** `data` is base64. */
-export type FilePart = { type: 'file'; media_type: string; data: string }
+/** A file's bytes, as base64. Only a request that is about to be sent has these. */
+export type InlineFile = { type: 'file'; media_type: string; data: string }
+export type FilePart = { type: 'file'; id: string } | InlineFile
+
+/** One of a conversation's files, as callers and workflows see it. */
+export type FileInfo = { id: string; name: string; media_type: string; size: number }
+export const FILE_ID = /^file_[0-9a-f]{32}$/
 
 /** `input` is the raw text if that was not JSON. */
 export type ToolCall = {

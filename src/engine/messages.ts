@@ -37,6 +37,8 @@ export type CallCommand = {
   model?: string
   memories?: Memory[]
   mcp?: { list: true } | { tool: string }
+  /** The bytes in an MCP tool's result are to become files, since an agent made the call. */
+  savesMedia?: boolean
 }
 
 /** An effect that a run asks for. It is carried out once the changes that come with it are stored. */

@@ -157,6 +157,7 @@ const kinds = [
   node('agent', {
     ...assignment,
     goal: z.string(),
+    files: z.union([z.string(), z.array(z.string())], 'expected a list of ids of files, or an expression').optional(),
     output_schema: jsonSchema.optional(),
     model: modelOrExpression.optional(),
   }),

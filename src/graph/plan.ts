@@ -136,7 +136,7 @@ export type Body =
     }
   | { type: 'reply'; value: Template; error?: Template; state?: Template }
   // For an agent or a team, `input` is the goal.
-  | { type: 'agent'; assignment: RoleAssignment; input: Template; model?: Template; schema?: Schema }
+  | { type: 'agent'; assignment: RoleAssignment; input: Template; files?: Template; model?: Template; schema?: Schema }
   | {
       type: 'team'
       members: Map<string, RoleAssignment>

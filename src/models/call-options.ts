@@ -16,10 +16,7 @@ export function toCallOptions(request: ModelRequest, recipient: Recipient, setti
   const stop = listOf(options.stop)
   const maxTokens = options.max_tokens === undefined ? most : Math.min(options.max_tokens, most ?? options.max_tokens)
   return {
-    prompt: toPrompt(request.system, request.messages, {
-      ...recipient,
-      takesToolImages: recipient.takesToolImages && takes('images'),
-    }),
+    prompt: toPrompt(request.system, request.messages, recipient),
     temperature: ifTaken('temperature', options.temperature),
     topP: ifTaken('top_p', options.top_p),
     maxOutputTokens: ifTaken('max_tokens', maxTokens),

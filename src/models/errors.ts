@@ -15,7 +15,7 @@ type Circumstances = {
 }
 
 /** What a provider may refuse in a history that it has no other quarrel with. */
-export type Refused = 'images' | 'reasoning'
+export type Refused = 'files' | 'reasoning'
 
 export class ModelFailure extends Failure {
   /** A short cause for the health table. It holds no text of the request or the answer. */
@@ -56,8 +56,11 @@ const MENTIONS: Record<Feature, RegExp> = {
   json_schema: /json_?schema|response_?(format|schema)|text\.format|json mode/i,
   cache_control: /cache_control/i,
   images: /\bimage/i,
+  pdfs: /\bpdf/i,
 }
 
+// Workers AI gives no status. Its code 5006 is for an input that the model does not take.
+const ABOUT_FILES = /\b(image|pdf|file part|multimodal|5006:)/i
 const BAD_SIGNATURE = /encrypted.content.*(verif|decrypt)|(invalid|corrupt).*signature|bound to a different/i
 
 /** What to change in the settings, if the provider's refusal shows that. */
@@ -108,8 +111,10 @@ export function modelFailure(env: Env, model: string, thrown: unknown): Failure 
   const retryAfter = responseHeaders?.['retry-after'] ?? /"retryDelay": *"(\d+)/.exec(responseBody)?.[1]
   // Gemini answers a bad key with 400.
   const isBadKey = status === 401 || status === 403 || responseBody.includes('API_KEY_INVALID')
-  const refused = BAD_SIGNATURE.test(text) ? 'reasoning' : MENTIONS.images.test(text) ? 'images' : undefined
-  const circumstances: Circumstances = { status, retryAfter, isOverflow, isBadKey, ...(status === 400 && { refused }) }
+  // A refusal seldom says that a file is its cause. A long PDF, for one, shows only as an overflow.
+  const mayBeFiles = [400, 413, 415, 422].includes(status ?? 0) || (!isAboutAccount && ABOUT_FILES.test(text))
+  const refused = status === 400 && BAD_SIGNATURE.test(text) ? 'reasoning' : mayBeFiles ? 'files' : undefined
+  const circumstances: Circumstances = { status, retryAfter, isOverflow, isBadKey, refused }
   const remedy = remedyFor(env, model, text, circumstances)
   const described = `${model} ${isRefusal ? `answered ${status}` : 'failed'}: ${text}`
   return new ModelFailure(remedy ? `${described.replace(/\.$/, '')}. ${remedy}` : described, model, circumstances)

@@ -7,7 +7,9 @@ import { providerNameOf } from '../graph/fields.ts'
 // on those before it, so a longer history gives a prompt with the same prefix.
 
 /** Who the prompt is for. Without a `provider`, no reasoning is sent. */
-export type Recipient = { provider?: string; takesToolImages: boolean }
+export type Recipient = { provider?: string }
+
+export const UNSEEN_FILE = '[This model cannot be shown that file]'
 
 type Assistant = Extract<LanguageModelV4Message, { role: 'assistant' }>
 
@@ -16,11 +18,10 @@ type Assistant = Extract<LanguageModelV4Message, { role: 'assistant' }>
 const plainName = (name: string, length: number) => name.replace(/[^\w-]/g, '_').slice(0, length) || 'call'
 const toolName = (name: string) => plainName(name, 64)
 const textPart = (text: string) => ({ type: 'text' as const, text: text.toWellFormed() })
-const filePart = ({ media_type, data }: FilePart) => ({
-  type: 'file' as const,
-  mediaType: media_type,
-  data: { type: 'data' as const, data },
-})
+const filePart = (file: FilePart) =>
+  'data' in file
+    ? { type: 'file' as const, mediaType: file.media_type, data: { type: 'data' as const, data: file.data } }
+    : textPart(UNSEEN_FILE)
 
 /**
  * Gives tool calls unique ids that the recipient takes. A provider gets its own ids back, unless its model reused one.
@@ -62,14 +63,10 @@ function fromAssistant({ parts, model = '' }: AssistantMessage, ids: CallIds, { 
   return [{ role: 'assistant', content, providerOptions: { rondo: { isOwn } } }]
 }
 
-function fromTool(
-  { parts: [result, ...files] }: ToolMessage,
-  ids: CallIds,
-  recipient: Recipient,
-): LanguageModelV4Message {
+function fromTool({ parts: [result, ...files] }: ToolMessage, ids: CallIds): LanguageModelV4Message {
   const text = toText(result.result).toWellFormed()
   const output: LanguageModelV4ToolResultOutput =
-    files.length > 0 && recipient.takesToolImages
+    files.length > 0
       ? { type: 'content', value: [textPart(text), ...files.map(filePart)] }
       : { type: result.is_error ? 'error-text' : 'text', value: text }
   return {
@@ -108,7 +105,7 @@ export function toPrompt(
   const ids = callIds()
   const converted = messages.flatMap((message): LanguageModelV4Message | LanguageModelV4Message[] => {
     if (message.role === 'assistant') return fromAssistant(message, ids, recipient)
-    if (message.role === 'tool') return fromTool(message, ids, recipient)
+    if (message.role === 'tool') return fromTool(message, ids)
     return {
       role: 'user',
       content: message.parts.map((part) => (part.type === 'text' ? textPart(part.text) : filePart(part))),

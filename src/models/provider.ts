@@ -17,8 +17,10 @@ export interface Provider {
   /** Resolves once the model has begun to answer. `call.providerOptions` is keyed by Rondo's names for providers. */
   stream(id: string, call: Call, settings: ModelEntry): Promise<StreamParts>
   embeddingModel(id: string): EmbeddingModelV4
-  /** Whether a tool's result may hold an image. */
+  /** Whether a tool's result may hold an image or a PDF. */
   takesToolImages: boolean
+  /** Set if its API has no way to send one. */
+  refusesPdfs?: boolean
 }
 
 /** `name` is the part of a model's name before the colon. */

@@ -1,11 +1,15 @@
 import { LIMITS } from '../base/limits.ts'
 import { tooLarge } from '../base/size.ts'
 
+/** The length of a body, if its headers say what that will be once it is decoded. */
+export function declaredLength({ headers }: Request | Response): number | undefined {
+  const isEncoded = headers.has('content-encoding') || headers.has('transfer-encoding')
+  return isEncoded || !headers.has('content-length') ? undefined : Number(headers.get('content-length'))
+}
+
 /** The bytes of a request or response, refused as soon as they pass the limit. The rest is left to the caller. */
 export async function readBytes(message: Request | Response, what: string): Promise<Buffer> {
-  const { headers } = message
-  const isEncoded = headers.has('content-encoding') || headers.has('transfer-encoding')
-  const declared = isEncoded ? 0 : Number(headers.get('content-length'))
+  const declared = declaredLength(message) ?? 0
   if (declared > LIMITS.bodyBytes && message.body) throw tooLarge(what, LIMITS.bodyBytes)
   // HTTP ends the body at its declared length, so there is nothing to count.
   if (declared > 0) return Buffer.from(await message.arrayBuffer())

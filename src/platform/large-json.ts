@@ -70,7 +70,9 @@ export function* jsonPieces(value: unknown): Generator<string, undefined> {
 }
 
 /** A stream that takes its pieces only as they are read. */
-export function streamOf(pieces: Iterator<string> | AsyncIterator<string | Uint8Array>): ReadableStream<Uint8Array> {
+export function streamOf(
+  pieces: Iterator<string | Uint8Array> | AsyncIterator<string | Uint8Array>,
+): ReadableStream<Uint8Array> {
   return new ReadableStream({
     async pull(controller) {
       for (;;) {

@@ -33,6 +33,7 @@ export const FEATURES = [
   'json_schema',
   'cache_control',
   'images',
+  'pdfs',
 ] as const
 export type Feature = (typeof FEATURES)[number]
 

@@ -1,7 +1,8 @@
 import type { Json } from '../base/json.ts'
-import type { Memory } from '../engine/dialogue.ts'
+import type { FileInfo, Memory } from '../engine/dialogue.ts'
 import type { Identity } from '../engine/records.ts'
 import type { Env } from '../platform/env.ts'
+import type { FileBytes, FileLabel } from './files.ts'
 
 export interface CallContext {
   /** The Worker's bindings and settings, with every tenant's secrets and keys. Read a secret with `secret` instead. */
@@ -24,6 +25,8 @@ export interface CallContext {
   redact(text: string): string
   /** `fetch`, confined to `ALLOWED_HOSTS` and tied to `signal`. */
   fetch(url: string, init?: RequestInit): Promise<Response>
+  /** Stores up to 20 MiB as a file of the run's conversation. */
+  saveFile(bytes: FileBytes, label?: FileLabel): Promise<FileInfo>
 }
 
 /** The body of a `code` protocol. Its input has passed the manifest's schema. Throw a `Failure` for a typed error. */

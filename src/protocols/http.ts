@@ -2,10 +2,10 @@ import { Failure } from '../base/failure.ts'
 import { isObject, type Json, type JsonObject, toText, typeName } from '../base/json.ts'
 import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
-import { readBytes } from '../platform/body.ts'
 import { afterTheFact, CallFailure, retryAfterMs } from './call-failure.ts'
 import { connectionLost, followsRedirect } from './egress.ts'
 import type { CallContext } from './handler.ts'
+import { readAnswer, readText } from './http-body.ts'
 
 export type HttpRequest = {
   url: string
@@ -62,24 +62,6 @@ function withQuery(url: string, query: Json | undefined): string {
   return added ? `${address}${address.includes('?') ? '&' : '?'}${added}` : url
 }
 
-function decoderFor({ headers }: Response): TextDecoder {
-  const charset = /;\s*charset="?([\w-]+)/i.exec(headers.get('content-type') ?? '')?.[1]
-  try {
-    return new TextDecoder(charset)
-  } catch {
-    return new TextDecoder()
-  }
-}
-
-async function readText(response: Response): Promise<string> {
-  try {
-    return decoderFor(response).decode(await readBytes(response, 'the answer'))
-  } catch (thrown) {
-    await response.body?.cancel().catch(() => {})
-    throw thrown
-  }
-}
-
 function parseBody(text: string, response: Response): Json {
   if (text === '') return null
   if (!JSON_TYPE.test(response.headers.get('content-type') ?? '')) return text
@@ -125,8 +107,12 @@ export async function sendHttp(request: HttpRequest, context: CallContext): Prom
   }
   try {
     const answered = [...response.headers.keys()].map((name) => [name, response.headers.get(name)])
-    const text = await readText(response)
-    return { status: response.status, headers: Object.fromEntries(answered), body: parseBody(text, response) }
+    const read = await readAnswer(response, context)
+    return {
+      status: response.status,
+      headers: Object.fromEntries(answered),
+      body: typeof read === 'string' ? parseBody(read, response) : read,
+    }
   } catch (thrown) {
     throw thrown instanceof Failure ? afterTheFact(thrown) : connectionLost(URL.parse(request.url)?.host, thrown)
   }

@@ -1,4 +1,5 @@
 import { Client, ProtocolError, StreamableHTTPClientTransport, type Transport } from '@modelcontextprotocol/client'
+import { bytesIn } from '../agent/media.ts'
 import { Failure, messageOf } from '../base/failure.ts'
 import { isObject, type Json, toText, withBareDigits } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
@@ -166,4 +167,20 @@ export function callTool(server: McpServer, name: string, input: Json, context: 
       JSON.parse(stringifyJson(structuredContent ?? (texts.length === content.length ? texts.join('\n') : content)))
     )
   })
+}
+
+/** Makes a file of each image, sound and blob in a tool's list of content, and puts its description in its place. */
+export async function saveMedia(output: Json, name: string, { saveFile }: CallContext): Promise<Json> {
+  if (!Array.isArray(output)) return output
+  const items: Json[] = []
+  for (const item of output) {
+    const media = bytesIn(item)
+    const file =
+      media &&
+      (await saveFile(Buffer.from(media.data, 'base64'), { name, media_type: media.media_type }).catch((thrown) => {
+        throw thrown instanceof Failure ? afterTheFact(thrown) : thrown
+      }))
+    items.push(file ? { type: 'file', ...file } : item)
+  }
+  return items
 }

@@ -15,6 +15,7 @@ import { sha256 } from '../platform/hash.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { afterTheFact, CallFailure, unexpected } from './call-failure.ts'
 import { guardedFetch } from './egress.ts'
+import { type FileStore, withoutSecrets } from './files.ts'
 import type { CallContext, HandlerLoader } from './handler.ts'
 import { sendHttp } from './http.ts'
 import { viaModel } from './model.ts'
@@ -28,10 +29,11 @@ export interface CallDependencies {
   handlers: Record<string, HandlerLoader>
   /** The memories of the calling conversation. */
   memories: Memories
+  files: FileStore
   waitUntil(work: Promise<unknown>): void
 }
 
-export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'mcp'> {
+export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'mcp' | 'savesMedia'> {
   manifest: Manifest
   input: Json
   /** Identifies the node visit that makes the call. The idempotency key is a hash of this and the input. */
@@ -91,12 +93,12 @@ async function viaCode(
 
 async function viaMcp(
   mcp: Extract<Implementation, { type: 'mcp' }>,
-  { mcp: use, manifest, onSend }: CallRequest,
+  { mcp: use, manifest, onSend, savesMedia }: CallRequest,
   scope: Scope,
   context: CallContext,
   { env, waitUntil }: CallDependencies,
 ): Promise<Json> {
-  const { callTool, listTools } = await import('./mcp.ts')
+  const { callTool, listTools, saveMedia } = await import('./mcp.ts')
   const server = {
     url: toText(evaluate(mcp.url, scope)),
     headers: evaluate(mcp.headers, scope),
@@ -109,7 +111,8 @@ async function viaMcp(
   const tool = use?.tool ?? mcp.tool
   if (tool === undefined)
     throw new Failure('protocol_unavailable', 'this protocol is a whole MCP server, which only an agent can use')
-  return callTool(server, tool, scope.input ?? null, context)
+  const output = await callTool(server, tool, scope.input ?? null, context)
+  return savesMedia ? saveMedia(output, tool, context) : output
 }
 
 /** What a call reports besides its output: the tokens that it used, and any warning. */
@@ -151,7 +154,7 @@ function invoke(
       return viaModel(implementation, manifest.output, scope, generation)
     case 'service': {
       const [conversation, user] = [String(run.conversation_id), typeof run.user_id === 'string' ? run.user_id : null]
-      return viaService(manifest.name, input, request.key, generation, {
+      return viaService(manifest.name, input, request.key, generation, dependencies.files, {
         env,
         tenant,
         conversation,
@@ -206,6 +209,12 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
       stream: (chunk) => text.write(String(chunk)),
       secret: (secret) => secrets.read(secret),
       redact: (raw) => secrets.redact(raw),
+      saveFile: async (bytes, { name = '', media_type } = {}) => {
+        // A call that was abandoned may outlive its conversation, or the erasure of its user.
+        signal.throwIfAborted()
+        const label = { name: secrets.redact(name), media_type }
+        return dependencies.files.save(withoutSecrets(bytes, secrets), label, context.run.user_id ?? undefined)
+      },
       fetch: (url, init = {}) => {
         const either = init.signal ? AbortSignal.any([signal, init.signal]) : signal
         return guardedFetch(url, { ...init, signal: either }, settings.allowedHosts)

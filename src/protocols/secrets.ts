@@ -81,6 +81,19 @@ export class Secrets {
     return pieces.map(maskEnd).join('…')
   }
 
+  /** Looks for secrets in a stream of bytes. A short one is passed over, since any large file may hold it by chance. */
+  scanner(): (chunk: Uint8Array) => boolean {
+    const forms = this.#longForms.map((form) => Buffer.from(form))
+    const overlap = Math.max(0, ...forms.map(({ length }) => length))
+    let tail = Buffer.alloc(0)
+    return (chunk) => {
+      if (forms.length === 0) return false
+      const bytes = Buffer.concat([tail, chunk])
+      tail = bytes.subarray(-overlap)
+      return forms.some((form) => bytes.includes(form))
+    }
+  }
+
   /** Redacts a stream of text, holding back any ending that could be the start of a secret until `flush`. */
   filter(send: (text: string) => void): { write(text: string): void; flush(): void } {
     let held = ''

@@ -11,7 +11,9 @@ import { type MemoryContext, recall, store } from '../memory/recall.ts'
 import { embed, similarity } from '../models/embed.ts'
 import type { Generation } from '../models/generate.ts'
 import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
+import type { FileStore } from './files.ts'
 import { askModel } from './model.ts'
+import { withFiles } from './model-files.ts'
 
 /** Makes one of the engine's internal calls: a model request, a memory read or write, or a ranking by similarity. */
 export async function viaService(
@@ -19,13 +21,15 @@ export async function viaService(
   input: Json,
   key: string,
   generation: Generation,
+  files: FileStore,
   memory: MemoryContext,
 ): Promise<Json> {
   if (name === SERVICES.model) {
     const request = input as ModelRequest
     // After a failover, the model may have a smaller window than the request was made for.
     const { context_tokens } = modelSettingsOf(settingsOf(generation.env), generation.model)
-    return askModel(fitRequest(request, Math.min(context_tokens, request.contextTokens ?? context_tokens)), generation)
+    const window = Math.min(context_tokens, request.contextTokens ?? context_tokens)
+    return withFiles(request, files, window, (whole) => askModel(fitRequest(whole, window), generation))
   }
   if (name === SERVICES.recall) return recall(input as RecallRequest, memory)
   if (name === SERVICES.store) return store(input as StoreRequest, key, memory)

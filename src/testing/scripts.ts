@@ -11,6 +11,7 @@ import type { Identity } from '../engine/records.ts'
 import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { sha256 } from '../platform/hash.ts'
+import { parseContentType } from '../platform/media-type.ts'
 import { afterTheFact, type CallFailure, unexpected } from '../protocols/call-failure.ts'
 import type { CallContext } from '../protocols/handler.ts'
 
@@ -82,6 +83,13 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
   const contextFor = (call: CallCommand, input: Json, timing: Timing): ScriptContext => ({
     ...timing,
     env: (scripts.env ?? {}) as CallContext['env'],
+    // Nothing here reads a file back, so only its description is made.
+    async saveFile(bytes, { name = 'file', media_type } = {}) {
+      let size = 0
+      for await (const chunk of bytes instanceof Uint8Array ? [bytes] : bytes) size += chunk.length
+      const id = `file_${sha256(`${call.call}/${name}/${size}`).slice(0, 32)}`
+      return { id, name, media_type: parseContentType(media_type).mediaType, size }
+    },
     tenant: 'test',
     run: { ...run },
     idempotencyKey: sha256(`${call.key}\n${canonical(input)}`).slice(0, 32),

@@ -94,6 +94,19 @@ export class Account {
     if (lease) this.#storage.kv.put('streams', others)
   }
 
+  /** Counts an upload's bytes until it is released, or must have ended. Returns the bytes of all that are counted. */
+  reserveUpload(id: string, bytes: number): number {
+    const others = Object.entries(this.#uploads()).filter(([, { until }]) => until > Date.now())
+    const uploads = { ...Object.fromEntries(others), [id]: { bytes, until: Date.now() + LIMITS.uploadMs + LEASE_MS } }
+    if (this.#storage.kv.get('secrets')) this.#storage.kv.put('uploads', uploads)
+    return Object.values(uploads).reduce((sum, upload) => sum + upload.bytes, 0)
+  }
+
+  releaseUpload(id: string): void {
+    const { [id]: upload, ...others } = this.#uploads()
+    if (upload) this.#storage.kv.put('uploads', others)
+  }
+
   revoke(): void {
     const secrets = this.#storage.kv.get<Secrets>('secrets')
     if (secrets) this.#storage.kv.put<Secrets>('secrets', { ...secrets, signing: random() })
@@ -101,6 +114,10 @@ export class Account {
 
   erase(): Promise<void> {
     return this.#storage.deleteAll()
+  }
+
+  #uploads() {
+    return this.#storage.kv.get<Record<string, { bytes: number; until: number }>>('uploads') ?? {}
   }
 
   #leases() {
@@ -143,6 +160,8 @@ export const accountOf = (env: Env, principal: Principal, user: string): Remote<
     admit: true,
     holdStream: true,
     releaseStream: true,
+    reserveUpload: true,
+    releaseUpload: true,
     revoke: true,
     erase: true,
     mint: true,

@@ -19,6 +19,8 @@ const ACCOUNT: Permissions<Account> = {
   admit: 'internal',
   holdStream: 'internal',
   releaseStream: 'internal',
+  reserveUpload: 'internal',
+  releaseUpload: 'internal',
   erase: 'internal',
 }
 

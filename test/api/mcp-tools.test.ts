@@ -148,6 +148,17 @@ it("gives an agent every page of a server's tools, listed once, under names that
   expect(service.calls.filter(({ body }) => body?.method === 'tools/list')).toHaveLength(3)
 })
 
+it.each([{}, { tool: 'picture' }])("makes a file of the image from an agent's tool, with %j", async (mcp) => {
+  const server = await publish(mcp)
+  script(calls([mcp.tool ? server : 'picture']), 'done')
+  const { id, conversation_id } = await agentWith([server])
+  const events = await rondo.events(id)
+  const { result } = events.find(({ type }) => type === 'tool.returned').data
+  expect(result).toEqual([{ type: 'file', id: expect.any(String), name: 'picture', media_type: 'image/png', size: 3 }])
+  expect(JSON.stringify(events)).not.toContain('"AAAA"')
+  expect((await rondo.get(`/v1/conversations/${conversation_id}/files/${result[0].id}`)).body).toBe('\0\0\0')
+})
+
 it("checks arguments against a server's pattern without backtracking", async () => {
   script(calls(['add', { a: 1, b: 2, note: `${'a'.repeat(200)}!` }], ['add', { a: 1, b: 2, note: 'aaa' }]), 'done')
   expect((await agentWith([await publish({})])).error).toBeNull()

@@ -34,7 +34,8 @@ it('describes a real request and answer of every operation', async () => {
     { query = '', headers = {}, fails = false } = {},
   ) {
     const { path, method, responses, requestBody } = operations.find(({ operationId }) => operationId === id)
-    if (body) expect(faults(requestBody.content['application/json'].schema, body), id).toEqual([])
+    const schemaFor = (content, type) => (content[type] ?? content['*/*']).schema
+    if (body) expect(faults(schemaFor(requestBody.content, 'application/json'), body), id).toEqual([])
     const answer = await rondo.request(method, path.replace(/\{\w+\}/g, () => values.shift()) + query, {
       body,
       headers,
@@ -42,7 +43,7 @@ it('describes a real request and answer of every operation', async () => {
     const described = responses[fails ? 'default' : answer.status]
     expect(described, `${id}: ${JSON.stringify(answer.body)}`).toBeDefined()
     const type = answer.headers.get('content-type')?.split(';')[0]
-    if (type) expect(faults(described.content[type].schema, answer.body), id).toEqual([])
+    if (type) expect(faults(schemaFor(described.content, type), answer.body), id).toEqual([])
     else expect(described.content).toBeUndefined()
     untried.delete(id)
     return answer.body
@@ -88,6 +89,8 @@ it('describes a real request and answer of every operation', async () => {
   const { schema } = paths['/v1/runs/{id}/events'].get.responses[200].content['application/json']
   expect(faults(schema, { ...page, items: [{ ...page.items[0], type: 'run.failed' }] })).not.toEqual([])
   expect((await call('listMessages', ['talk'])).items).toHaveLength(4)
+  const file = await call('uploadFile', ['talk'], 'Some notes', { headers: { 'content-type': 'text/plain' } })
+  await call('downloadFile', ['talk', file.id])
   await call('listModels')
   await call('createChatCompletion', [], { model: 'x', messages: [{ role: 'user', content: 'Hello' }] })
   await call('listOpenAiModels')

@@ -13,11 +13,12 @@ function sampleOf(schema: Schema, name: string): Json {
 /** A curl command with only what the endpoint requires. */
 export function curlFor({ method, path, security, requestBody }: Endpoint, origin: string): string {
   const { 'application/yaml': yaml, 'application/json': json } = requestBody?.content ?? {}
+  const file = requestBody?.content['*/*'] && "-H 'Content-Type: <type>' --data-binary @<file>"
   const body = yaml ? '--data-binary @definition.yaml' : json && `-d '${stringifyJson(sampleOf(json.schema, 'body'))}'`
   return [
     `curl ${method === 'GET' ? '' : `-X ${method} `}'${origin}${path.replace(/\{(\w+)\}/g, '<$1>')}'`,
     !security && '-H "Authorization: Bearer $KEY"',
-    body,
+    file ?? body,
   ]
     .filter(Boolean)
     .join(' \\\n  ')

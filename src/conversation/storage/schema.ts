@@ -41,7 +41,7 @@ type Failed = { error: Fault; uncertain?: boolean; retryAfterMs?: number }
 
 type TextPart = { type: 'text'; text: string; metadata?: JsonObject }
 type ReasoningPart = { type: 'reasoning'; text: string; metadata?: JsonObject }
-type FilePart = { type: 'file'; media_type: string; data: string }
+type FilePart = { type: 'file'; id: string } | { type: 'file'; media_type: string; data: string }
 type ToolCall = { type: 'tool_call'; id: string; name: string; input: Json; malformed?: boolean; metadata?: JsonObject }
 type Review = { reason?: string; input?: Json }
 type ToolResult = {
@@ -336,6 +336,23 @@ export type Meta = {
   notedAt?: number
   owner?: { user: string | null; byToken?: boolean; isShared?: boolean }
   fileBytes?: number
+  filedAt?: number
+}
+
+/**
+ * The key `file/<id>`. Its bytes are under `bytes/<id>/0`, `bytes/<id>/1` and so on. Until all have come, the key
+ * `arriving/<id>` stands in its place. `key` names the stored `Idempotency-Key` of its upload, whose receipt is `{ file }`.
+ */
+export type StoredFile = {
+  id: string
+  name: string
+  media_type: string
+  charset?: string
+  size: number
+  sha256: string
+  at: number
+  user?: string
+  key?: string
 }
 
 /** The key `run/<number>`. */

@@ -13,6 +13,7 @@ import { IdempotencyKeys, type Receipt } from '../idempotency.ts'
 import { conversationNotFound } from '../ids.ts'
 import { ConversationChannels } from './channels.ts'
 import { Chat, type ChatEntry, type ChatHead } from './chat.ts'
+import { Files } from './files.ts'
 import { Journal } from './journal.ts'
 import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, transactionKey, valueKey } from './keys.ts'
 import { LOG_TABLE, Log } from './log.ts'
@@ -38,7 +39,10 @@ export type Meta = {
   notedAt?: number
   /** Absent from a conversation of format 1, until `ownerOf` has worked it out. */
   owner?: Owner
+  /** The size of all files. Absent if none has ever begun to arrive. */
   fileBytes?: number
+  /** When the latest file came. Like a run that ended then, it keeps the conversation from expiring. */
+  filedAt?: number
 }
 
 /** `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. */
@@ -90,6 +94,7 @@ export class Store {
   readonly kv: SyncKvStorage
   readonly keys: IdempotencyKeys
   readonly memories: Memories
+  readonly files: Files
   /** The summaries of `meta.open`. */
   readonly open = new Map<number, Summary>()
   readonly #sql: SqlStorage
@@ -106,7 +111,9 @@ export class Store {
     this.#sql = sql
     this.keys = new IdempotencyKeys(kv)
     this.memories = new Memories(storage)
+    this.files = new Files(kv)
     this.#meta = kv.get<Meta>('meta')
+    if (this.#meta?.fileBytes !== undefined) this.files.removeArriving()
     for (const number of this.#meta?.open ?? []) this.open.set(number, kv.get(runKey(number)) as Summary)
   }
 
@@ -127,6 +134,7 @@ export class Store {
     return (
       this.open.size === 0 &&
       !this.chat &&
+      !this.files.isReceiving &&
       !this.memories.exists &&
       this.meta.oldestEnd === undefined &&
       !['run/', 'carried/', 'value/'].some(has)
@@ -285,6 +293,17 @@ export class Store {
     chat.erase()
     this.kv.delete('chat')
     this.#chat = undefined
+  }
+
+  addFile(file: schema.StoredFile): void {
+    const { fileBytes = 0, oldestEnd = file.at } = this.meta
+    this.files.put(file)
+    this.setMeta({ fileBytes: fileBytes + file.size, filedAt: file.at, oldestEnd })
+  }
+
+  removeFilesOf(user: string): void {
+    const { fileBytes } = this.meta
+    if (fileBytes !== undefined) this.setMeta({ fileBytes: fileBytes - this.files.removeOf(user) })
   }
 
   /** Restarts the `RETENTION` period of all of the mapper's notes. */

@@ -71,6 +71,7 @@ function dispatch(m: Machine, call: Call) {
     source,
     model,
     mcp,
+    ...(implementation.type === 'mcp' && m.task(call.parent)?.kind === 'tool' && { savesMedia: true }),
     memories: call.recalled,
   })
 }

@@ -20,6 +20,7 @@ export function buildAgent(node: NodeOf<'agent'>, place: Place): Body {
     type: 'agent',
     assignment: assignRole(node, place),
     input: place.at('goal').template(node.goal),
+    files: place.at('files').optional(node.files),
     model: place.at('model').optional(node.model),
     schema: place.at('output_schema').schema(node.output_schema),
   }

@@ -59,6 +59,7 @@ export function workersAiProvider(binding: Ai): Provider {
   const sdk = (extraInputs = {}) => createWorkersAI({ binding: adaptBinding(binding, extraInputs) })
   return {
     takesToolImages: false,
+    refusesPdfs: true,
     embeddingModel: (id) => sdk().embedding(id as never),
     async stream(id, { maxOutputTokens = DEFAULT_MAX_TOKENS, ...call }) {
       const model = sdk({

@@ -31,6 +31,19 @@ const result = z.strictObject({
   ...known('content is_error'),
   ...cached,
 })
+const source = (...types: string[]) =>
+  z.strictObject({ type: z.literal('base64'), media_type: z.enum(types), data: z.base64() })
+const image = z.strictObject({
+  type: z.literal('image'),
+  source: source('image/png', 'image/jpeg', 'image/gif', 'image/webp'),
+  ...cached,
+})
+const document = z.strictObject({
+  type: z.literal('document'),
+  source: source('application/pdf'),
+  ...known('title'),
+  ...cached,
+})
 const use = z.strictObject({
   type: z.literal('tool_use'),
   id: toolId,
@@ -50,7 +63,7 @@ const request = z.strictObject({
   messages: z
     .array(
       z.discriminatedUnion('role', [
-        z.strictObject({ role: z.literal('user'), content: blocks(result) }),
+        z.strictObject({ role: z.literal('user'), content: blocks(result, image, document) }),
         z.strictObject({ role: z.literal('assistant'), content: blocks(use, thinking) }),
       ]),
     )

@@ -20,10 +20,24 @@ const toolCall = z.strictObject({
   type: z.literal('function'),
   function: z.strictObject({ name: functionName, arguments: z.string() }),
 })
-const messages = (assistantMembers = {}) =>
+const withFiles = z.array(
+  z.union([
+    z.strictObject({ type: z.literal('text'), text: z.string() }),
+    z.strictObject({
+      type: z.literal('image_url'),
+      image_url: z.strictObject({ url: z.string().startsWith('data:image/') }),
+    }),
+    z.strictObject({
+      type: z.literal('file'),
+      file: z.strictObject({ filename: z.string(), file_data: z.string().startsWith('data:application/pdf;base64,') }),
+    }),
+  ]),
+)
+const messages = (assistantMembers = {}, userContent: z.ZodType = text) =>
   z.array(
     z.discriminatedUnion('role', [
-      z.strictObject({ role: z.enum(['system', 'user']), content: text }),
+      z.strictObject({ role: z.literal('system'), content: text }),
+      z.strictObject({ role: z.literal('user'), content: userContent }),
       z.strictObject({
         role: z.literal('assistant'),
         content: text.nullish(),
@@ -161,7 +175,7 @@ const unknownMember = (name: string, path: string) => `'messages.${path}' : prop
 export const openaiChat = chatFormat({
   reservesOutput: true,
   check(body) {
-    checkShape(messages(), body.messages, unknownMember)
+    checkShape(messages({}, text.or(withFiles.min(1))), body.messages, unknownMember)
     refuseParameters(
       body,
       isReasoningModel(body.model) ? ['max_tokens', 'temperature', 'top_p', 'stop'] : ['reasoning_effort'],

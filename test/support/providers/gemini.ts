@@ -22,13 +22,14 @@ const name = z.string().regex(/^[a-zA-Z_][\w.:-]{0,127}$/)
 const part = z
   .strictObject({
     text: z.string().optional(),
+    inlineData: z.strictObject({ mimeType: z.string(), data: z.base64() }).optional(),
     thought: z.boolean().optional(),
     thoughtSignature: z.string().optional(),
     functionCall: z.strictObject({ name, args: z.looseObject({}).optional(), ...known('id') }).optional(),
     functionResponse: z.strictObject({ name, response: z.looseObject({}), ...known('id') }).optional(),
   })
   .refine(
-    (part) => part.text !== undefined || part.functionCall || part.functionResponse,
+    (part) => part.text !== undefined || part.inlineData || part.functionCall || part.functionResponse,
     "required oneof field 'data' must have one initialized field",
   )
 const parts = z.array(part).min(1, 'contents.parts must not be empty.')

@@ -25,11 +25,22 @@ import {
 
 const id = (prefix: string) => z.string().startsWith(prefix).max(64).optional()
 const callId = z.string().min(1).max(64)
-const content = (type: string) =>
-  z.union([
-    z.string(),
-    z.array(z.strictObject({ type: z.literal(type), text: z.string(), ...known('annotations logprobs') })),
-  ])
+const FILES = [
+  z.strictObject({
+    type: z.literal('input_image'),
+    image_url: z.string().startsWith('data:image/'),
+    ...known('detail'),
+  }),
+  z.strictObject({
+    type: z.literal('input_file'),
+    filename: z.string(),
+    file_data: z.string().startsWith('data:application/pdf;base64,'),
+  }),
+]
+function content(type: string) {
+  const text = z.strictObject({ type: z.literal(type), text: z.string(), ...known('annotations logprobs') })
+  return z.union([z.string(), z.array(z.union([text, ...(type === 'input_text' ? FILES : [])]))])
+}
 const message = { type: z.literal('message').optional(), id: id('msg'), ...known('status phase') }
 
 const item = z.discriminatedUnion('type', [
