@@ -189,7 +189,8 @@ class Schedule {
       this.tell({ type: 'answer', request: id, value })
     } catch (thrown) {
       // Its deadline has passed, and the run has yet to get to that.
-      if (thrown.error?.code !== 'request_closed' || !this.simulation.hasWork) throw thrown
+      const { hasWork, machine, now } = this.simulation
+      if (thrown.error?.code !== 'request_closed' || !(hasWork || machine.dueAt <= now)) throw thrown
     }
   }
 }
