@@ -29,6 +29,7 @@ import { intentRoutes } from './routes/intents.ts'
 import { requestRoutes } from './routes/requests.ts'
 import { runRoutes } from './routes/runs.ts'
 import { userRoutes } from './routes/users.ts'
+import { uiChatRoutes } from './ui-chat/routes.ts'
 import { receiveWebhook } from './webhooks.ts'
 
 const routes = [
@@ -37,6 +38,7 @@ const routes = [
   ...conversationRoutes,
   ...chatRoutes,
   ...fileRoutes,
+  ...uiChatRoutes,
   ...requestRoutes,
   ...userRoutes,
   ...catalogRoutes,

@@ -15,6 +15,8 @@ const STATUSES: Record<string, number> = {
   bundled_definition: 409,
   conversation_busy: 409,
   conversation_owned: 409,
+  message_not_editable: 409,
+  not_last_turn: 409,
   out_of_order: 409,
   request_closed: 409,
   run_compensated: 409,

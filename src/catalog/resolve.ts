@@ -65,7 +65,12 @@ const TURN_WORKFLOWS = { chat: CHAT_WORKFLOW, completion: COMPLETION_WORKFLOW }
 export type TurnKind = keyof typeof TURN_WORKFLOWS
 
 /** Pins the definitions for a turn, which runs as a generated workflow with one agent node. */
-export async function pinTurn(catalog: Catalog, kind: TurnKind, name: string): Promise<{ pinned: Pinned; role: Role }> {
+export async function pinTurn(
+  catalog: Catalog,
+  kind: TurnKind,
+  name: string,
+  mayCallTools = true,
+): Promise<{ pinned: Pinned; role: Role }> {
   const role = roleOf(await catalog.definition('roles', name, (await catalog.listing('roles', name)).version))
   const main = {
     name: kind,
@@ -77,6 +82,7 @@ export async function pinTurn(catalog: Catalog, kind: TurnKind, name: string): P
         files: '${ input.?files }',
         model: '${ input.?model }',
         timeout: '5m',
+        ...(!mayCallTools && { tool_budget: 0 }),
       },
     },
     edges: [{ from: 'start', to: TURN_NODE }],

@@ -33,6 +33,9 @@ const publicParts = ({ files }: Store, { parts }: Message): Json[] =>
     return part.text ? [{ type: part.type, text: part.text }] : []
   })
 
+/** A user's message. `messageId` is a chat page's id for it, and `isEdit` says that the page has sent that id before. */
+export type Said = { text: string; user?: string; files?: string[]; messageId?: string; isEdit?: boolean }
+
 const PAGE_BYTES = 8_000_000
 
 const ABOUT_APPROVAL = /\b(approv|confirm|allow|reject|declin)/i

@@ -19,6 +19,8 @@ import { checkListed, checkOwnUser, type Principal, tokenIn } from '../platform/
 import { conversationPart, type Remote, type Repeatable } from '../platform/rpc.ts'
 import { modelSettingsOf, settingsOf } from '../platform/settings.ts'
 import { allowedUrl } from '../protocols/egress.ts'
+import type { Said } from './chatting.ts'
+import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import { usageOf } from './listing.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
@@ -74,6 +76,9 @@ const REPEATABLE: Repeatable<ConversationService> = {
   point: true,
   ownsTransaction: true,
   exportUser: true,
+  transcript: true,
+  resumeTurn: true,
+  decideCalls: true,
   recordSentence: (_sentence, _answer, _run, key) => key !== undefined,
   start: (_request, key) => key !== undefined,
   say: (_message, _turn, key) => key !== undefined,
@@ -103,6 +108,11 @@ export class Conversations {
   /** The same conversations, where whatever is stored is stored for this user. */
   for(user: string | undefined): Conversations {
     return new Conversations(this.#env, this.#principal, this.#catalog, user)
+  }
+
+  /** The same conversations, for a token's user or the one that a key names. */
+  forSenderOf({ user_id }: { user_id?: string }): Conversations {
+    return this.for(this.#userOf({ user_id }))
   }
 
   /** The user that a request is for. Throws a `Failure` if it comes from a token, and chooses what a token may not. */
@@ -160,7 +170,7 @@ export class Conversations {
 
   async say(
     conversation: string,
-    message: MessageRequest,
+    { messageId, isEdit, ...message }: MessageRequest & Pick<Said, 'messageId' | 'isEdit'>,
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
@@ -171,7 +181,12 @@ export class Conversations {
       if (thrown instanceof Failure) return { refusal: thrown.error }
       throw thrown
     })
-    return this.at(conversation).say({ text: message.text, user, files: message.files }, turn, idempotencyKey, delivery)
+    return this.at(conversation).say(
+      { text: message.text, user, files: message.files, messageId, isEdit },
+      turn,
+      idempotencyKey,
+      delivery,
+    )
   }
 
   /** Stores a file in a conversation, which it creates if need be. */
@@ -184,14 +199,23 @@ export class Conversations {
     return sendUpload(this.#env, tokenIn(this.#principal), this.for(user).at(conversation), file, key)
   }
 
-  async #prepareTurn({
-    text,
-    files = [],
-    role = 'assistant',
-    model,
-    user_id,
-    on_busy,
-  }: MessageRequest): Promise<StartRequest> {
+  /** Has the last turn's answer written again. Null if the conversation never got that message. */
+  async regenerate(
+    conversation: string,
+    { role, model, user_id }: Omit<MessageRequest, 'text'>,
+    messageId: string,
+    key: IdempotencyKey,
+  ): Promise<EventStream | null> {
+    // The text is the stored one, which the conversation fills in.
+    const chosen = { text: '', role, model, user_id: this.#userOf({ model, user_id }) }
+    const [withTools, withoutTools] = await Promise.all([this.#prepareTurn(chosen), this.#prepareTurn(chosen, false)])
+    return this.for(chosen.user_id).at(conversation).regenerate({ messageId, withTools, withoutTools }, key)
+  }
+
+  async #prepareTurn(
+    { text, files = [], role = 'assistant', model, user_id, on_busy }: MessageRequest,
+    mayCallTools = true,
+  ): Promise<StartRequest> {
     checkListed(this.#principal, 'roles', role)
     const fault = faultOfModels(this.#env, parseModels(model) ?? [])
     if (fault)
@@ -199,14 +223,18 @@ export class Conversations {
         details: { errors: [{ path: 'model', message: fault }] },
       })
     const input = { text, role, ...(model && { model }), ...(files.length > 0 && { files }) }
-    const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input), this.#checkRunLimit()])
+    const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input, mayCallTools), this.#checkRunLimit()])
     return { pinned, input, userId: user_id, onBusy: on_busy }
   }
 
   /** Also checks that the turn has a model, and that its text fits that model's window. */
-  async #pinTurn(kind: TurnKind, { text, role, model }: { text: string; role: string; model?: string }) {
+  async #pinTurn(
+    kind: TurnKind,
+    { text, role, model }: { text: string; role: string; model?: string },
+    mayCallTools = true,
+  ) {
     const settings = settingsOf(this.#env)
-    const turn = await pinTurn(this.#catalog, kind, role)
+    const turn = await pinTurn(this.#catalog, kind, role, mayCallTools)
     const [first] = parseModels(model ?? turn.role.model) ?? settings.models
     if (!first) throw new Failure('model_not_configured', NO_MODEL)
     checkTask(text, modelSettingsOf(settings, first).context_tokens)

@@ -135,7 +135,9 @@ export class Runner {
       case 'save_channels':
         return this.#store.openChannels(summary.workflow).set(command.channels)
       case 'say':
-        return this.#store.openChat().say({ run: summary.id, user: summary.userId }, command.messages)
+        return this.#store
+          .openChat()
+          .say({ run: summary.id, user: summary.userId, messageId: summary.messageId }, command.messages)
       case 'summary':
         return this.#store.openChat().summarise(command.upTo, command.summary)
       // These have effects outside the object, so the outbox or `#afterCommit` carries them out.

@@ -14,7 +14,7 @@ import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
 import type { FileLabel } from '../protocols/files.ts'
 import { type Action, actionOfToken } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
-import { answerByMessage, type PublicMessage, pageOfMessages } from './chatting.ts'
+import { answerByMessage, type PublicMessage, pageOfMessages, type Said } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
 import { checkFiles, claimFiles, findFile, infoOf, upload } from './files.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
@@ -40,6 +40,16 @@ import {
   pointerTo,
   signalIntent,
 } from './transactions.ts'
+import { type Transcript, transcriptOf } from './transcript.ts'
+import {
+  cancelTurns,
+  checkUnchanged,
+  type Decision,
+  decideCalls,
+  type Regeneration,
+  regenerate,
+  turnsUnderWay,
+} from './turns.ts'
 import { eraseShareOf, exportFor } from './user-data.ts'
 import { eventForUser, runForUser, type UserRunView } from './user-view.ts'
 
@@ -85,21 +95,24 @@ export class ConversationService {
   }
 
   say(
-    { text, user, files = [] }: { text: string; user?: string; files?: string[] },
+    { text, user, files = [], messageId, isEdit }: Said,
     turn: StartRequest | { refusal: RunError },
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
     const runtime = this.#runtime
     let receipt = runtime.store.keys.find(idempotencyKey)
+    if (isEdit) checkUnchanged(runtime, receipt, text)
     if (!receipt) {
       checkFiles(runtime.store, files)
       const answered = files.length === 0 && answerByMessage(runtime, text, user, this.#isToken)
       if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
       else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
-      else receipt = startRun(runtime, this.#address, turn, idempotencyKey)
+      else receipt = startRun(runtime, this.#address, { ...turn, messageId }, idempotencyKey)
       claimFiles(runtime.store, files, user)
     }
+    // A chat page builds an answer from its start, also one that this message has let go on.
+    if (messageId !== undefined) return this.read(receipt.run, delivery)
     return this.read(
       receipt.run,
       'after' in delivery ? { after: Math.max(delivery.after, receipt.after ?? 0) } : delivery,
@@ -126,6 +139,31 @@ export class ConversationService {
     const deadline = Date.now() + LISTING_GRACE_MS
     while (!this.#runtime.isListed && Date.now() < deadline) await scheduler.wait(50)
     return this.#runtime.isListed
+  }
+
+  transcript(): Transcript {
+    return transcriptOf(this.#runtime, this.#isToken)
+  }
+
+  /** The events of the latest turn that is under way, from its first. */
+  resumeTurn(): EventStream | null {
+    const turn = turnsUnderWay(this.#runtime.store).at(-1)
+    return turn ? this.#stream(turn.id, 0) : null
+  }
+
+  cancelTurns(): void {
+    cancelTurns(this.#runtime)
+    this.#runtime.settle()
+  }
+
+  decideCalls(id: string, decisions: Decision[]): EventStream {
+    decideCalls(this.#runtime, this.#address, id, decisions)
+    return this.#stream(id, 0)
+  }
+
+  regenerate(request: Regeneration, key: IdempotencyKey): EventStream | null {
+    const id = regenerate(this.#runtime, this.#address, request, key)
+    return id === null ? null : this.#stream(id, 0)
   }
 
   /** The receipt of an earlier request with this key, if there was one. */
@@ -248,14 +286,16 @@ export class ConversationService {
   }
 
   async read(id: string, delivery: Delivery): Promise<Delivered> {
-    const { runner, ctx } = this.#runtime
-    if ('after' in delivery) {
-      this.#runtime.settle()
-      return streamEvents(runner, ctx.storage, id, delivery.after, this.#isToken)
-    }
+    if ('after' in delivery) return this.#stream(id, delivery.after)
     const { run, settled } = await this.#awaitRun(id, delivery.waitMs)
     if (!this.#isToken) return { run: run.view(delivery.omit), settled }
     return { run: runForUser(run.machine, viewRun(run.machine, ['state', ...(delivery.omit ?? [])])), settled }
+  }
+
+  #stream(id: string, after: number): EventStream {
+    const { runner, ctx } = this.#runtime
+    this.#runtime.settle()
+    return streamEvents(runner, ctx.storage, id, after, this.#isToken)
   }
 
   async #awaitRun(id: string, waitMs: number) {

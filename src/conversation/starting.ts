@@ -18,6 +18,8 @@ export type StartRequest = Policy & {
   pinned: Pinned
   input: Json
   userId?: string
+  /** A chat page's id for the message that this turn answers. */
+  messageId?: string
   callbackUrl?: string
   intent?: { transaction: string; domain: string; operation: string }
 }
@@ -61,6 +63,7 @@ export function startRun(
       bundle: pinned.hash,
       createdAt,
       userId: request.userId,
+      messageId: request.messageId,
       callbackUrl,
       transaction,
       keys,

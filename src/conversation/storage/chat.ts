@@ -6,12 +6,13 @@ import { MIGRATIONS, VERSION } from './migrations.ts'
 import type * as schema from './schema.ts'
 
 /** Where messages come from. `run` is empty for a sentence that reached no run. */
-export type Origin = { run: string; user?: string; fromIntent?: boolean }
+export type Origin = { run: string; user?: string; messageId?: string; fromIntent?: boolean }
 export type ChatEntry = {
   format?: number
   run: string
   at: number
   user?: string
+  messageId?: string
   fromIntent?: boolean
   messages: Message[]
 }
@@ -111,12 +112,13 @@ export class Chat {
 
   *after(after: number): Generator<StoredMessage> {
     for (const { seq: last, update } of this.#log.updates(after)) {
-      const { run, user, fromIntent, at } = update
+      const { run, user, messageId, fromIntent, at } = update
       const messages = upToDate(update)
       const numbered = messages.map((message, index) => ({
         seq: last - messages.length + index + 1,
         run,
         user,
+        messageId,
         fromIntent,
         at,
         message,

@@ -315,6 +315,7 @@ export type ChatEntry = {
   run: string
   at: number
   user?: string
+  messageId?: string
   fromIntent?: boolean
   messages: Message[]
 }
@@ -370,6 +371,7 @@ export type Summary = {
   dueAt?: number
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   userId?: string
+  messageId?: string
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string

@@ -69,6 +69,8 @@ export type Summary = {
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   /** Format 1 has this only in the journal. */
   userId?: string
+  /** A chat page's id for the message that this turn answers. */
+  messageId?: string
   /** The first few other things that it waits for, in words for a chat's model. */
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }

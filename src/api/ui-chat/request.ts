@@ -1,0 +1,77 @@
+import * as z from 'zod'
+import { Failure } from '../../base/failure.ts'
+import { isObject } from '../../base/json.ts'
+import { messageRequest } from '../../conversation/client.ts'
+import type { EventStream } from '../../conversation/event-lines.ts'
+import { type Decision, OWN_ID } from '../../conversation/turns.ts'
+import { callerId } from '../../graph/fields.ts'
+import { validate } from '../../graph/shape.ts'
+import { sha256 } from '../../platform/hash.ts'
+import type { Call } from '../route.ts'
+import type { ChatRequest } from './routes.ts'
+import { uiStreamResponse } from './stream.ts'
+
+// The stored history is the truth. Of all that a page sends, only a new message or new decisions are taken.
+
+type ChatCall = Call<unknown, ChatRequest>
+
+const part = z.looseObject({
+  type: z.string(),
+  text: z.string().optional(),
+  state: z.string().optional(),
+  approval: z
+    .looseObject({ id: z.string(), approved: z.boolean().optional(), reason: z.string().optional() })
+    .optional(),
+})
+const sent = z.object({
+  message: z.looseObject({ id: callerId, role: z.enum(['user', 'assistant']), parts: z.array(part) }),
+})
+type SentMessage = z.infer<typeof sent>['message']
+
+const refusal = (message: string) =>
+  new Failure('invalid_request', `messages: ${message}`, { details: { errors: [{ path: 'messages', message }] } })
+
+/** A message's id is its idempotency key, whatever else is sent with it. */
+const keyOf = ({ id }: SentMessage) => ({ key: sha256(`message/${id}`), fingerprint: '' })
+
+function requestOf({ body: { role, model, user_id } }: ChatCall, { parts }: SentMessage) {
+  const text = parts.flatMap((part) => (part.type === 'text' && part.text) || []).join('\n\n')
+  return validate(messageRequest, { text, role, model, user_id })
+}
+
+async function say(call: ChatCall, message: SentMessage): Promise<EventStream> {
+  const { conversations, body } = call
+  if (message.id.startsWith(OWN_ID)) throw refusal(`the id of a new message cannot start with ${OWN_ID}`)
+  const request = { ...requestOf(call, message), messageId: message.id, isEdit: body.messageId === message.id }
+  return (await conversations.say(body.id, request, keyOf(message), { after: 0 })) as EventStream
+}
+
+async function decide({ conversations, body }: ChatCall, { id, parts }: SentMessage): Promise<Response> {
+  const decisions = parts.flatMap(({ state, approval }): Decision[] =>
+    state === 'approval-responded' && approval?.approved !== undefined
+      ? [{ request: approval.id, approved: approval.approved, reason: approval.reason }]
+      : [],
+  )
+  if (decisions.length === 0) throw refusal("the last message must be the user's, or hold a decision on a tool call")
+  const events = await conversations.forSenderOf(body).at(body.id).decideCalls(id, decisions)
+  return uiStreamResponse(
+    conversations,
+    events,
+    decisions.map(({ request }) => request),
+  )
+}
+
+export async function answerChat(call: ChatCall): Promise<Response> {
+  const { conversations, body } = call
+  // A decision may be on an earlier answer than the last.
+  const named = body.messages.findLast((each) => isObject(each) && each.id === body.messageId)
+  const { message } = validate(sent, { message: (body.trigger === 'submit-message' && named) || body.messages.at(-1) })
+  if (message.role === 'assistant' && body.trigger === 'submit-message') return decide(call, message)
+
+  // Regenerating cuts the page's messages off before the answer, which may have followed another of the same turn.
+  const asked = body.messages.findLast((each) => isObject(each) && each.role === 'user')
+  const { message: last } = message.role === 'user' ? { message } : validate(sent, { message: asked })
+  const again =
+    body.trigger === 'regenerate-message' ? await conversations.regenerate(body.id, body, last.id, keyOf(last)) : null
+  return uiStreamResponse(conversations, again ?? (await say(call, last)))
+}
