@@ -28,6 +28,7 @@ const tasks = {
   simulate: ['bench/simulate.ts'],
   schemas: ['scripts/write-schemas.ts'],
   'beckn:keys': ['scripts/beckn-keys.ts'],
+  'example:support': ['examples/support/start.js'],
   deploy: [wrangler, 'deploy'],
   wrangler: [wrangler],
 }

@@ -10,8 +10,8 @@ export const PHONE = { viewport: { width: 390, height: 844 } }
 const REPORT_VIOLATIONS = `addEventListener('securitypolicyviolation', (event) =>
   reportFault('the content security policy refused ' + event.blockedURI + ' (' + event.violatedDirective + ')'))`
 
-/** Starts Chromium for the console at `url`. */
-export async function startBrowser(url: string) {
+/** Starts Chromium for the site at `url`, whose pages may also call the origins in `others`. */
+export async function startBrowser(url: string, others: string[] = []) {
   const browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] })
 
   /**
@@ -29,7 +29,7 @@ export async function startBrowser(url: string) {
     await context.addInitScript(REPORT_VIOLATIONS)
     context.on('weberror', (thrown) => faults.push(String(thrown.error().stack)))
     context.on('request', (request) => {
-      if (new URL(request.url()).origin !== url) faults.push(`a request went to ${request.url()}`)
+      if (![url, ...others].includes(new URL(request.url()).origin)) faults.push(`a request went to ${request.url()}`)
     })
     const page = await context.newPage()
     await page.goto(`${url}/#${route}`)
