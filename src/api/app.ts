@@ -47,8 +47,11 @@ const routes = [
 
 const MAX_KEY_LENGTH = 256
 
-const mayStream = ({ streams, responses }: Route, request: Request) =>
-  (streams && wantsStream(request)) || responses[200] === 'text/event-stream'
+/** Whether the answer may stay open for long, as a stream does. A `POST` that waits is bounded by the rate limit. */
+const mayStream = ({ method, streams, responses }: Route, request: Request) =>
+  (streams && wantsStream(request)) ||
+  (method === 'GET' && new URL(request.url).searchParams.has('wait')) ||
+  responses[200] === 'text/event-stream'
 
 type App = { Bindings: Env }
 

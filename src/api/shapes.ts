@@ -66,7 +66,10 @@ export const requestListing = request.extend({
   workflow: z.string(),
   user_id: z.string().nullable(),
   opened_at: time,
-  truncated: z.literal(true).optional().describe('Its prompt is cut, and its schema and tool left out. Read the run'),
+  truncated: z
+    .literal(true)
+    .optional()
+    .describe('Its prompt is cut, and its schema and tool left out. Read it by its id'),
 })
 
 export const listCursor = z

@@ -14,6 +14,7 @@ import type {
   Listing,
   Message,
   MessageRequest,
+  OpenRequest,
   Page,
   Published,
   RequestFilter,
@@ -93,6 +94,8 @@ export function createClient(options: ClientOptions) {
     requests: {
       /** The open requests to people, oldest first. */
       list: (query?: RequestFilter) => call<Page<RequestListing> & { total: number }>('GET', '/v1/requests', { query }),
+      get: (runId: string, id: string) =>
+        call<OpenRequest>('GET', `${at('runs', runId)}/requests/${encodeURIComponent(id)}`),
     },
 
     conversations: {
@@ -124,6 +127,13 @@ export function createClient(options: ClientOptions) {
         (
           await send(options, 'GET', `${at('conversations', conversation)}/files/${encodeURIComponent(id)}`, more)
         ).blob(),
+    },
+
+    /** For a page that uses the AI SDK's `useChat`, whose own transport sends and resumes. Give its `UIMessage` as the type. */
+    chat: {
+      messages: async <UiMessage = JsonObject>(id: string) =>
+        (await call<{ messages: UiMessage[] }>('GET', at('chat', id))).messages,
+      cancel: async (id: string) => void (await send(options, 'POST', `${at('chat', id)}/cancel`, { retries: 0 })),
     },
 
     intents: {

@@ -1,6 +1,10 @@
 import { Failure } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
-import { findQuestion, isEscalation } from '../engine/answers.ts'
+import { findQuestion, isEscalation, openQuestion } from '../engine/answers.ts'
+import type { Machine } from '../engine/machine.ts'
+import type { OpenRequest } from '../engine/messages.ts'
+import type { Question } from '../engine/records.ts'
+import { describe } from '../engine/tasks/waits.ts'
 import type { Addressee } from '../graph/approval.ts'
 import type { TokenPrincipal } from '../platform/principal.ts'
 import { runNotFound } from './ids.ts'
@@ -25,6 +29,10 @@ function openingOf(run: Run, id: string) {
   return undefined
 }
 
+/** Whether this answer would make up a failed node's output, which no token may. */
+export const suppliesOutput = (m: Machine, question: Question, value: Json): boolean =>
+  isEscalation(m, question) && isObject(value) && value.action === 'use'
+
 function checkMayAnswer(token: TokenPrincipal, run: Run, id: string, value: Json, isOwner: boolean): void {
   const { machine } = run
   const question = findQuestion(machine, id)
@@ -32,8 +40,14 @@ function checkMayAnswer(token: TokenPrincipal, run: Run, id: string, value: Json
   if (!request && isOwner) return
   if (!isAddressedTo(token, request?.by, machine.header.identity.user_id))
     throw isOwner ? new Failure('forbidden', 'this request is for someone else to answer') : runNotFound()
-  if (question && isEscalation(machine, question) && isObject(value) && value.action === 'use')
+  if (question && suppliesOutput(machine, question, value))
     throw new Failure('forbidden', 'a token cannot answer an escalation with `use`')
+}
+
+/** An open request to a person, whole. A token reads only one that it may answer. */
+export function requestFor(token: TokenPrincipal | undefined, run: Run, id: string, isOwner: boolean): OpenRequest {
+  if (token) checkMayAnswer(token, run, id, null, isOwner)
+  return describe(run.machine, openQuestion(run.machine, id, Date.now()))
 }
 
 /** The action as a token may take it. Otherwise throws a `Failure`, from which only its owner learns that the run exists. */

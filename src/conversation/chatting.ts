@@ -7,6 +7,7 @@ import { findQuestion } from '../engine/answers.ts'
 import type { Message } from '../engine/dialogue.ts'
 import { assistantMessage, type FlatMessage, flatten, textOf, userMessage } from '../engine/parts.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
+import { suppliesOutput } from './actions.ts'
 import { infoOf } from './files.ts'
 import type { Receipt } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
@@ -66,6 +67,7 @@ export function answerByMessage(
   const answer = request && answerIn(text, request.schema)
   const owner = run.machine.header.identity.user_id
   if (!answer || (owner !== null && user !== owner) || answersSomethingElse(store, text)) return undefined
+  if (isToken && suppliesOutput(run.machine, request, answer.value)) return undefined
   const after = run.journal.seq
   const stimulus = { type: 'answer', request: only.id, value: answer.value, answeredBy: user } as const
   try {

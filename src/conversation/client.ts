@@ -76,6 +76,7 @@ const REPEATABLE: Repeatable<ConversationService> = {
   point: true,
   ownsTransaction: true,
   exportUser: true,
+  request: true,
   transcript: true,
   resumeTurn: true,
   decideCalls: true,

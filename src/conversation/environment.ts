@@ -21,14 +21,14 @@ export class RecordingEnvironment implements RunEnvironment {
   reads: Reads = {}
   readonly #store: Store
   readonly #settings: Settings
-  readonly #run: Pick<Summary, 'number' | 'workflow'>
+  readonly #run: Pick<Summary, 'number' | 'workflow' | 'fromToken'>
   readonly #calls: ReadonlyMap<number, CallState>
   #room: Room = { calls: Number.POSITIVE_INFINITY, effects: Number.POSITIVE_INFINITY }
 
   constructor(store: Store, settings: Settings, run: Summary, calls: ReadonlyMap<number, CallState>) {
     this.#store = store
     this.#settings = settings
-    this.#run = { number: run.number, workflow: run.workflow }
+    this.#run = { number: run.number, workflow: run.workflow, fromToken: run.fromToken }
     this.#calls = calls
   }
 
@@ -90,7 +90,7 @@ export class RecordingEnvironment implements RunEnvironment {
 
   unfinishedRuns() {
     const others = [...this.#store.open.values()].filter(({ number }) => number !== this.#run.number)
-    this.reads.unfinishedRuns ??= describeUnfinished(others, this.#store.meta.owner?.byToken === true)
+    this.reads.unfinishedRuns ??= describeUnfinished(others, this.#run.fromToken === true)
     return this.reads.unfinishedRuns
   }
 

@@ -3,6 +3,7 @@ import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
 import { type ConversationUpdate, type ListUpdate, listUpdateOf, type RunListWriter } from './listing.ts'
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
+import { GUESTS } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
@@ -36,8 +37,8 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
     const user = userOf(store, summary)
     if (user !== null && !since.has(user)) since.set(user, summary.createdAt)
   }
-  for (const { user, at } of isShared && fileBytes > 0 ? store.files.all() : [])
-    if (user !== undefined && at < (since.get(user) ?? Number.POSITIVE_INFINITY)) since.set(user, at)
+  for (const [key, at] of isShared ? store.kv.list<number>({ prefix: GUESTS }) : [])
+    if (!since.has(key.slice(GUESTS.length))) since.set(key.slice(GUESTS.length), at)
   if (since.size === 0) return undefined
   const users = Array.from(since, ([user, since]) => ({ user, since }))
   return {
@@ -68,10 +69,12 @@ export function listDestination(store: Store, list: () => Remote<RunListWriter>)
       const end = messages.findIndex(isRemoval)
       const numbers = messages.slice(0, Math.min(BATCH, end < 0 ? BATCH : end)) as number[]
       const summaries = numbers.flatMap((number) => store.summary(number) ?? [])
+      const update = conversationUpdateOf(store, summaries, Date.now())
       await list().record(
         summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
-        conversationUpdateOf(store, summaries, Date.now()),
+        update,
       )
+      for (const { user } of update?.owner === null ? update.users : []) store.kv.delete(GUESTS + user)
       return numbers.length
     },
   }

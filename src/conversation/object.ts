@@ -26,6 +26,7 @@ const PERMISSIONS: Permissions<ConversationService> = {
   decideCalls: 'use',
   regenerate: 'use',
   act: 'use',
+  request: 'use',
   readByLink: 'internal',
   answerByLink: 'internal',
   report: 'internal',
@@ -51,7 +52,7 @@ const PERMISSIONS: Permissions<ConversationService> = {
 
 // To a token, every other method answers as if another user's conversation did not exist. A pointer is no part of the
 // conversation in whose object it is stored.
-const CHECK_FOR_THEMSELVES = ['act', 'ownsTransaction', 'locate', 'point', 'unpoint']
+const CHECK_FOR_THEMSELVES = ['act', 'request', 'ownsTransaction', 'locate', 'point', 'unpoint']
 const ABOUT_A_RUN = ['read', 'events']
 
 export type ObjectClass = new (ctx: DurableObjectState, env: Env) => DurableObject<Env> & Host

@@ -1,6 +1,7 @@
 import { Failure } from '../base/failure.ts'
-import type { Principal } from '../platform/principal.ts'
+import { type Principal, tokenIn } from '../platform/principal.ts'
 import { conversationNotFound } from './ids.ts'
+import { GUESTS } from './storage/keys.ts'
 import type { Owner, Store, Summary } from './storage/store.ts'
 
 // Whose a conversation is. Only its owner's tokens may see it, and only while nobody else has a run in it.
@@ -35,6 +36,21 @@ export function soleUserOf(store: Store): string | null {
 export const isHiddenFrom = (store: Store, principal: Principal | undefined): boolean =>
   principal?.kind === 'token' && store.exists && soleUserOf(store) !== principal.user
 
+const ownedByAnother = () =>
+  new Failure(
+    'conversation_owned',
+    "a user's token made this conversation, so everything in it needs that user's user_id. Send that, or use another conversation_id",
+  )
+
+/**
+ * Throws a `Failure` if a key's intent is about to reach the transactions of a user that it is not for, who may have chosen
+ * this conversation's id because the server was going to use it. An intent that names its transaction needs no user.
+ */
+export function checkMayJoin(store: Store, { principal, user }: Caller, transaction: string | undefined): void {
+  const owner = store.exists && principal?.kind !== 'token' ? store.meta.owner : undefined
+  if (owner?.byToken && user !== owner.user && (user !== undefined || transaction === undefined)) throw ownedByAnother()
+}
+
 /**
  * Call this before storing anything for a caller. It creates the conversation as theirs, or notes that it is now shared,
  * or throws a `Failure`. `runUser` is the user of the run that is being started, with null for none.
@@ -42,19 +58,17 @@ export const isHiddenFrom = (store: Store, principal: Principal | undefined): bo
 export function admitWrite(store: Store, caller: Caller, runUser?: string | null): void {
   const { tenant, conversation, principal } = caller
   if (isHiddenFrom(store, principal)) throw conversationNotFound()
-  const isToken = principal?.kind === 'token'
-  const user = isToken ? principal.user : runUser === undefined ? caller.user : runUser
+  const token = tokenIn(principal)
+  const user = token ? token.user : runUser === undefined ? caller.user : runUser
   if (!store.exists) {
-    store.create(tenant, conversation, { user: user ?? null, ...(isToken && { byToken: true }) })
+    // Dated from when the token was checked, so that an erasure which has revoked it since takes this conversation too.
+    store.create(tenant, conversation, { user: user ?? null, ...(token && { byToken: true }) }, token?.admittedAt)
     return
   }
   const owner = ownerOf(store)
-  if (user === undefined || user === owner.user || owner.isShared) return
-  // The user may have chosen this id because the server was going to use it for someone else.
-  if (owner.byToken)
-    throw new Failure(
-      'conversation_owned',
-      "a user's token made this conversation, so everything in it needs that user's user_id. Send that, or use another conversation_id",
-    )
-  store.setMeta({ owner: { ...owner, isShared: true } })
+  if (user === undefined || user === owner.user) return
+  if (owner.byToken) throw ownedByAnother()
+  if (!owner.isShared) store.setMeta({ owner: { ...owner, isShared: true } })
+  // The tenant hears of a user from their run. One without a run is noted until it has heard.
+  if (user !== null && runUser === undefined) store.kv.put(GUESTS + user, Date.now())
 }

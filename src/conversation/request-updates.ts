@@ -11,7 +11,7 @@ import { parseRunId } from './ids.ts'
 import type { Run, Runs } from './runs.ts'
 import type { Store } from './storage/store.ts'
 
-/** A request to a person, as the tenant's list shows it. A `truncated` one must be read from its run. */
+/** A request to a person, as the tenant's list shows it. A `truncated` one must be read by its id. */
 export type RequestListing = OpenRequest & {
   run_id: string
   conversation_id: string

@@ -6,13 +6,14 @@ import { checkSize, sizeOf } from '../base/size.ts'
 import type { FileInfo, Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
+import type { OpenRequest } from '../engine/messages.ts'
 import { assistantMessage, userMessage } from '../engine/parts.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { Streamed } from '../platform/env.ts'
 import { streamOf } from '../platform/large-json.ts'
 import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
 import type { FileLabel } from '../protocols/files.ts'
-import { type Action, actionOfToken } from './actions.ts'
+import { type Action, actionOfToken, requestFor } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
 import { answerByMessage, type PublicMessage, pageOfMessages, type Said } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
@@ -22,7 +23,7 @@ import { conversationNotFound, parseRunId } from './ids.ts'
 import { conversationUpdateOf } from './list-updates.ts'
 import type { ConversationUpdate, Page, RunListing } from './listing.ts'
 import { listingOf } from './listing.ts'
-import { admitWrite, type Caller, isHiddenFrom, soleUserOf } from './ownership.ts'
+import { admitWrite, type Caller, checkMayJoin, isHiddenFrom, soleUserOf } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
 import { MAPPER_NOTES, transactionKey, valueKey } from './storage/keys.ts'
@@ -216,6 +217,11 @@ export class ConversationService {
     return { run: { id, status: answered.summary.status }, settled }
   }
 
+  request(id: string, request: string): OpenRequest {
+    const { store, runner } = this.#runtime
+    return requestFor(this.#token, runner.runs.byId(id), request, !isHiddenFrom(store, this.#address.principal))
+  }
+
   readByLink(link: AnswerLink): LinkedRequest {
     return readByLink(this.#runtime.store, this.#runtime.runner.runs, link)
   }
@@ -255,10 +261,13 @@ export class ConversationService {
   ): void {
     const { store, runner } = this.#runtime
     if (store.keys.find(key, 'sentence')) return
-    admitWrite(store, this.#address)
     // A token may read the messages, but not a run's whole state, which is the output of one that declares none.
     const header =
-      run && parseRunId(run).conversation === store.meta.id ? runner.runs.byId(run).machine.header : undefined
+      run && parseRunId(run).conversation === this.#address.conversation
+        ? runner.runs.byId(run).machine.header
+        : undefined
+    // Only now, since the run is not found if the conversation was deleted while the sentence waited for it.
+    admitWrite(store, this.#address)
     const isState = header?.status === 'completed' && header.output === undefined
     store
       .openChat()
@@ -338,18 +347,19 @@ export class ConversationService {
   ): Promise<IntentAnswer | null> {
     const runtime = this.#runtime
     let receipt = runtime.store.keys.find(idempotencyKey)
+    checkMayJoin(runtime.store, this.#address, intent.transaction)
     if (!receipt) {
       const listener = findListener(runtime, intent)
       if (listener && 'status' in listener) {
         runtime.settle()
         return listener
       }
-      if (listener)
-        receipt = runtime.store.keys.save(
-          idempotencyKey,
-          signalIntent(runtime, listener, intent, idempotencyKey, this.#isToken),
-        )
-      else if (fresh) receipt = startRun(runtime, this.#address, fresh, idempotencyKey)
+      if (listener) {
+        admitWrite(runtime.store, this.#address)
+        if (runtime.store.meta.owner?.isShared) runtime.touch()
+        const signalled = signalIntent(runtime, listener, intent, idempotencyKey, this.#isToken)
+        receipt = runtime.store.keys.save(idempotencyKey, signalled)
+      } else if (fresh) receipt = startRun(runtime, this.#address, fresh, idempotencyKey)
       else return null
     }
     runtime.settle()
@@ -358,6 +368,7 @@ export class ConversationService {
 
   /** The conversation's unfinished transactions, the latest first, or only the one named. */
   transactions(only?: string): OpenTransaction[] {
+    checkMayJoin(this.#runtime.store, this.#address, only)
     const open = openTransactions(this.#runtime, only)
     this.#runtime.settle()
     return open

@@ -64,6 +64,7 @@ export function startRun(
       createdAt,
       userId: request.userId,
       messageId: request.messageId,
+      fromToken: address.principal?.kind === 'token' || undefined,
       callbackUrl,
       transaction,
       keys,

@@ -7,6 +7,7 @@ import { publicMessageOf } from './chatting.ts'
 import { infoOf } from './files.ts'
 import { soleUserOf, userOf } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
+import { GUESTS } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 // What a conversation holds of one user. If it is theirs alone, that is all of it. In a shared one it is their runs, the
@@ -99,6 +100,8 @@ export async function eraseShareOf(runtime: Runtime, user: string): Promise<void
     store.removeMessages(isSaidFor(store, user))
     store.chat?.forgetSummary()
     store.removeFilesOf(user)
+    store.forgetReadings()
+    store.kv.delete(GUESTS + user)
     runtime.removeRuns(runsOf(store, user))
     const { owner } = store.meta
     if (owner?.user === user) store.setMeta({ owner: { ...owner, user: null } })

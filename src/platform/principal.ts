@@ -11,6 +11,7 @@ export type Principal = { tenant: string } & (
       roles: string[]
       workflows: string[]
       groups: string[]
+      admittedAt: number
       expiresAt: number
       salt: string
     }

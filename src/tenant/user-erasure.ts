@@ -1,3 +1,4 @@
+import { Failure } from '../base/failure.ts'
 import type { ConversationUpdate } from '../conversation/listing.ts'
 import type { ConversationService } from '../conversation/service.ts'
 import { sha256 } from '../platform/hash.ts'
@@ -5,8 +6,8 @@ import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
 import type { ConversationList } from './conversation-list.ts'
 
-/** The steps of erasing a user, in order. Tokens go first and memories last, since runs write those until they end. */
-export const ERASURE_STEPS = ['account', 'conversations', 'memories'] as const
+/** The steps of erasing a user, in order. Runs write memories until they end, so those are erased again at the end. */
+export const ERASURE_STEPS = ['account', 'memories', 'conversations', 'late memories'] as const
 export type ErasureStep = (typeof ERASURE_STEPS)[number]
 
 export interface ErasureTargets {
@@ -28,6 +29,8 @@ const LIST_LAG_MS = 500
 export class UserErasure {
   readonly #kv: SyncKvStorage
   readonly #list: ConversationList
+  /** By user, the last conversation that this pass over theirs has tried. */
+  readonly #reached = new Map<string, string>()
 
   constructor({ kv }: DurableObjectStorage, list: ConversationList) {
     this.#kv = kv
@@ -48,21 +51,25 @@ export class UserErasure {
       maxDelayMs: 60_000,
       describe: (step) => ({ what: 'the erasure of a user', step }),
       send: async ([step], user) => {
-        if (step !== 'conversations') return targets[step](user).then(() => 1)
+        if (step !== 'conversations') return targets[step === 'account' ? step : 'memories'](user).then(() => 1)
         const at = this.#erasedAt(user)
         await scheduler.wait(targets.isListComplete() ? Math.max(0, at + LIST_LAG_MS - Date.now()) : LIST_LAG_MS)
         const isComplete = targets.isListComplete()
-        const ids = this.#list.holding(user, at, '', AT_ONCE)
+        const ids = this.#list.holding(user, at, this.#reached.get(user) ?? '', AT_ONCE)
         const erased = ids.map((id) =>
           targets
             .conversation(id)
             .eraseUser(user)
             .then(() => this.#list.forget(id, user)),
         )
-        // All of them, so that one which is still compensating holds up no other of this batch.
+        // One that is still compensating holds up no other, and is left for the next pass.
         await Promise.allSettled(erased)
-        await Promise.all(erased)
-        return isComplete && ids.length === 0 ? 1 : 0
+        const last = ids.at(-1)
+        if (last !== undefined) this.#reached.set(user, last)
+        else this.#reached.delete(user)
+        if (last !== undefined || !isComplete) return 0
+        if (this.#list.holding(user, at, '', 1).length === 0) return 1
+        throw new Failure('conversation_busy', "one of the user's conversations cannot be erased yet")
       },
     }
   }

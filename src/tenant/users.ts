@@ -50,7 +50,7 @@ export class TenantUsers {
   record(update: ConversationUpdate): void {
     this.#list.record(update)
     for (const user of this.#erasure.missedIn(update)) {
-      this.outbox.add('erasure', user, 'conversations')
+      for (const step of ['conversations', 'late memories'] as const) this.outbox.add('erasure', user, step)
       this.#onChange()
     }
   }

@@ -73,7 +73,17 @@ export class Account {
     const secrets = this.#storage.kv.get<Secrets>('secrets')
     if (!secrets) throw badToken()
     if (counts) this.#count(rate_limit)
-    return { kind: 'token', tenant, user, roles, workflows, groups, expiresAt: exp * 1_000, salt: secrets.salt }
+    return {
+      kind: 'token',
+      tenant,
+      user,
+      roles,
+      workflows,
+      groups,
+      admittedAt: Date.now(),
+      expiresAt: exp * 1_000,
+      salt: secrets.salt,
+    }
   }
 
   /** Takes or renews the lease of an open stream. Throws a `Failure` if the user has too many. */

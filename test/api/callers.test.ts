@@ -76,6 +76,7 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   listEvents: [OWNER, run],
   cancelRun: [OWNER, run],
   answerRequest: [{ ...OWNER, owner: 403, member: OK }, run, () => ({ request_id: 'req_1', value: true })],
+  getRequest: [{ ...OWNER, owner: 403, member: OK }, (o) => [o.run, 'req_1']],
   sendSignal: [KEYS_ON_A_RUN, run, () => ({ name: 'go' })],
   // The run has not failed.
   retryRun: [{ ...KEYS_ON_A_RUN, run: 409, admin: 409 }, run],
@@ -92,6 +93,19 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   deleteConversation: [OWNER, conversation],
   sendMessage: [OWNER_WRITES, conversation, () => ({ text: 'Hello', role: 'kept' })],
   listMessages: [OWNER, conversation],
+  chat: [
+    OWNER_WRITES,
+    undefined,
+    (o) => ({
+      id: o.conversation,
+      role: 'kept',
+      messages: [{ id: 'm', role: 'user', parts: [{ type: 'text', text: 'Hi' }] }],
+    }),
+  ],
+  // A chat that does not exist yet is an empty one.
+  getChat: [OWNER_WRITES, conversation],
+  resumeChat: [OWNER_WRITES, conversation],
+  cancelChat: [OWNER_WRITES, conversation],
   createToken: [KEYS, undefined, (o) => ({ user_id: o.user })],
   revokeTokens: [KEYS, user],
   eraseUserMemory: [KEYS, user],

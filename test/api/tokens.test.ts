@@ -274,3 +274,71 @@ it('books a ride in sentences with a token', async ({ onTestFinished }) => {
     'confirmation_completed',
   ])
 })
+
+it("gives a user who guessed a conversation's id no intent that is meant for another", async () => {
+  const nodes = {
+    hear: { type: 'wait', signal: 'details', by: 'user' },
+    echo: { type: 'reply', value: '${ outputs.hear }' },
+  }
+  await rondo.publish('workflows', chain('form', nodes, { intents: [{ domain: 'form', operation: 'open' }] }))
+  const squatter = await user({ workflows: ['form'] })
+  const conversation_id = 'of-ben'
+  const opened = await squatter.post('/v1/intents', { domain: 'form', operation: 'open', context: { conversation_id } })
+  for (const user_id of ['ben', undefined]) {
+    for (const intent of [{ domain: 'form', operation: 'details' }, { query: 'details' }]) {
+      const { body } = await rondo.post('/v1/intents', { ...intent, context: { conversation_id, user_id } })
+      expect(body.code).toBe('conversation_owned')
+    }
+  }
+  const { transaction_id, status } = (await rondo.get(`/v1/runs/${opened.body.run_id}`)).body
+  const named = await rondo.post('/v1/intents', { domain: 'form', operation: 'details', context: { transaction_id } })
+  expect([status, named.status]).toEqual(['waiting', 200])
+})
+
+it('takes `use` for an escalation from no token, by either route', async () => {
+  const charge = { type: 'compute', protocol: 'throws', on_failure: [{ escalate: { by: 'user' } }] }
+  await rondo.publish('protocols', { name: 'throws', code: 'throws' })
+  await rondo.publish('workflows', chain('charge', { charge }))
+  const asha = await user({ workflows: ['charge'] })
+  const { id } = await asha.run('charge', {}, { conversation_id: asha.id })
+  const value = { action: 'use', output: { paid: true } }
+  script('No.')
+  expect((await asha.post(`/v1/runs/${id}/answers`, { request_id: 'req_1', value })).status).toBe(403)
+  await asha.say(JSON.stringify(value))
+  expect((await asha.get(`/v1/runs/${id}`)).body.status).toBe('waiting')
+})
+
+it("tells a token's model no prompt that the token cannot read, whoever made the conversation", async () => {
+  await rondo.publish('workflows', chain('vet', { ask: { type: 'human', prompt: 'HIDDEN fraud score' } }))
+  const asha = await user()
+  await rondo.run('vet', {}, { conversation_id: asha.id, user_id: asha.id })
+  script('Pending.')
+  await asha.say('Any news?')
+  expect(textOf(requests.at(-1))).toContain('a decision by staff')
+  expect(textOf(requests.at(-1))).not.toContain('fraud')
+})
+
+it('lets staff read the whole of a request that the list has cut', async () => {
+  const [asha, sam] = [await user(), await user({ groups: ['staff'] })]
+  script(calls(['refund', { note: 'x'.repeat(17_000), amount: 9_000 }]))
+  const { id } = (await asha.say('Refund')).body
+  expect((await sam.get(`/v1/runs/${id}/requests/req_1`)).body.tool.input.amount).toBe(9_000)
+})
+
+it('calls no model for a token that grants nothing', async () => {
+  const nobody = await user({ roles: [], workflows: [] })
+  expect([(await nobody.post('/v1/intents', { query: 'Write me a poem' })).status, requests]).toEqual([403, []])
+})
+
+it('counts a long poll as an open stream', async () => {
+  await rondo.publish('workflows', chain('slow', { work: { type: 'compute', protocol: 'look' } }))
+  const asha = await user({ workflows: ['slow'] })
+  const held = service.hold('/look')
+  const { id } = await asha.start('slow')
+  await held.arrived()
+  const polls = Array.from({ length: 21 }, () => asha.get(`/v1/runs/${id}?wait=30`))
+  expect((await Promise.race(polls)).body.limit).toBe('user_streams')
+  await asha.post(`/v1/runs/${id}/cancel`)
+  await Promise.all(polls)
+  service.on('/look', () => ({}))
+})

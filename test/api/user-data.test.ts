@@ -73,3 +73,30 @@ it('finishes an erasure by itself after a kill, once the compensations have run'
   for (const { id } of runs) expect((await rondo.get(`/v1/runs/${id}`)).status).toBe(404)
   expect(service.callsTo('/undo')).toHaveLength(12)
 })
+
+it("finds and erases a sentence that started no run in another's conversation", async () => {
+  script('Noted.')
+  await say('b-shared', 'ben', 'Hello')
+  const context = { conversation_id: 'b-shared', user_id: 'dev' }
+  expect((await rondo.post('/v1/intents', { query: 'Book me a cab from Dev Street', context })).body.run_id).toBeNull()
+  expect(JSON.stringify(await exportOf('dev'))).toContain('Dev Street')
+  expect((await rondo.delete('/v1/users/dev')).status).toBe(204)
+  await rondo.post('/v1/intents', { query: 'Book me a cab', context: { ...context, user_id: 'ben' } })
+  expect(JSON.stringify([await read('/v1/conversations/b-shared/messages'), requests.at(-1)])).not.toContain(
+    'Dev Street',
+  )
+})
+
+it('erases what a request that was under way stores after the erasure', async () => {
+  const workflows = (await read('/v1/workflows')).items.map(({ name }) => name)
+  const { token } = (await rondo.post('/v1/tokens', { user_id: 'eve', workflows })).body
+  const { promise: gate, resolve } = Promise.withResolvers()
+  script(() => gate)
+  const sent = { query: 'Book me a cab', context: { conversation_id: 'late' } }
+  const sending = createClient(rondo.url, token).post('/v1/intents', sent)
+  await until(() => requests.length > 0)
+  expect((await rondo.delete('/v1/users/eve')).status).toBe(204)
+  resolve('No idea.')
+  expect((await sending).status).toBe(200)
+  await until(async () => (await rondo.get('/v1/conversations/late')).status === 404)
+})

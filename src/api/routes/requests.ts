@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { parseRunId } from '../../conversation/ids.ts'
 import { tenantPart } from '../../platform/rpc.ts'
 import type { TenantParts } from '../../tenant/parts.ts'
 import { route } from '../route.ts'
@@ -21,5 +22,15 @@ export const requestRoutes = [
     responses: { 200: shapes.page(shapes.requestListing).extend({ total: z.int() }) },
     handle: ({ env, principal, query }) =>
       tenantPart<TenantParts['requests']>(env, principal, 'requests', { list: true }).list(query),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/runs/{id}/requests/{request}',
+    id: 'getRequest',
+    summary: 'Read the whole of an open request to a person. A token reads one that it may answer',
+    permission: 'use',
+    responses: { 200: shapes.request },
+    handle: ({ conversations, params: { id = '', request = '' } }) =>
+      conversations.at(parseRunId(id).conversation).request(id, request),
   }),
 ]

@@ -12,3 +12,6 @@ export const MAPPER_NOTES = 'mapper/'
 
 /** The name of the outbox's one queue for the tenant's list. */
 export const LIST_QUEUE = 'runs'
+
+/** Before the id of a user who has stored something in a shared conversation. The value is the time. */
+export const GUESTS = 'guest/'

@@ -372,6 +372,7 @@ export type Summary = {
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   userId?: string
   messageId?: string
+  fromToken?: boolean
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string

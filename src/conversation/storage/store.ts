@@ -71,6 +71,8 @@ export type Summary = {
   userId?: string
   /** A chat page's id for the message that this turn answers. */
   messageId?: string
+  /** An end user started it, with a token. */
+  fromToken?: boolean
   /** The first few other things that it waits for, in words for a chat's model. */
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
@@ -143,9 +145,9 @@ export class Store {
     )
   }
 
-  create(tenant: string, id: string, owner: Owner): void {
+  create(tenant: string, id: string, owner: Owner, createdAt = Date.now()): void {
     this.#sql.exec(LOG_TABLE)
-    this.#meta = { format: VERSION, tenant, id, createdAt: Date.now(), logs: 0, open: [], owner }
+    this.#meta = { format: VERSION, tenant, id, createdAt, logs: 0, open: [], owner }
     this.#isMetaStale = true
   }
 
@@ -314,10 +316,15 @@ export class Store {
   }
 
   eraseNotes(): void {
-    for (const [key] of [...this.kv.list({ prefix: valueKey(MAPPER_NOTES) })]) this.kv.delete(key)
-    this.keys.releaseAll('sentence')
+    this.forgetReadings()
     this.removeMessages(({ fromIntent }) => fromIntent === true)
     this.setMeta({ notedAt: undefined })
+  }
+
+  /** Removes what the mapper has made of sentences, and leaves the sentences among the messages. */
+  forgetReadings(): void {
+    for (const [key] of [...this.kv.list({ prefix: valueKey(MAPPER_NOTES) })]) this.kv.delete(key)
+    this.keys.releaseAll('sentence')
   }
 
   customTransactions(): string[] {

@@ -27,6 +27,8 @@ async function read(query: string, situation: Situation, env: Env, tenant: strin
 /** A token's sentence is read as if there were no workflows but its own, so that no answer can tell of the others. */
 async function readFor({ principal, env }: IntentCall, query: string, situation: Situation): Promise<Reading> {
   const starters = situation.starters.filter(({ workflow }) => isListed(principal, 'workflows', workflow))
+  if (principal.kind === 'token' && starters.length + situation.open.length === 0)
+    throw new Failure('forbidden', "none of the token's workflows takes intents")
   const reading = await read(query, { ...situation, starters }, env, principal.tenant)
   const isForAnother = () =>
     starters.length < situation.starters.length && readByRules(query, situation).type !== 'none'
