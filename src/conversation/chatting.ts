@@ -1,6 +1,6 @@
 import { answerIn } from '../agent/plain-answer.ts'
 import { isoTime } from '../base/duration.ts'
-import { Failure } from '../base/failure.ts'
+import { Failure, type RunError } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
 import { sizeOf } from '../base/size.ts'
 import { findQuestion } from '../engine/answers.ts'
@@ -8,13 +8,16 @@ import type { Message } from '../engine/dialogue.ts'
 import { assistantMessage, type FlatMessage, flatten, textOf, userMessage } from '../engine/parts.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
 import { suppliesOutput } from './actions.ts'
-import { infoOf } from './files.ts'
-import type { Receipt } from './idempotency.ts'
-import { conversationNotFound } from './ids.ts'
+import { checkFiles, claimFiles, infoOf } from './files.ts'
+import type { IdempotencyKey, Receipt } from './idempotency.ts'
+import { conversationNotFound, parseRunId } from './ids.ts'
 import type { Page } from './listing.ts'
+import { admitWrite, type Caller } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
+import { type StartRequest, startRun } from './starting.ts'
 import type { StoredMessage } from './storage/chat.ts'
 import type { Store } from './storage/store.ts'
+import { checkUnchanged } from './turns.ts'
 import { messageForUser } from './user-view.ts'
 
 export type PublicMessage = {
@@ -52,7 +55,7 @@ function answersSomethingElse({ chat }: Store, text: string): boolean {
 }
 
 /** Takes a message as the answer to the one open request that is not for a group, if there is just one and it fits. */
-export function answerByMessage(
+function answerByMessage(
   { store, runner }: Runtime,
   text: string,
   user: string | undefined,
@@ -81,6 +84,55 @@ export function answerByMessage(
   store.openChat().say({ run: run.summary.id, user }, [assistantMessage(request.prompt), userMessage(text)])
   runner.drive(run, stimulus)
   return { run: run.summary.id, after }
+}
+
+/** Takes a message as an answer, or else starts its turn. `turn` may say why none can be started. */
+export function takeMessage(
+  runtime: Runtime,
+  caller: Caller,
+  { text, user, files = [], messageId, isEdit }: Said,
+  turn: StartRequest | { refusal: RunError },
+  idempotencyKey: IdempotencyKey | undefined,
+): Receipt {
+  let receipt = runtime.store.keys.find(idempotencyKey)
+  if (isEdit) checkUnchanged(runtime, receipt, text)
+  if (!receipt) {
+    checkFiles(runtime.store, files)
+    const answered = files.length === 0 && answerByMessage(runtime, text, user, caller.principal?.kind === 'token')
+    if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
+    else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
+    else receipt = startRun(runtime, caller, { ...turn, messageId }, idempotencyKey)
+    claimFiles(runtime.store, files, user)
+  }
+  return receipt
+}
+
+/** Adds a sentence and its answer to the messages, once for each key. They expire with the mapper's notes. */
+export function recordSentence(
+  runtime: Runtime,
+  caller: Caller,
+  sentence: string,
+  answer: { text: string; state: string },
+  run: string,
+  key: IdempotencyKey | undefined,
+): void {
+  const { store, runner } = runtime
+  if (store.keys.find(key, 'sentence')) return
+  // A token may read the messages, but not a run's whole state, which is the output of one that declares none.
+  const header =
+    run && parseRunId(run).conversation === caller.conversation ? runner.runs.byId(run).machine.header : undefined
+  // Only now, since the run is not found if the conversation was deleted while the sentence waited for it.
+  admitWrite(store, caller)
+  const isState = header?.status === 'completed' && header.output === undefined
+  store
+    .openChat()
+    .say({ run, user: caller.user, fromIntent: true }, [
+      userMessage(sentence),
+      assistantMessage(isState ? answer.state : answer.text),
+    ])
+  store.keys.save(key, true, 'sentence')
+  store.touchNotes()
+  runtime.touch()
 }
 
 export const publicMessageOf = (store: Store, { seq, run, at, fromIntent, message }: StoredMessage): PublicMessage => ({

@@ -7,7 +7,6 @@ import type { FileInfo, Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
 import type { OpenRequest } from '../engine/messages.ts'
-import { assistantMessage, userMessage } from '../engine/parts.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { Streamed } from '../platform/env.ts'
 import { streamOf } from '../platform/large-json.ts'
@@ -15,11 +14,11 @@ import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
 import type { FileLabel } from '../protocols/files.ts'
 import { type Action, actionOfToken, requestFor } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
-import { answerByMessage, type PublicMessage, pageOfMessages, type Said } from './chatting.ts'
+import { type PublicMessage, pageOfMessages, recordSentence, type Said, takeMessage } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
-import { checkFiles, claimFiles, findFile, infoOf, upload } from './files.ts'
+import { findFile, infoOf, upload } from './files.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
-import { conversationNotFound, parseRunId } from './ids.ts'
+import { conversationNotFound } from './ids.ts'
 import { conversationUpdateOf } from './list-updates.ts'
 import type { ConversationUpdate, Page, RunListing } from './listing.ts'
 import { listingOf } from './listing.ts'
@@ -42,15 +41,7 @@ import {
   signalIntent,
 } from './transactions.ts'
 import { type Transcript, transcriptOf } from './transcript.ts'
-import {
-  cancelTurns,
-  checkUnchanged,
-  type Decision,
-  decideCalls,
-  type Regeneration,
-  regenerate,
-  turnsUnderWay,
-} from './turns.ts'
+import { cancelTurns, type Decision, decideCalls, type Regeneration, regenerate, turnsUnderWay } from './turns.ts'
 import { eraseShareOf, exportFor } from './user-data.ts'
 import { eventForUser, runForUser, type UserRunView } from './user-view.ts'
 
@@ -96,24 +87,14 @@ export class ConversationService {
   }
 
   say(
-    { text, user, files = [], messageId, isEdit }: Said,
+    said: Said,
     turn: StartRequest | { refusal: RunError },
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
-    const runtime = this.#runtime
-    let receipt = runtime.store.keys.find(idempotencyKey)
-    if (isEdit) checkUnchanged(runtime, receipt, text)
-    if (!receipt) {
-      checkFiles(runtime.store, files)
-      const answered = files.length === 0 && answerByMessage(runtime, text, user, this.#isToken)
-      if (answered) receipt = runtime.store.keys.save(idempotencyKey, answered)
-      else if ('refusal' in turn) throw new Failure(turn.refusal.code, turn.refusal.message, turn.refusal)
-      else receipt = startRun(runtime, this.#address, { ...turn, messageId }, idempotencyKey)
-      claimFiles(runtime.store, files, user)
-    }
+    const receipt = takeMessage(this.#runtime, this.#address, said, turn, idempotencyKey)
     // A chat page builds an answer from its start, also one that this message has let go on.
-    if (messageId !== undefined) return this.read(receipt.run, delivery)
+    if (said.messageId !== undefined) return this.read(receipt.run, delivery)
     return this.read(
       receipt.run,
       'after' in delivery ? { after: Math.max(delivery.after, receipt.after ?? 0) } : delivery,
@@ -252,32 +233,13 @@ export class ConversationService {
     if (store.exists) await (soleUserOf(store) === user ? this.erase() : eraseShareOf(this.#runtime, user))
   }
 
-  /** Adds a sentence and its answer to the messages, once for each key. They expire with the mapper's notes. */
   recordSentence(
     sentence: string,
     answer: { text: string; state: string },
     run: string,
     key: IdempotencyKey | undefined,
   ): void {
-    const { store, runner } = this.#runtime
-    if (store.keys.find(key, 'sentence')) return
-    // A token may read the messages, but not a run's whole state, which is the output of one that declares none.
-    const header =
-      run && parseRunId(run).conversation === this.#address.conversation
-        ? runner.runs.byId(run).machine.header
-        : undefined
-    // Only now, since the run is not found if the conversation was deleted while the sentence waited for it.
-    admitWrite(store, this.#address)
-    const isState = header?.status === 'completed' && header.output === undefined
-    store
-      .openChat()
-      .say({ run, user: this.#address.user, fromIntent: true }, [
-        userMessage(sentence),
-        assistantMessage(isState ? answer.state : answer.text),
-      ])
-    store.keys.save(key, true, 'sentence')
-    store.touchNotes()
-    this.#runtime.touch()
+    recordSentence(this.#runtime, this.#address, sentence, answer, run, key)
   }
 
   fork(

@@ -1,10 +1,11 @@
-import { isObject, toText } from '../base/json.ts'
+import { isObject, type JsonObject, toText } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import type { Message } from '../engine/dialogue.ts'
+import type { FileInfo, Message, UserMessage } from '../engine/dialogue.ts'
 import { viewRun } from '../engine/inspect.ts'
 import type { OpenRequest } from '../engine/messages.ts'
 import { toolMessage, userMessage } from '../engine/parts.ts'
 import type { Status } from '../engine/records.ts'
+import { infoOf } from './files.ts'
 import { parseRunId } from './ids.ts'
 import type { Runtime } from './runtime.ts'
 import type { StoredMessage } from './storage/chat.ts'
@@ -18,7 +19,11 @@ const MAX_LENGTH = 8_000_000
 export type TurnState = { status: Status; pending: Message[]; waiting: OpenRequest[] }
 
 /** The latest messages, and the state of each turn among them that is still stored, by the id of its run. */
-export type Transcript = { messages: StoredMessage[]; turns: Record<string, TurnState> }
+export type Transcript = {
+  messages: StoredMessage[]
+  turns: Record<string, TurnState>
+  files: Record<string, FileInfo>
+}
 
 function latestMessages({ store: { chat } }: Runtime): StoredMessage[] {
   const kept: [StoredMessage, number][] = []
@@ -29,6 +34,17 @@ function latestMessages({ store: { chat } }: Runtime): StoredMessage[] {
     for (length += size; length > MAX_LENGTH && kept.length > 1; ) length -= kept.shift()?.[1] ?? 0
   }
   return kept.map(([stored]) => stored)
+}
+
+function messageIn({ text = '', files }: JsonObject): UserMessage {
+  const attached = (Array.isArray(files) ? files : []).map((id) => ({ type: 'file', id: toText(id) }) as const)
+  return { role: 'user', parts: [...userMessage(toText(text)).parts, ...attached] }
+}
+
+function filesIn({ store }: Runtime, messages: StoredMessage[]): Transcript['files'] {
+  const parts = messages.flatMap(({ message }) => (message.role === 'user' ? message.parts : []))
+  const files = parts.flatMap((part) => ('id' in part && store.files.get(part.id)) || [])
+  return Object.fromEntries(files.map((file) => [file.id, infoOf(file)]))
 }
 
 export function transcriptOf(runtime: Runtime, isToken: boolean): Transcript {
@@ -45,7 +61,7 @@ export function transcriptOf(runtime: Runtime, isToken: boolean): Transcript {
     const { input, createdAt } = machine.header
     // A turn's message joins the history only when the turn starts.
     if (status === 'queued' && isObject(input))
-      messages.push({ seq: 0, run: id, messageId, at: createdAt, message: userMessage(toText(input.text ?? '')) })
+      messages.push({ seq: 0, run: id, messageId, at: createdAt, message: messageIn(input) })
     const { exchange } = [...machine.all('agent')].find(({ chat }) => chat) ?? {}
     const pending = exchange ? [exchange.reply, ...exchange.results.flatMap((r) => (r ? toolMessage(r) : []))] : []
     const waiting = (viewRun(machine, ['state']).waiting ?? []).filter(
@@ -56,5 +72,9 @@ export function transcriptOf(runtime: Runtime, isToken: boolean): Transcript {
   // The model tells a reply from a stored question, and is not passed on.
   const withModel = ({ message }: StoredMessage) =>
     message.role === 'assistant' ? { ...shown(message), model: message.model } : shown(message)
-  return { messages: messages.map((stored) => ({ ...stored, message: withModel(stored) })), turns }
+  return {
+    messages: messages.map((stored) => ({ ...stored, message: withModel(stored) })),
+    turns,
+    files: filesIn(runtime, messages),
+  }
 }

@@ -106,6 +106,8 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   getChat: [OWNER_WRITES, conversation],
   resumeChat: [OWNER_WRITES, conversation],
   cancelChat: [OWNER_WRITES, conversation],
+  uploadFile: [OWNER_WRITES, conversation, () => 'notes'],
+  downloadFile: [OWNER, (o) => [o.conversation, o.file]],
   createToken: [KEYS, undefined, (o) => ({ user_id: o.user })],
   revokeTokens: [KEYS, user],
   eraseUserMemory: [KEYS, user],
@@ -146,7 +148,8 @@ async function newOwner() {
   const [user, conversation] = [`user${++count}`, `talk${count}`]
   const token = await mint(acme, user)
   const { id } = await acme.run('kept', { note: 'PRIVATE' }, { user_id: user, conversation_id: conversation })
-  return { user, token, conversation, run: id }
+  const file = (await acme.post(`/v1/conversations/${conversation}/files`, 'notes')).body.id
+  return { user, token, conversation, file, run: id }
 }
 
 it('has a row for every route', () => {

@@ -294,3 +294,22 @@ describe('regenerating', () => {
     expect(shown((await open()).messages).slice(2)).toEqual(['user|Again', 'assistant|Second.'])
   })
 })
+
+it('takes files as bytes or by their URL here, stores each once, and fetches no other URL', async () => {
+  const { id, api, chat, post, history } = await visitor()
+  const url = `data:text/plain;base64,${Buffer.from('Order 17 is broken').toString('base64')}`
+  await chat.sendMessage({ files: [{ type: 'file', mediaType: 'text/plain', filename: 'a.txt', url }] })
+  await post(chat.messages.slice(0, 1))
+  await chat.regenerate()
+  expect(lastPrompt()).toContain('Order 17 is broken')
+  const [{ parts }] = await history()
+  expect(parts).toMatchObject([{ type: 'file', filename: 'a.txt', mediaType: 'text/plain' }])
+  expect((await api.get(parts[0].url.slice(rondo.url.length))).body).toBe('Order 17 is broken')
+
+  await chat.sendMessage({ text: 'Again', files: parts })
+  expect((await history())[2].parts[0]).toEqual(parts[0])
+  expect((await rondo.get(`/v1/users/${id}/export`)).body.conversations[0].files).toHaveLength(1)
+  const outside = { id: 'out', role: 'user', parts: [{ ...parts[0], url: `${service.url}/file` }] }
+  const others = await (await visitor()).post([{ id: 'theirs', role: 'user', parts }])
+  expect([(await post([outside])).status, others.status, service.calls]).toEqual([422, 422, []])
+})

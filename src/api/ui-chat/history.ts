@@ -5,6 +5,7 @@ import { messageIdOf, OWN_ID } from '../../conversation/turns.ts'
 import type { Message } from '../../engine/dialogue.ts'
 import { textOf, toolResultsOf } from '../../engine/parts.ts'
 import { hasEnded } from '../../engine/records.ts'
+import { filePartOf } from './files.ts'
 import { askedOf, outcomeOf } from './parts.ts'
 
 type Part = UIMessage['parts'][number]
@@ -51,7 +52,7 @@ const isOfAnswer = ({ message }: StoredMessage) =>
   message.role === 'tool' || (message.role === 'assistant' && (message.model !== undefined || message.incomplete))
 
 /** A turn's answer stands where its latest message does, so one that waited for staff comes after what was said meanwhile. */
-export function uiMessagesOf({ messages, turns }: Transcript): UIMessage[] {
+export function uiMessagesOf({ messages, turns, files }: Transcript, base: string): UIMessage[] {
   const byRun = Map.groupBy(messages, ({ run }) => run)
   const asked = new Set<string>()
   const shown: UIMessage[] = []
@@ -61,8 +62,14 @@ export function uiMessagesOf({ messages, turns }: Transcript): UIMessage[] {
     const startsTurn = message.role === 'user' && !fromIntent && ofRun[0] === stored
     if (message.role !== 'tool' && !isOfAnswer(stored)) {
       const id = startsTurn ? messageIdOf(stored) : `${OWN_ID}${seq}`
+      const attached = message.parts.flatMap((part) => (part.type === 'file' && 'id' in part && files[part.id]) || [])
+      const text = textOf(message)
+      const parts = [
+        ...attached.map((file) => filePartOf(base, file)),
+        ...(text || !attached[0] ? [textPart(text)] : []),
+      ]
       // A turn that regenerates has a message of its own to the model, under the first one's id.
-      if (!asked.has(id)) shown.push({ id, role: message.role, parts: [{ type: 'text', text: textOf(message) }] })
+      if (!asked.has(id)) shown.push({ id, role: message.role, parts })
       asked.add(id)
     }
     if (ofRun.at(-1) !== stored) continue

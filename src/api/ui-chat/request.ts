@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { Failure } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
+import { LIMITS } from '../../base/limits.ts'
 import { messageRequest } from '../../conversation/client.ts'
 import type { EventStream } from '../../conversation/event-lines.ts'
 import { type Decision, OWN_ID } from '../../conversation/turns.ts'
@@ -8,6 +9,7 @@ import { callerId } from '../../graph/fields.ts'
 import { validate } from '../../graph/shape.ts'
 import { sha256 } from '../../platform/hash.ts'
 import type { Call } from '../route.ts'
+import { readFileUrl } from './files.ts'
 import type { ChatRequest } from './routes.ts'
 import { uiStreamResponse } from './stream.ts'
 
@@ -18,6 +20,9 @@ type ChatCall = Call<unknown, ChatRequest>
 const part = z.looseObject({
   type: z.string(),
   text: z.string().optional(),
+  url: z.string().optional(),
+  filename: z.string().optional(),
+  mediaType: z.string().optional(),
   state: z.string().optional(),
   approval: z
     .looseObject({ id: z.string(), approved: z.boolean().optional(), reason: z.string().optional() })
@@ -34,15 +39,35 @@ const refusal = (message: string) =>
 /** A message's id is its idempotency key, whatever else is sent with it. */
 const keyOf = ({ id }: SentMessage) => ({ key: sha256(`message/${id}`), fingerprint: '' })
 
-function requestOf({ body: { role, model, user_id } }: ChatCall, { parts }: SentMessage) {
-  const text = parts.flatMap((part) => (part.type === 'text' && part.text) || []).join('\n\n')
-  return validate(messageRequest, { text, role, model, user_id })
+/** Stores the files that came as bytes, each once however often the message is sent. Returns the ids of all. */
+async function storeFiles({ conversations, body }: ChatCall, { id, parts }: SentMessage): Promise<string[]> {
+  const files = parts.filter(({ type }) => type === 'file')
+  if (files.length > LIMITS.messageFiles) throw refusal(`a message has at most ${LIMITS.messageFiles} files`)
+  const found = files.map(({ url = '', filename, mediaType }) => {
+    const file = readFileUrl(url)
+    if (!file) throw refusal("a file's url must be a base64 data: URL, or that of a file in this conversation")
+    return { file, filename, mediaType }
+  })
+  const ids: string[] = []
+  for (const { file, filename: name, mediaType } of found) {
+    const key = { key: sha256(`file/${ids.length}/${id}`), fingerprint: '' }
+    const store = (bytes: Uint8Array, type: string) =>
+      conversations.upload(body.id, { bytes, name, media_type: mediaType || type, user_id: body.user_id }, key)
+    ids.push('id' in file ? file.id : (await store(file.bytes, file.type)).id)
+  }
+  return ids
+}
+
+async function requestOf(call: ChatCall, message: SentMessage) {
+  const { role, model, user_id } = call.body
+  const text = message.parts.flatMap((part) => (part.type === 'text' && part.text) || []).join('\n\n')
+  return validate(messageRequest, { text, files: await storeFiles(call, message), role, model, user_id })
 }
 
 async function say(call: ChatCall, message: SentMessage): Promise<EventStream> {
   const { conversations, body } = call
   if (message.id.startsWith(OWN_ID)) throw refusal(`the id of a new message cannot start with ${OWN_ID}`)
-  const request = { ...requestOf(call, message), messageId: message.id, isEdit: body.messageId === message.id }
+  const request = { ...(await requestOf(call, message)), messageId: message.id, isEdit: body.messageId === message.id }
   return (await conversations.say(body.id, request, keyOf(message), { after: 0 })) as EventStream
 }
 

@@ -9,15 +9,15 @@ import { conversationOf } from '../routes/conversations.ts'
 const uiMessage = z.looseObject({ id: callerId, role: z.string(), parts: z.array(z.looseObject({ type: z.string() })) })
 
 /** A page may add members of its own, and sends messages that are never read, so little of it is checked here. */
-export const chatRequest = messageRequest
-  .pick({ role: true, model: true, user_id: true })
-  .extend({
-    id: callerId.describe('The conversation'),
-    messages: z.array(z.unknown()).min(1).describe('UI messages. Only the last, or the one named, is read'),
-    trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
-    messageId: z.string().nullish(),
-  })
-  .loose()
+export const chatRequest = z.looseObject({
+  id: callerId.describe('The conversation'),
+  messages: z.array(z.unknown()).min(1).describe('UI messages. Only the last, or the one named, is read'),
+  trigger: z.enum(['submit-message', 'regenerate-message']).default('submit-message'),
+  messageId: z.string().nullish(),
+  role: messageRequest.shape.role,
+  model: messageRequest.shape.model,
+  user_id: messageRequest.shape.user_id,
+})
 
 export type ChatRequest = z.infer<typeof chatRequest>
 
@@ -41,7 +41,8 @@ export const uiChatRoutes = [
     responses: { 200: z.object({ messages: z.array(uiMessage) }) },
     async handle(call) {
       const transcript = await conversationOf(call).transcript()
-      return { messages: (await import('./history.ts')).uiMessagesOf(transcript) }
+      const base = `${new URL(call.request.url).origin}/v1/conversations/${encodeURIComponent(call.params.id ?? '')}`
+      return { messages: (await import('./history.ts')).uiMessagesOf(transcript, base) }
     },
   }),
   route({
