@@ -49,6 +49,7 @@ export function Customer({ session: { url, fetch, rondo }, id, history }) {
   const isDisconnected = useCatchUp(chat, rondo, id)
   const [text, setText] = useState('')
   const isBusy = ['submitted', 'streaming'].includes(chat.status)
+  const lastAsked = chat.messages.findLast(({ role }) => role === 'user')
 
   function send(event) {
     event.preventDefault()
@@ -77,11 +78,15 @@ export function Customer({ session: { url, fetch, rondo }, id, history }) {
           Send
         </button>
         {isBusy ? (
-          <button type="button" onClick={() => rondo.chat.cancel(id)}>
+          <button type="button" onClick={() => rondo.chat.cancel(id, lastAsked?.id)}>
             Stop
           </button>
         ) : (
-          <button type="button" disabled={chat.messages.length === 0} onClick={() => chat.regenerate()}>
+          <button
+            type="button"
+            disabled={!lastAsked || !chat.messages.slice(-2).includes(lastAsked)}
+            onClick={() => chat.regenerate()}
+          >
             Regenerate
           </button>
         )}

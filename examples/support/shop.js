@@ -1,5 +1,6 @@
 // The shop's own server. It serves the page, asks Rondo for tokens, and has the API that the assistant's tools call.
 import { once } from 'node:events'
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
@@ -16,19 +17,17 @@ const GRANTS = {
   staff: { user_id: 'staff', groups: ['staff'] },
 }
 
-function refund(order, amount, key) {
-  if (order.refund) return order.refund.key === key ? [200, { refunded: amount }] : [409, { error: 'already refunded' }]
-  if (amount !== order.total) return [422, { error: `the amount must be the order's total, ${order.total}` }]
-  order.refund = { key }
-  return [200, { refunded: amount }]
-}
+const ORDERS = new Map([
+  ['1001', { customer: 'customer', item: 'Sencha, 100 g', total: 12 }],
+  ['1002', { customer: 'customer', item: 'Silver tea set', total: 900 }],
+])
 
-/** `secret` is what Rondo's calls must carry. `onRefund` is awaited after the money has moved. */
-export async function startShop({ port, secret, onRefund }) {
-  const orders = new Map([
-    ['1001', { customer: 'customer', item: 'Sencha, 100 g', total: 12 }],
-    ['1002', { customer: 'customer', item: 'Silver tea set', total: 900 }],
-  ])
+/**
+ * `secret` is what Rondo's calls must carry. `ledger` is a folder with a file for each refund, which holds its
+ * Idempotency-Key. `onRefund` is awaited after the money has moved.
+ */
+export async function startShop({ port, secret, ledger, onRefund }) {
+  mkdirSync(ledger, { recursive: true })
   const bundle = { entryPoints: [here('page.jsx')], bundle: true, minify: true, jsx: 'automatic', write: false }
   const files = new Map([
     ['/', ['text/html', await readFile(here('index.html'))]],
@@ -39,13 +38,20 @@ export async function startShop({ port, secret, onRefund }) {
   async function callApi(request, { pathname, searchParams }) {
     if (request.headers.authorization !== `Bearer ${secret}`) return [401, { error: 'this is for Rondo alone' }]
     const [, number, isRefund] = /^\/api\/orders\/(\w+)(\/refund)?$/.exec(pathname) ?? []
-    const order = orders.get(number)
+    const order = ORDERS.get(number)
     if (order?.customer !== searchParams.get('customer')) return [404, { error: 'you have no such order' }]
-    if (!isRefund) return [200, { item: order.item, total: order.total, refunded: 'refund' in order }]
-    const wasRefunded = 'refund' in order
-    const answer = refund(order, (await json(request)).amount, request.headers['idempotency-key'])
-    if (!wasRefunded && order.refund) await onRefund(number, order.total)
-    return answer
+    if (isRefund) return refund(number, order, (await json(request)).amount, request.headers['idempotency-key'])
+    return [200, { item: order.item, total: order.total, refunded: existsSync(join(ledger, number)) }]
+  }
+
+  async function refund(number, { total }, amount, key) {
+    if (amount !== total) return [422, { error: `the amount must be the order's total, ${total}` }]
+    const record = join(ledger, number)
+    if (!existsSync(record)) {
+      writeFileSync(record, key, { flush: true })
+      await onRefund(number, total)
+    }
+    return readFileSync(record, 'utf8') === key ? [200, { refunded: total }] : [409, { error: 'already refunded' }]
   }
 
   async function mint(who) {

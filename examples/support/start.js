@@ -8,7 +8,7 @@ import { startShop } from './shop.js'
 
 const secret = randomUUID()
 const onRefund = (order, total) => console.log(`The shop has refunded ${total} for order ${order}.`)
-const shop = await startShop({ port: 8788, secret, onRefund })
+const shop = await startShop({ port: 8788, secret, ledger: '.wrangler/support-refunds', onRefund })
 
 const settings = [`ALLOWED_ORIGINS:${shop.url}`, `SECRETS:${JSON.stringify({ local: { SHOP: secret } })}`]
 const flags = [...process.argv.slice(2), ...settings.flatMap((setting) => ['--var', setting])]

@@ -20,6 +20,7 @@ const STATUSES: Record<string, number> = {
   out_of_order: 409,
   request_closed: 409,
   run_compensated: 409,
+  run_replaced: 409,
   run_ended: 409,
   run_not_failed: 409,
   transaction_ended: 409,

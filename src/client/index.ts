@@ -133,7 +133,9 @@ export function createClient(options: ClientOptions) {
     chat: {
       messages: async <UiMessage = JsonObject>(id: string) =>
         (await call<{ messages: UiMessage[] }>('GET', at('chat', id))).messages,
-      cancel: async (id: string) => void (await send(options, 'POST', `${at('chat', id)}/cancel`, { retries: 0 })),
+      /** Stops the answer to that message of the user's, or else the last answer. */
+      cancel: async (id: string, messageId?: string) =>
+        void (await send(options, 'POST', `${at('chat', id)}/cancel`, { json: { message_id: messageId }, retries: 0 })),
     },
 
     intents: {

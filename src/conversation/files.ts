@@ -1,8 +1,10 @@
 import { Failure } from '../base/failure.ts'
-import { LIMITS } from '../base/limits.ts'
+import { formatBytes, LIMITS } from '../base/limits.ts'
 import type { FileInfo } from '../engine/dialogue.ts'
+import type { Env } from '../platform/env.ts'
 import { type FileBytes, type FileLabel, type FileStore, LoadedBytes } from '../protocols/files.ts'
 import { type IdempotencyKey, keyName, keyReused } from './idempotency.ts'
+import { usageOf } from './listing.ts'
 import { admitWrite, type Caller, soleUserOf } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
 import { digestOf } from './storage/files.ts'
@@ -111,10 +113,21 @@ export async function upload(
   }
 }
 
+/** While a token's run is under way, throws a `Failure` if its user's files have reached their limit. */
+async function checkRoom({ store }: Runtime, env: Env, user: string | undefined): Promise<void> {
+  if (user === undefined || !store.open.values().some(({ fromToken }) => fromToken)) return
+  const { fileBytes } = await usageOf(env, { tenant: store.meta.tenant, user })
+  if (fileBytes >= LIMITS.userFileBytes)
+    throw new Failure(
+      'invalid_output',
+      `the answer is a file, and this user has the limit of ${formatBytes(LIMITS.userFileBytes)} of files`,
+    )
+}
+
 /** The conversation's files, as its runs' calls use them. */
-export const fileStoreOf = (runtime: Runtime): FileStore => ({
+export const fileStoreOf = (runtime: Runtime, env: Env): FileStore => ({
   get: (id) => runtime.store.files.get(id),
   read: (file) => runtime.store.files.read(file),
-  save: (bytes, label, user) => receive(runtime, bytes, label, user),
+  save: (bytes, label, user) => checkRoom(runtime, env, user).then(() => receive(runtime, bytes, label, user)),
   loaded: new LoadedBytes(),
 })

@@ -1,7 +1,7 @@
 import { isoTime } from '../base/duration.ts'
 import type { Status } from '../engine/records.ts'
 import type { Env } from '../platform/env.ts'
-import { systemOf, type TokenPrincipal } from '../platform/principal.ts'
+import { systemOf } from '../platform/principal.ts'
 import { tenantPart } from '../platform/rpc.ts'
 import type { Summary } from './storage/store.ts'
 
@@ -61,5 +61,5 @@ export const listUpdateOf = (conversation: string, summary: Summary): ListUpdate
 /** What counts toward a user's limits, in all of their conversations. */
 export type UserUsage = { unfinished: number; fileBytes: number }
 
-export const usageOf = (env: Env, { tenant, user }: TokenPrincipal): Promise<UserUsage> =>
+export const usageOf = (env: Env, { tenant, user }: { tenant: string; user: string }): Promise<UserUsage> =>
   tenantPart<{ usageOf(user: string): UserUsage }>(env, systemOf(tenant), 'users', { usageOf: true }).usageOf(user)

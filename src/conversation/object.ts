@@ -22,7 +22,7 @@ const PERMISSIONS: Permissions<ConversationService> = {
   awaitListing: 'use',
   transcript: 'use',
   resumeTurn: 'use',
-  cancelTurns: 'use',
+  cancelTurn: 'use',
   decideCalls: 'use',
   regenerate: 'use',
   act: 'use',

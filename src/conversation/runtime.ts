@@ -52,7 +52,7 @@ export class Runtime {
     this.store = store
     this.reservedSignals = hooks.reservedSignals
     this.#onErased = onErased
-    const files = fileStoreOf(this)
+    const files = fileStoreOf(this, env)
     this.runner = new Runner(ctx, store, {
       dependencies: () => ({
         env,

@@ -41,7 +41,7 @@ import {
   signalIntent,
 } from './transactions.ts'
 import { type Transcript, transcriptOf } from './transcript.ts'
-import { cancelTurns, type Decision, decideCalls, type Regeneration, regenerate, turnsUnderWay } from './turns.ts'
+import { cancelTurn, type Decision, decideCalls, type Regeneration, regenerate, turnUnderWay } from './turns.ts'
 import { eraseShareOf, exportFor } from './user-data.ts'
 import { eventForUser, runForUser, type UserRunView } from './user-view.ts'
 
@@ -129,12 +129,12 @@ export class ConversationService {
 
   /** The events of the latest turn that is under way, from its first. */
   resumeTurn(): EventStream | null {
-    const turn = turnsUnderWay(this.#runtime.store).at(-1)
+    const turn = turnUnderWay(this.#runtime.store)
     return turn ? this.#stream(turn.id, 0) : null
   }
 
-  cancelTurns(): void {
-    cancelTurns(this.#runtime)
+  cancelTurn(messageId: string | undefined): void {
+    cancelTurn(this.#runtime, messageId)
     this.#runtime.settle()
   }
 
@@ -186,6 +186,11 @@ export class ConversationService {
     const action = this.#token ? actionOfToken(this.#token, run, given, isOwner) : given
     const { number, workflow, status } = run.summary
     if (!store.keys.find(idempotencyKey, number)) {
+      if (action.type === 'retry' && run.summary.isReplaced)
+        throw new Failure(
+          'run_replaced',
+          'the user has had this answer regenerated, so a retry could repeat its effects',
+        )
       if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
       if (action.type === 'signal' && !action.isCallback) checkSignal(this.#runtime, run, action.name)
       if (action.type !== 'cancel') runner.drive(run, action)

@@ -48,7 +48,8 @@ export function startRun(
     workflow,
   }
   const records = newRun(identity, version, request.input, createdAt)
-  const keys = idempotencyKey ? [keyName(idempotencyKey)] : []
+  // A message outlives its run, and so must the key that keeps it from being answered twice.
+  const keys = idempotencyKey && request.messageId === undefined ? [keyName(idempotencyKey)] : []
   if (intent) {
     ;(records.get(HEADER) as Header).intent = { number: 0, operation: intent.operation }
     store.kv.put(transactionKey(intent.transaction), { run: id })
@@ -93,7 +94,7 @@ export function forkRun(
   idempotencyKey?: IdempotencyKey,
 ): Receipt {
   const { store, queue } = runtime
-  const { workflow, version, bundle, callbackUrl } = source.summary
+  const { workflow, version, bundle, callbackUrl, fromToken } = source.summary
   queue.check(workflow, {})
   const machine = machineAt(source, at)
   const createdAt = Date.now()
@@ -109,6 +110,8 @@ export function forkRun(
       bundle,
       createdAt,
       userId: identity.user_id ?? undefined,
+      fromToken,
+      isFork: true,
       callbackUrl,
     },
     records,

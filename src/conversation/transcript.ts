@@ -1,15 +1,14 @@
-import { isObject, type JsonObject, toText } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import type { FileInfo, Message, UserMessage } from '../engine/dialogue.ts'
+import type { FileInfo, Message } from '../engine/dialogue.ts'
 import { viewRun } from '../engine/inspect.ts'
 import type { OpenRequest } from '../engine/messages.ts'
-import { toolMessage, userMessage } from '../engine/parts.ts'
+import { toolMessage } from '../engine/parts.ts'
 import type { Status } from '../engine/records.ts'
 import { infoOf } from './files.ts'
 import { parseRunId } from './ids.ts'
 import type { Runtime } from './runtime.ts'
 import type { StoredMessage } from './storage/chat.ts'
-import { isTurn } from './turns.ts'
+import { isTurn, queuedMessageOf } from './turns.ts'
 import { messageForUser } from './user-view.ts'
 
 const MAX_MESSAGES = 1_000
@@ -22,6 +21,8 @@ export type TurnState = { status: Status; pending: Message[]; waiting: OpenReque
 export type Transcript = {
   messages: StoredMessage[]
   turns: Record<string, TurnState>
+  /** What the runs that are no turns ask of the user. */
+  questions: { id: string; prompt: string }[]
   files: Record<string, FileInfo>
 }
 
@@ -34,11 +35,6 @@ function latestMessages({ store: { chat } }: Runtime): StoredMessage[] {
     for (length += size; length > MAX_LENGTH && kept.length > 1; ) length -= kept.shift()?.[1] ?? 0
   }
   return kept.map(([stored]) => stored)
-}
-
-function messageIn({ text = '', files }: JsonObject): UserMessage {
-  const attached = (Array.isArray(files) ? files : []).map((id) => ({ type: 'file', id: toText(id) }) as const)
-  return { role: 'user', parts: [...userMessage(toText(text)).parts, ...attached] }
 }
 
 function filesIn({ store }: Runtime, messages: StoredMessage[]): Transcript['files'] {
@@ -54,14 +50,12 @@ export function transcriptOf(runtime: Runtime, isToken: boolean): Transcript {
   const turns: Transcript['turns'] = {}
   for (const run of new Set(messages.flatMap(({ run, fromIntent }) => (fromIntent ? [] : run)))) {
     const summary = store.summary(parseRunId(run).number)
-    if (summary && isTurn(summary)) turns[run] = { status: summary.status, pending: [], waiting: [] }
+    if (summary && isTurn(store, summary)) turns[run] = { status: summary.status, pending: [], waiting: [] }
   }
-  for (const { id, number, status, messageId } of [...store.open.values()].filter(isTurn)) {
+  for (const { id, number, status, messageId } of [...store.open.values()].filter((run) => isTurn(store, run))) {
     const { machine } = runner.runs.get(number)
-    const { input, createdAt } = machine.header
-    // A turn's message joins the history only when the turn starts.
-    if (status === 'queued' && isObject(input))
-      messages.push({ seq: 0, run: id, messageId, at: createdAt, message: messageIn(input) })
+    if (status === 'queued')
+      messages.push({ seq: 0, run: id, messageId, at: machine.header.createdAt, message: queuedMessageOf(machine) })
     const { exchange } = [...machine.all('agent')].find(({ chat }) => chat) ?? {}
     const pending = exchange ? [exchange.reply, ...exchange.results.flatMap((r) => (r ? toolMessage(r) : []))] : []
     const waiting = (viewRun(machine, ['state']).waiting ?? []).filter(
@@ -69,12 +63,19 @@ export function transcriptOf(runtime: Runtime, isToken: boolean): Transcript {
     )
     turns[id] = { status, pending: pending.map(shown), waiting }
   }
+  // A plain message may answer these too, so the user must see them.
+  const questions = [...store.open.values()].flatMap((run) =>
+    (isTurn(store, run) ? [] : (run.questions ?? []))
+      .filter(({ forUser }) => forUser || !isToken)
+      .map(({ id, prompt }) => ({ id: `${run.id}/${id}`, prompt })),
+  )
   // The model tells a reply from a stored question, and is not passed on.
   const withModel = ({ message }: StoredMessage) =>
     message.role === 'assistant' ? { ...shown(message), model: message.model } : shown(message)
   return {
     messages: messages.map((stored) => ({ ...stored, message: withModel(stored) })),
     turns,
+    questions,
     files: filesIn(runtime, messages),
   }
 }

@@ -1,7 +1,9 @@
 import { Failure, runError } from '../base/failure.ts'
-import { isObject } from '../base/json.ts'
+import { isObject, toText } from '../base/json.ts'
 import { findQuestion } from '../engine/answers.ts'
-import { textOf, toolCallsOf } from '../engine/parts.ts'
+import type { UserMessage } from '../engine/dialogue.ts'
+import type { Machine } from '../engine/machine.ts'
+import { textOf, toolCallsOf, userMessage } from '../engine/parts.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { Caller } from './ownership.ts'
@@ -15,26 +17,49 @@ import type { Store, Summary } from './storage/store.ts'
 /** The start of the ids that Rondo gives to messages that came without one. */
 export const OWN_ID = 'rondo:'
 const LOOKED_AT = 100
-const ANSWER_AGAIN = 'Write your answer to my last message again, from the results that you already have.'
+const ANSWER_AGAIN =
+  '[Regenerate: write your answer to the last message again, from the results that you already have.]'
 
-export const isTurn = ({ workflow }: Summary): boolean => workflow === 'chat'
+/** A published workflow may be named `chat` too, and an operator's fork answers no message of the page's. */
+export const isTurn = (store: Store, { workflow, bundle, isFork }: Summary): boolean =>
+  workflow === 'chat' && !isFork && store.plan(bundle).isChat
+
+/** A turn's message joins the history only when the turn starts. Until then it is in the run's input. */
+export function queuedMessageOf({ header: { input } }: Machine): UserMessage {
+  const { text = '', files } = isObject(input) ? input : {}
+  const attached = (Array.isArray(files) ? files : []).map((id) => ({ type: 'file', id: toText(id) }) as const)
+  return { role: 'user', parts: [...userMessage(toText(text)).parts, ...attached] }
+}
 
 /** The id of the user's message that a turn answers. A regenerated turn has that of the first. */
 export const messageIdOf = ({ run, messageId }: Origin): string => messageId ?? OWN_ID + run
 
-const lastTurn = (store: Store) =>
-  store.exists ? store.summaries({ limit: LOOKED_AT, reverse: true }).find(isTurn) : undefined
+const originOf = ({ id, userId, messageId }: Summary): Origin => ({ run: id, user: userId, messageId })
 
-/** The turns that a page would show as under way, oldest first. One that waits counts only if it is the last. */
-export function turnsUnderWay(store: Store): Summary[] {
+const lastTurn = (store: Store) =>
+  store.exists ? store.summaries({ limit: LOOKED_AT, reverse: true }).find((run) => isTurn(store, run)) : undefined
+
+/** The latest turn that a page would show as under way. One that waits counts only if it is the last. */
+export function turnUnderWay(store: Store): Summary | undefined {
   const last = lastTurn(store)
-  return [...store.open.values()].filter((run) => isTurn(run) && (run.status !== 'waiting' || run.id === last?.id))
+  return [...store.open.values()].findLast(
+    (run) => isTurn(store, run) && (run.status !== 'waiting' || run.id === last?.id),
+  )
 }
 
-export function cancelTurns({ store, runner }: Runtime): void {
-  // The latest first, or each would start as the one before it ends.
-  for (const { number } of turnsUnderWay(store).reverse())
-    runner.drive(runner.runs.get(number), { type: 'cancel', error: runError('cancelled', 'the turn was stopped') })
+/**
+ * Stops the turn that answers this message, or else the last one. A stop can overtake the message that it is for, so
+ * without an id it spares a turn that waits for anything but the user.
+ */
+export function cancelTurn({ store, runner }: Runtime, messageId: string | undefined): void {
+  const isNamed = (run: Summary) => isTurn(store, run) && messageIdOf(originOf(run)) === messageId
+  const turn = messageId === undefined ? lastTurn(store) : [...store.open.values()].find(isNamed)
+  if (!turn || hasEnded(turn.status)) return
+  const waitsForOthers = turn.waitsFor !== undefined || turn.questions?.some(({ forUser }) => !forUser)
+  if (messageId === undefined && turn.status === 'waiting' && waitsForOthers) return
+  const run = runner.runs.get(turn.number)
+  if (turn.status === 'queued') store.openChat().say(originOf(turn), [queuedMessageOf(run.machine)])
+  runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the turn was stopped') })
 }
 
 /** Throws a `Failure` if a page has changed the text of a message that started a turn. */
@@ -65,6 +90,12 @@ export function decideCalls({ runner }: Runtime, caller: Caller, id: string, dec
   }
 }
 
+const notLastTurn = () =>
+  new Failure(
+    'not_last_turn',
+    'only the latest answer can be regenerated, while its run is kept and nothing has followed it',
+  )
+
 /** A turn to start in each case. `withoutTools` cannot call any. */
 export type Regeneration = { messageId: string; withTools: StartRequest; withoutTools: StartRequest }
 
@@ -85,9 +116,9 @@ export function regenerate(
 ): string | null {
   const { store, runner, queue } = runtime
   const last = lastTurn(store)
-  if (!last || messageIdOf({ run: last.id, messageId: last.messageId }) !== messageId) {
+  if (!last || messageIdOf(originOf(last)) !== messageId) {
     if (!store.keys.find(key) && !messageId.startsWith(OWN_ID)) return null
-    throw new Failure('not_last_turn', 'only the answer to the last message can be regenerated')
+    throw notLastTurn()
   }
   if (!hasEnded(last.status)) return last.id
   const { input, identity } = runner.runs.get(last.number).machine.header
@@ -96,13 +127,20 @@ export function regenerate(
 
   const chat = store.openChat()
   const isOfTurn = (origin: Origin) => messageIdOf(origin) === messageId
+  // An earlier turn that waited for staff may have answered since, and is then what the page shows last.
+  const [latest] = chat.after(Math.max(0, chat.length - 1))
+  if (latest && !isOfTurn(latest)) throw notLastTurn()
   const hasCalledTools = chat.after(0).some((stored) => isOfTurn(stored) && stored.message.role === 'tool')
   const turn = hasCalledTools ? withoutTools : withTools
   const { model: _, ...said } = isObject(input) && !hasCalledTools ? input : { text: ANSWER_AGAIN }
   const { text: __, ...chosen } = isObject(turn.input) ? turn.input : {}
-  queue.check(turn.pinned.workflow, {})
+  // The new turn must start now, and put the user's message back.
+  queue.check(turn.pinned.workflow, { onBusy: 'reject' })
   return runtime.ctx.storage.transactionSync(() => {
     chat.remove((entry) => isOfTurn(entry) && (!hasCalledTools || isReply(entry) || isAskingAgain(entry)))
+    const replaced = runner.runs.get(last.number)
+    replaced.summary = { ...replaced.summary, isReplaced: true }
+    store.save(replaced.summary, false)
     const request = { ...turn, input: { ...said, ...chosen }, messageId, onBusy: undefined }
     return startRun(runtime, caller, request, key).run
   })

@@ -2,6 +2,7 @@ import { Chat } from '@ai-sdk/react'
 import { DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses, validateUIMessages } from 'ai'
 import { afterAll, beforeEach, describe, expect, it } from 'vitest'
 import { createClient, type Untyped, until } from '../support/client.ts'
+import { blocksIn } from '../support/readme.ts'
 import { forever, startScriptedModel } from '../support/scripted-model.ts'
 import { startRondo } from '../support/server.ts'
 import { startService } from '../support/service.ts'
@@ -31,9 +32,11 @@ await rondo.publish('roles', {
   workflows: ['order'],
 })
 
+const prepareSendMessagesRequest = new Function(`return ${blocksIn('docs/web-chat.md')[0]}`)()
+
 let count = 0
 /** A user with a conversation. `open` is a page that has just loaded, and `withKey` stands for a server in between. */
-async function visitor({ withKey = false } = {}) {
+async function visitor({ withKey = false, sendsOne = false } = {}) {
   const id = `visitor${++count}`
   const token = withKey ? undefined : (await rondo.post('/v1/tokens', { user_id: id, roles: ['shop'] })).body.token
   const api = createClient(rondo.url, token)
@@ -48,7 +51,12 @@ async function visitor({ withKey = false } = {}) {
     new Chat({
       id,
       messages: await history(),
-      transport: new DefaultChatTransport({ api: `${rondo.url}/v1/chat`, headers, body }),
+      transport: new DefaultChatTransport({
+        api: `${rondo.url}/v1/chat`,
+        headers,
+        body,
+        ...(sendsOne && { prepareSendMessagesRequest }),
+      }),
       sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithApprovalResponses,
     })
   const post = (messages, rest = {}) => api.post('/v1/chat', { id, ...body, messages, ...rest })
@@ -312,4 +320,92 @@ it('takes files as bytes or by their URL here, stores each once, and fetches no 
   const outside = { id: 'out', role: 'user', parts: [{ ...parts[0], url: `${service.url}/file` }] }
   const others = await (await visitor()).post([{ id: 'theirs', role: 'user', parts }])
   expect([(await post([outside])).status, others.status, service.calls]).toEqual([422, 422, []])
+})
+
+it('sends photos, a late decision and a regeneration with only the message that is read', async () => {
+  const { chat, history } = await visitor({ sendsOne: true })
+  const photo = { type: 'file', mediaType: 'application/zip', url: `data:;base64,${'A'.repeat(2_400_000)}` }
+  model.next(
+    [
+      { tool: 'book', input: {} },
+      { tool: 'refund', input: {} },
+    ],
+    ['One.'],
+    ['Two.'],
+    ['Again.'],
+  )
+  await chat.sendMessage({ text: 'Book' })
+  for (const text of ['First photo', 'Second photo']) await chat.sendMessage({ text, files: [photo] })
+  await chat.regenerate()
+  await chat.addToolApprovalResponse({ id: 'req_1', approved: true })
+  await chat.sendMessage()
+  expect([chat.error, shown(chat.messages)]).toEqual([undefined, shown(await history())])
+  expect(shown(chat.messages)[1]).toBe('assistant|tool-book output-available|tool-refund input-available')
+})
+
+it('stops only the answer that is meant, and keeps a message that was still queued', async () => {
+  const { id, api, chat, post, history } = await visitor()
+  const cancel = (message_id?) => api.post(`/v1/chat/${id}/cancel`, { message_id })
+  model.next([{ tool: 'refund', input: {} }], ['Long', forever])
+  await chat.sendMessage({ text: 'Refund' })
+  await Promise.all([cancel(), cancel('not-here-yet')])
+  const first = post([said('long', 'Talk')])
+  await until(() => model.requests().length === 2)
+  const second = post([said('queued', 'And then?')])
+  await until(async () => (await history()).at(-1).metadata?.status === 'queued')
+  await Promise.all([cancel('queued'), second])
+  expect((await history()).map(({ metadata, parts }) => metadata?.status ?? parts[0].text)).toEqual([
+    'Refund',
+    'waiting',
+    'Talk',
+    'running',
+    'And then?',
+  ])
+  await Promise.all([cancel('long'), first])
+})
+
+it('regenerates nothing that another answer has followed, and lets nobody retry what was regenerated', async () => {
+  const { chat, history } = await visitor()
+  model.next([{ tool: 'refund', input: {} }], 400, ['Pending.'], ['Refunded.'])
+  await chat.sendMessage({ text: 'Refund' })
+  const waiting = chat.lastMessage.id
+  await chat.sendMessage({ text: 'Any news?' })
+  const failed = chat.lastMessage.id
+  await chat.regenerate()
+  expect((await rondo.post(`/v1/runs/${failed}/retry`)).body.code).toBe('run_replaced')
+  await rondo.post(`/v1/runs/${waiting}/answers?wait=30`, { request_id: 'req_1', value: true })
+  const before = await history()
+  await chat.regenerate()
+  expect([chat.error.message, await history()]).toEqual([expect.stringContaining('not_last_turn'), before])
+})
+
+it('shows the question of a run that is no turn, and takes neither that run nor a fork for one', async () => {
+  const { id, api, open, post, history } = await visitor()
+  const ask = { type: 'human', prompt: 'Order it?', by: 'user', schema: { type: 'boolean' } }
+  await rondo.publish('workflows', chain('chat', { ask }))
+  const run = await rondo.run('chat', { text: 'HIDDEN' }, { conversation_id: id, user_id: id })
+  await api.post(`/v1/chat/${id}/cancel`)
+  expect(shown(await history())).toEqual(['assistant|Order it?'])
+  await post([said('yes', 'yes')])
+  expect((await rondo.settled(run.id)).status).toBe('completed')
+  expect((await post([said(`rondo:${run.id}`, 'x')], { trigger: 'regenerate-message' })).status).toBe(409)
+
+  const chat = await open()
+  model.next([{ tool: 'book', input: {} }])
+  await chat.sendMessage({ text: 'Book' })
+  const turn = chat.lastMessage.id
+  await rondo.post(`/v1/runs/${turn}/fork?wait=30`, { at: (await rondo.events(turn)).length })
+  await chat.resumeStream()
+  expect([chat.error, chat.lastMessage.id]).toEqual([undefined, turn])
+})
+
+it('answers no message twice after its run has expired', async () => {
+  await rondo.restart({ vars: { RETENTION: '1s' } })
+  const { chat, post } = await visitor()
+  model.next([{ tool: 'look', input: {} }])
+  await chat.sendMessage({ text: 'Pay' })
+  await until(async () => (await rondo.get(`/v1/runs/${chat.lastMessage.id}`)).status === 404, { timeoutMs: 30_000 })
+  const again = async (trigger) => (await post(chat.messages.slice(0, 1), { trigger })).status
+  expect([await again('submit-message'), await again('regenerate-message')]).toEqual([404, 409])
+  expect(service.calls).toHaveLength(1)
 })

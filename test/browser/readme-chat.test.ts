@@ -19,7 +19,7 @@ it("runs the README's web chat as it is written, through a kill and a reload", a
   const server = `${blockWith('tokens.create').replace('https://shop.example.com', shop.url)}; return { token, history }`
   const given = await AsyncFunction('createClient', 'url', 'apiKey', 'user_id', 'id', server)
   const contents = `import { useChat } from '@ai-sdk/react'
-    import { DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } from 'ai'
+    import { DefaultChatTransport } from 'ai'
     import { createRoot } from 'react-dom/client'
     ${blockWith('useChat(')}
     createRoot(document.querySelector('main')).render(<Chat {...window.props} />)`
@@ -32,11 +32,14 @@ it("runs the README's web chat as it is written, through a kill and a reload", a
     response.end(`<main></main><script>props = ${JSON.stringify(props)}</script><script src="/page.js"></script>`)
   })
 
-  model.next([{ tool: 'refund', input: { order: 7 } }], ['Refunded.'])
+  model.next([{ tool: 'refund', input: { order: 7 } }], ['Hello.'], ['Refunded.'])
   const page = await browser.open('')
   await page.getByRole('textbox').fill('Refund order 7')
   await page.keyboard.press('Enter')
   await page.getByRole('button').waitFor()
+  await page.getByRole('textbox').fill('Are you there?')
+  await page.keyboard.press('Enter')
+  await page.getByText('Hello.').waitFor()
   await rondo.restart()
   await page.reload()
   expect(shop.callsTo('/refunds')).toEqual([])

@@ -1,3 +1,6 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { afterAll, expect, it, onTestFinished } from 'vitest'
 import { startShop } from '../../examples/support/shop.js'
 import { PHONE, scan, startBrowser } from '../support/browser.ts'
@@ -26,23 +29,31 @@ function playAssistant(pause) {
   })
 }
 
-/** Opens both pages. The first time that the step `at` is reached, `interrupt` is called, and the step never ends. */
-async function openShop(at?: string, interrupt?: (customer) => Promise<unknown>) {
+/** Opens both pages. The first time that the step `at` is reached, both servers are killed, and the step never ends. */
+async function openShop(at?: string) {
   const refunds = []
   let interruption: Promise<unknown> | undefined
   function pause(step, needsText = true) {
     if (step !== at || interruption) return Promise.resolve()
     const shown = needsText ? customer.getByText(/(Let me|We have) $/).waitFor() : Promise.resolve()
-    interruption = shown.then(() => interrupt(customer))
+    interruption = shown.then(killBoth)
     return forever
   }
   const onRefund = (...refund) => refunds.push(refund) && pause('refund', false)
-  const shop = await startShop({ port: 0, secret, onRefund })
+  const ledger = await mkdtemp(join(tmpdir(), 'rondo-shop-'))
+  let shop = await startShop({ port: 0, secret, ledger, onRefund })
+  async function killBoth() {
+    await rondo.kill()
+    shop.stop()
+    shop = await startShop({ port: Number(new URL(shop.url).port), secret, ledger, onRefund })
+    await rondo.restart()
+    await shop.connect(rondo.url)
+  }
   await shop.connect(rondo.url)
   await rondo.delete('/v1/users/customer')
   playAssistant(pause)
   const browser = await startBrowser(shop.url, [rondo.url])
-  onTestFinished(() => Promise.all([browser.stop(), shop.stop()]))
+  onTestFinished(() => Promise.all([browser.stop(), shop.stop(), rm(ledger, { recursive: true })]))
   const [customer, staff] = [await browser.open('', PHONE), await browser.open('')]
   await staff.goto(`${shop.url}/?staff`)
   async function say(text) {
@@ -50,7 +61,7 @@ async function openShop(at?: string, interrupt?: (customer) => Promise<unknown>)
     await customer.getByRole('button', { name: 'Send' }).click()
   }
   const transcript = () => customer.locator('article').allInnerTexts()
-  return { customer, staff, say, refunds, transcript, interrupted: () => interruption }
+  return { customer, staff, say, refunds, transcript, killBoth, interrupted: () => interruption }
 }
 
 const REFUNDED = [
@@ -83,10 +94,10 @@ it('refunds a small order at once, and a large one only when staff approve', asy
 it.each(['first reply', 'approval', 'refund', 'last reply'])(
   'ends with one refund and one answer after a kill during the %s',
   async (at) => {
-    const { customer, staff, say, refunds, transcript, interrupted } = await openShop(at, () => rondo.restart())
+    const { customer, staff, say, refunds, transcript, killBoth, interrupted } = await openShop(at)
     await say('Refund order 1002')
     await customer.getByText('Our staff will decide').waitFor()
-    if (at === 'approval') await rondo.restart()
+    if (at === 'approval') await killBoth()
     await staff.getByRole('button', { name: 'Approve' }).click()
     await expect.poll(transcript).toEqual(REFUNDED)
     expect([refunds, interrupted() !== undefined]).toEqual([[['1002', 900]], at !== 'approval'])

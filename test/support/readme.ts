@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { promisify } from 'node:util'
 import { expect } from 'vitest'
 
-const blocksIn = (page: string) =>
+export const blocksIn = (page: string) =>
   [...readFileSync(new URL(`../../${page}`, import.meta.url), 'utf8').matchAll(/^```\w+\n(.*?)^```/gms)].map(
     ([, text = '']) => text,
   )

@@ -14,6 +14,8 @@ export class Chunks {
   #chunks: UIMessageChunk[] = []
   #reply: Reply | undefined
   #parts = 0
+  /** A message may answer the question of a run that is no turn, and then there is nothing to show. */
+  #isTurn = false
   #hasStep = false
   #finishReason: 'stop' | 'length' | 'content-filter' = 'stop'
   readonly #openCalls = new Set<string>()
@@ -26,8 +28,10 @@ export class Chunks {
 
   of(event: StreamEvent): UIMessageChunk[] {
     const isKnown = this.#known.size > 0
-    if (event.type === 'run.started' && event.data.workflow === 'chat' && !event.data.resumed)
-      this.#add({ type: 'start', messageId: event.run_id, messageMetadata: { status: 'running' } })
+    const isStart = event.type === 'run.started' && event.data.workflow === 'chat' && !event.data.resumed
+    this.#isTurn ||= isStart
+    if (!this.#isTurn) return []
+    if (isStart) this.#add({ type: 'start', messageId: event.run_id, messageMetadata: { status: 'running' } })
     else if (event.type === 'request.opened') this.#ask(event.data)
     else if (event.path === TURN_NODE) this.#take(event)
     const chunks = this.#chunks.splice(0)
@@ -36,9 +40,8 @@ export class Chunks {
   }
 
   /** For a run that has ended, or is in a long wait. */
-  last({ workflow, status, error }: PartialRunView): UIMessageChunk[] {
-    // A message may have answered the question of a run that is no turn, and then there is nothing to show.
-    if (workflow !== 'chat') return [{ type: 'finish' }]
+  last({ status, error }: PartialRunView): UIMessageChunk[] {
+    if (!this.#isTurn) return [{ type: 'finish' }]
     this.#endPart()
     if (error && this.#known.size === 0)
       for (const toolCallId of this.#openCalls)

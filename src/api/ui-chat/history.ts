@@ -52,7 +52,7 @@ const isOfAnswer = ({ message }: StoredMessage) =>
   message.role === 'tool' || (message.role === 'assistant' && (message.model !== undefined || message.incomplete))
 
 /** A turn's answer stands where its latest message does, so one that waited for staff comes after what was said meanwhile. */
-export function uiMessagesOf({ messages, turns, files }: Transcript, base: string): UIMessage[] {
+export function uiMessagesOf({ messages, turns, questions, files }: Transcript, base: string): UIMessage[] {
   const byRun = Map.groupBy(messages, ({ run }) => run)
   const asked = new Set<string>()
   const shown: UIMessage[] = []
@@ -77,5 +77,6 @@ export function uiMessagesOf({ messages, turns, files }: Transcript, base: strin
     if (said.length > 0 || (turn && (!hasEnded(turn.status) || turn.status === 'failed')))
       shown.push(answerOf(run, said, turn))
   }
+  for (const { id, prompt } of questions) shown.push({ id: OWN_ID + id, role: 'assistant', parts: [textPart(prompt)] })
   return shown
 }

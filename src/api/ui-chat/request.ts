@@ -8,6 +8,7 @@ import { type Decision, OWN_ID } from '../../conversation/turns.ts'
 import { callerId } from '../../graph/fields.ts'
 import { validate } from '../../graph/shape.ts'
 import { sha256 } from '../../platform/hash.ts'
+import { checkListed } from '../../platform/principal.ts'
 import type { Call } from '../route.ts'
 import { readFileUrl } from './files.ts'
 import type { ChatRequest } from './routes.ts'
@@ -60,6 +61,8 @@ async function storeFiles({ conversations, body }: ChatCall, { id, parts }: Sent
 
 async function requestOf(call: ChatCall, message: SentMessage) {
   const { role, model, user_id } = call.body
+  // Before the files are stored, since they would stay.
+  checkListed(call.principal, 'roles', role ?? 'assistant')
   const text = message.parts.flatMap((part) => (part.type === 'text' && part.text) || []).join('\n\n')
   return validate(messageRequest, { text, files: await storeFiles(call, message), role, model, user_id })
 }

@@ -63,7 +63,8 @@ export const uiChatRoutes = [
     id: 'cancelChat',
     summary: 'Stop the answer that is under way',
     permission: 'use',
+    body: z.strictObject({ message_id: callerId.optional().describe("The user's message whose answer is to stop") }),
     responses: { 204: null },
-    handle: (call) => conversationOf(call).cancelTurns().then(noContent),
+    handle: (call) => conversationOf(call).cancelTurn(call.body.message_id).then(noContent),
   }),
 ]

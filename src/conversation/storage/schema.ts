@@ -373,6 +373,8 @@ export type Summary = {
   userId?: string
   messageId?: string
   fromToken?: boolean
+  isFork?: boolean
+  isReplaced?: boolean
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string

@@ -73,6 +73,9 @@ export type Summary = {
   messageId?: string
   /** An end user started it, with a token. */
   fromToken?: boolean
+  isFork?: boolean
+  /** A turn whose answer another has regenerated. */
+  isReplaced?: boolean
   /** The first few other things that it waits for, in words for a chat's model. */
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
