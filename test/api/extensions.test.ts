@@ -213,7 +213,7 @@ it("accepts an operation on_hold, but not from a sentence, while Beckn's on_orde
   expect((await rondo.settled(signalled.run_id)).output).toBe('on_hold')
 })
 
-it('bundles the core at no more than 75% of the whole, without Beckn, compromise or the sandbox', async () => {
+it('bundles the core without Beckn, compromise or the sandbox, which saves over 1.7 MB', async () => {
   async function bundleOf(entry: string, config?: string) {
     const { dir, modules } = await buildWorker(entry, config)
     return Buffer.concat(modules.map(({ path }) => readFileSync(join(dir, path))))
@@ -223,5 +223,5 @@ it('bundles the core at no more than 75% of the whole, without Beckn, compromise
     [/beckn/i, /node_modules\/compromise\//, /SandboxNetwork/].map((part) => part.test(bundle.toString()))
   expect(partsOf(whole)).toEqual([true, true, false])
   expect(partsOf(core)).toEqual([false, false, false])
-  expect(core.length / whole.length).toBeLessThanOrEqual(0.75)
+  expect(whole.length - core.length).toBeGreaterThan(1_700_000)
 })

@@ -15,7 +15,7 @@ import { readStorage } from '../support/storage.ts'
 
 const MIB = 1024 * 1024
 const TOKEN = 'a-long-token-for-tests'
-const { rondo, service, requests, script, tool, run } = await startRig({ SECRETS: { local: { TOKEN } } })
+const { rondo, service, requests, script, tool, run, define } = await startRig({ SECRETS: { local: { TOKEN } } })
 const { files, conversations, users, tokens } = createClient({ url: rondo.url, retries: 0 })
 const pdf = (size: number) => Buffer.concat([Buffer.from('%PDF-\xff', 'latin1'), randomBytes(size - 6)])
 const bytesOf = async (blob: Promise<Blob>) => Buffer.from(await (await blob).arrayBuffer())
@@ -176,7 +176,15 @@ it("keeps a token to its own conversations, and its uploads within its user's li
   const stored = statuses.flatMap((status, n) => (status === 200 ? n : []))
   expect(statuses.toSorted()).toEqual([...Array(10).fill(200), 413, 413])
   expect([await upload(12), await upload(stored[0])]).toEqual([413, 200])
+  service.on('/picture', (_, res) => void res.writeHead(200, { 'content-type': 'image/png' }).end(pdf(9)))
+  await tool('picture')
+  const workflow = await define({ type: 'compute', protocol: 'picture' })
+  const { token: key } = await tokens.create({ user_id: 'ben', workflows: [workflow] })
+  await until(
+    async () => (await rondo.post('/v1/runs?wait=30', { workflow }, { key })).body.error?.code === 'invalid_output',
+  )
   await ben.conversations.delete(`ben-${stored[0]}`)
+  await ben.conversations.delete(`ben-${stored[1]}`)
   await until(async () => (await upload(12)) === 200)
   await users.erase('ben')
 }, 90_000)

@@ -229,6 +229,12 @@ it('answers a seeded fuzz of every route without a fault', async () => {
     startRun: { workflow: 'fuzz', input: {}, ...ids, on_busy: 'interrupt', debounce: { key: 'k', for: '1ms' } },
     sendIntent: { domain: 'f', operation: 'f', parameters: {}, context: { ...ids, transaction_id: 't' } },
     answerRequest: { request_id: 'r', value: 1 },
+    createToken: { user_id: 'u', roles: ['r'], groups: ['g'], expires_in: '1h', rate_limit: { calls: 1, per: '1s' } },
+    chat: {
+      id: 'fuzz',
+      trigger: 'regenerate-message',
+      messages: [{ id: 'm', role: 'user', parts: [{ type: 'file', url: 'data:;base64,QQ==', filename: 'a' }] }],
+    },
     sendSignal: { name: 'go', data: 1 },
     forkRun: { at: 2, state: { n: 1 } },
     putWorkflow: workflow,
@@ -256,7 +262,8 @@ it('answers a seeded fuzz of every route without a fault', async () => {
         const answer = await rondo.request(method.toUpperCase(), `${path}?${query.join('&')}`, { body, headers })
         const request = `${method} ${path}?${query} ${body}\n${rondo.logs.at(-1)}`
         expect(answer.status, request).toBeLessThan(500)
-        if (answer.status >= 400) expect(answer.body.code, request).toEqual(expect.any(String))
+        const problem = template.startsWith('/openai') ? answer.body.error : answer.body
+        if (answer.status >= 400) expect(problem.code, request).toEqual(expect.any(String))
       }
     }
   }
