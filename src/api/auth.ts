@@ -45,8 +45,6 @@ export async function authenticate(request: Request, env: Env): Promise<Principa
   }
   throw new Failure(
     'unauthorized',
-    key === undefined
-      ? 'send an API key or a token as "Authorization: Bearer <key>"'
-      : 'the API key or token is not known',
+    key === undefined ? 'send an API key or a token as "Authorization: Bearer <key>"' : 'the API key is not known',
   )
 }
