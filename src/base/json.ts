@@ -69,3 +69,7 @@ export function mergeJson(older: JsonObject, newer: JsonObject): JsonObject {
   })
   return { ...older, ...merged }
 }
+
+/** The value without its undefined members, which are not JSON. */
+export const defined = <T extends object>(value: T): T =>
+  Object.fromEntries(Object.entries(value).filter(([, member]) => member !== undefined)) as T

@@ -1,5 +1,5 @@
 import type { RunError } from '../base/failure.ts'
-import { isObject, type Json } from '../base/json.ts'
+import { defined, isObject, type Json } from '../base/json.ts'
 import type { Message } from '../engine/dialogue.ts'
 import type { StreamEvent } from '../engine/events.ts'
 import type { PartialRunView } from '../engine/inspect.ts'
@@ -11,10 +11,6 @@ import type { OpenRequest } from '../engine/messages.ts'
 
 /** The path of a chat turn's own agent. Longer paths are inside its tools. */
 const TURN = 'turn'
-
-/** The value without its undefined members, which are not JSON. */
-const defined = <T extends object>(value: T): T =>
-  Object.fromEntries(Object.entries(value).filter(([, member]) => member !== undefined)) as T
 
 type UserRequest = Partial<OpenRequest> & Pick<OpenRequest, 'id' | 'kind'>
 export type UserRunView = Omit<PartialRunView, 'input' | 'usage' | 'state' | 'waiting'> & { waiting?: UserRequest[] }

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import type { JsonObject } from '../../base/json.ts'
+import { defined, type JsonObject } from '../../base/json.ts'
 import type { Same } from '../../base/same-type.ts'
 import { sizeOf } from '../../base/size.ts'
 import type { Pinned } from '../../catalog/resolve.ts'
@@ -189,7 +189,8 @@ export class Store {
 
   save(summary: Summary, isNewStatus: boolean): void {
     const { number, status, endedAt } = summary
-    this.kv.put(runKey(number), summary)
+    // Storage would keep the name of each member that is undefined.
+    this.kv.put(runKey(number), defined(summary))
     if (hasEnded(status)) this.open.delete(number)
     else this.open.set(number, summary)
     if (!isNewStatus) return
