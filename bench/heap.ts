@@ -22,6 +22,8 @@ async function inspect(rondo: Rondo) {
   const url = await rondo.inspectorUrl()
   const socket = new WebSocket(url, { headers: { origin: 'http://localhost' } })
   await once(socket, 'open')
+  // Miniflare's proxy throws if a message comes before its own connection to workerd has opened.
+  await sleep(500)
   const waiting = new Map<number, (usage: Usage) => void>()
   socket.addEventListener('message', ({ data }) => {
     const { id, result } = JSON.parse(data)
