@@ -32,14 +32,26 @@ export const error = z.object({
   details: json,
 })
 
-export const runListing = z.object({
+const NOT_FOR_TOKENS = 'Always there for a key, and never for a token'
+const labels = z.record(z.string(), z.string())
+
+const runHeading = z.object({
   id: z.string(),
   conversation_id: z.string(),
   workflow: z.string(),
   version: z.string(),
   status: z.enum(STATUSES),
+  user_id: z.string().nullable(),
   created_at: time,
   ended_at: time.nullable(),
+})
+
+const parentId = z.string().nullable().describe('The run whose `run` node started this one')
+
+export const runListing = runHeading.extend({
+  parent_id: parentId,
+  labels: labels.optional().describe(NOT_FOR_TOKENS),
+  error_code: z.string().nullable(),
 })
 
 export const request = z.object({
@@ -65,6 +77,7 @@ export const requestListing = request.extend({
   conversation_id: z.string(),
   workflow: z.string(),
   user_id: z.string().nullable(),
+  labels,
   opened_at: time,
   truncated: z
     .literal(true)
@@ -87,9 +100,10 @@ export const tokens = z.object({
 })
 
 /** A run as a key gets it. */
-export const wholeRun = runListing.extend({
+export const wholeRun = runHeading.extend({
   transaction_id: z.string().nullable(),
-  user_id: z.string().nullable(),
+  parent_id: parentId,
+  labels,
   input: json,
   output: json,
   error: error.nullable(),
@@ -98,9 +112,9 @@ export const wholeRun = runListing.extend({
   usage: z.object({ steps: z.int(), calls: z.int(), ...tokens.shape }),
 })
 
-const NOT_FOR_TOKENS = 'Always there for a key, and never for a token'
-
 export const run = wholeRun.extend({
+  parent_id: parentId.optional().describe(NOT_FOR_TOKENS),
+  labels: labels.optional().describe(NOT_FOR_TOKENS),
   input: json.optional().describe(NOT_FOR_TOKENS),
   state: map.optional().describe('Always there for a key, unless `?omit=state` was given'),
   waiting: z
@@ -178,6 +192,12 @@ export const listing = z.looseObject({
   bundled: z.boolean().optional(),
 })
 export const definition = listing.extend({ definition: json, source: z.string() })
+export const definitionVersion = z.object({
+  version: z.string(),
+  published_at: time.nullable().describe('When it was last published. Null if that is not known'),
+  current: z.boolean(),
+  bundled: z.boolean().optional(),
+})
 export const published = z.object({ name: z.string(), version: z.string(), warnings: z.array(issue) })
 
 export const page = (item: z.ZodType) => z.object({ items: z.array(item), next_cursor: z.string().nullable() })

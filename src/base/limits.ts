@@ -36,6 +36,10 @@ export const LIMITS = {
   messageFiles: 20,
   requestFileBytes: 8 * MIB,
   uploadMs: 600_000,
+  labels: 16,
+  labelLength: 256,
+  runDepth: 16,
+  triggerChain: 5,
 } as const
 
 export const DEFAULTS = { visits: 100, concurrency: 16, callTimeoutMs: 60_000 } as const

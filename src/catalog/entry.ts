@@ -1,7 +1,7 @@
 import type { Issue } from '../base/issue.ts'
 import { canonical, isObject, type Json, mapValues } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import type { Schedule } from '../graph/trigger.ts'
+import type { Schedule, TriggerEvent } from '../graph/trigger.ts'
 import { sha256 } from '../platform/hash.ts'
 
 export const KINDS = ['workflows', 'protocols', 'roles', 'triggers'] as const
@@ -20,6 +20,7 @@ export type Listing = {
   description?: string
   intents?: { domain: string; operation: string }[]
   schedule?: Schedule
+  on?: TriggerEvent
   bundled?: boolean
 }
 

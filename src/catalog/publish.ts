@@ -117,7 +117,7 @@ const checkers: Record<Kind, Checker> = {
       }
     }
     return report.result(
-      trigger && { name: trigger.name, description: trigger.description, schedule: trigger.schedule },
+      trigger && { name: trigger.name, description: trigger.description, schedule: trigger.schedule, on: trigger.on },
     )
   },
 }

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { checkTask } from '../agent/agent-task.ts'
 import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
+import type { Json } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
@@ -10,7 +11,11 @@ import { pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
 import type { FileInfo } from '../engine/dialogue.ts'
 import type { SuppliedChat } from '../engine/supplied-chat.ts'
 import { callerId, duration, json, modelChoice, parseModels } from '../graph/fields.ts'
+import { asLabels, type Labels, labels } from '../graph/labels.ts'
+import type { Workflow } from '../graph/plan.ts'
 import { enforce } from '../graph/schema.ts'
+import { validate } from '../graph/shape.ts'
+import { evaluate } from '../graph/template.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
 import { faultOfModels, NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
@@ -34,6 +39,7 @@ export const runRequest = z
     version: z.string().max(64).optional(),
     conversation_id: callerId.optional(),
     user_id: callerId.optional(),
+    labels: labels.optional(),
     on_busy: z.enum(ON_BUSY).optional(),
     debounce: z.strictObject({ key: callerId, for: duration }).optional(),
     callback_url: z.string().max(2048).optional(),
@@ -52,13 +58,21 @@ export const messageRequest = z
     role: z.string().max(64).optional(),
     model: modelChoice.optional(),
     user_id: callerId.optional(),
+    labels: labels.optional(),
     on_busy: z.enum(ON_BUSY).optional(),
   })
   .refine(({ text, files = [] }) => /\S/.test(text) || files.length > 0, { path: ['text'], message: 'cannot be empty' })
 
 export type MessageRequest = z.infer<typeof messageRequest>
 
-const NOT_FOR_TOKENS = ['model', 'version', 'debounce', 'callback_url'] as const
+const NOT_FOR_TOKENS = ['model', 'version', 'labels', 'debounce', 'callback_url'] as const
+
+/** A run's labels: those that its workflow works out from the input, and over them those that its caller gave. */
+function labelsFor(workflow: Workflow, input: Json, given: Labels | undefined): Labels | undefined {
+  if (!workflow.labels) return given
+  const computed = asLabels(evaluate(workflow.labels, { input })) as object
+  return validate(z.object({ labels }), { labels: { ...computed, ...given } }).labels
+}
 
 // Reads, and changes that come with an idempotency key. Making up a key for the others would cost each a stored row.
 const REPEATABLE: Repeatable<ConversationService> = {
@@ -164,6 +178,7 @@ export class Conversations {
       input,
       callbackUrl,
       userId,
+      labels: labelsFor(workflow, input, request.labels),
       onBusy: request.on_busy,
       debounce: debounce && { key: debounce.key, forMs: parseDurationMs(debounce.for) ?? 0 },
     }
@@ -214,7 +229,7 @@ export class Conversations {
   }
 
   async #prepareTurn(
-    { text, files = [], role = 'assistant', model, user_id, on_busy }: MessageRequest,
+    { text, files = [], role = 'assistant', model, user_id, labels, on_busy }: MessageRequest,
     mayCallTools = true,
   ): Promise<StartRequest> {
     checkListed(this.#principal, 'roles', role)
@@ -225,7 +240,7 @@ export class Conversations {
       })
     const input = { text, role, ...(model && { model }), ...(files.length > 0 && { files }) }
     const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input, mayCallTools), this.#checkRunLimit()])
-    return { pinned, input, userId: user_id, onBusy: on_busy }
+    return { pinned, input, userId: user_id, labels, onBusy: on_busy }
   }
 
   /** Also checks that the turn has a model, and that its text fits that model's window. */

@@ -9,10 +9,17 @@ import type { Store, Summary } from './storage/store.ts'
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
 export type Removal = { runs: ListUpdate[] }
 
-/** The number of a run whose status has changed, or a removal. They share one queue, so they arrive in order. */
-export type ListMessage = number | Removal
+/** A run that is listed again, which is no activity in its conversation. */
+type Relisting = { relisted: number }
 
-export const isRemoval = (message: ListMessage): message is Removal => typeof message !== 'number'
+/** A number is that of a run whose status has changed. The messages share one queue, so they arrive in order. */
+export type ListMessage = number | Relisting | Removal
+
+export const isRemoval = (message: ListMessage): message is Removal => typeof message !== 'number' && 'runs' in message
+
+/** The numbers of the runs that these messages are to list. */
+export const runsIn = (messages: readonly ListMessage[]): number[] =>
+  messages.flatMap((message) => (typeof message === 'number' ? message : 'relisted' in message ? message.relisted : []))
 
 /** No run has this number. It stands for a change to the conversation itself. */
 export const NO_RUN = 0
@@ -67,15 +74,16 @@ export function listDestination(store: Store, list: () => Remote<RunListWriter>)
         return 1
       }
       const end = messages.findIndex(isRemoval)
-      const numbers = messages.slice(0, Math.min(BATCH, end < 0 ? BATCH : end)) as number[]
-      const summaries = numbers.flatMap((number) => store.summary(number) ?? [])
-      const update = conversationUpdateOf(store, summaries, Date.now())
+      const batch = messages.slice(0, Math.min(BATCH, end < 0 ? BATCH : end))
+      const summaries = runsIn(batch).flatMap((number) => store.summary(number) ?? [])
+      const isActive = batch.some((message) => typeof message === 'number')
+      const update = isActive ? conversationUpdateOf(store, summaries, Date.now()) : undefined
       await list().record(
         summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
         update,
       )
       for (const { user } of update?.owner === null ? update.users : []) store.kv.delete(GUESTS + user)
-      return numbers.length
+      return batch.length
     },
   }
 }

@@ -1,9 +1,15 @@
 import { isoTime } from '../base/duration.ts'
-import type { Status } from '../engine/records.ts'
+import { type Header, hasEnded, type Status } from '../engine/records.ts'
+import { type ModelSpend, spendOf } from '../engine/usage.ts'
+import type { Labels } from '../graph/labels.ts'
+import type { TriggerEvent } from '../graph/trigger.ts'
 import type { Env } from '../platform/env.ts'
 import { systemOf } from '../platform/principal.ts'
 import { tenantPart } from '../platform/rpc.ts'
 import type { Summary } from './storage/store.ts'
+
+// A `fail` node's code is an expression, and so may be of any length.
+const MAX_CODE_LENGTH = 256
 
 /** A run as a list shows it. */
 export type RunListing = {
@@ -12,12 +18,25 @@ export type RunListing = {
   workflow: string
   version: string
   status: Status
+  user_id: string | null
+  parent_id: string | null
+  /** Hidden from tokens. */
+  labels?: Labels
+  error_code: string | null
   created_at: string
   ended_at: string | null
 }
 
 export type Page<T> = { items: T[]; next_cursor: string | null }
-export type ListUpdate = { listing: RunListing; number: number; revision: number }
+
+/**
+ * A run's latest listing. It may arrive twice, and a higher `revision` is newer. `spend` is all that the run has spent so
+ * far, by model; the empty name stands for a model that is not known.
+ */
+export type ListUpdate = { listing: RunListing; number: number; revision: number; spend?: Record<string, ModelSpend> }
+
+/** The names of a tenant's triggers that are `on` each event. */
+export type EventTriggers = Partial<Record<TriggerEvent, string[]>>
 
 /** `owner` is its one user, if it has just one. `users` are some of those who have something in it. */
 export type ConversationUpdate = {
@@ -32,14 +51,22 @@ export type ConversationUpdate = {
 
 /** What a conversation needs of its tenant's list of runs. */
 export interface RunListWriter {
-  record(updates: ListUpdate[], conversation?: ConversationUpdate): void
+  record(updates: ListUpdate[], conversation?: ConversationUpdate): EventTriggers
+  /** The last update of each of these runs has been recorded before. */
   forget(updates: ListUpdate[]): void
   forgetConversation(id: string): void
 }
 
+/** The members of a summary that lists need from the run's header. */
+export const listedFactsOf = ({ identity, status, error, usage, spendByModel }: Header) => ({
+  userId: identity.user_id ?? undefined,
+  errorCode: hasEnded(status) ? error?.code.slice(0, MAX_CODE_LENGTH).toWellFormed() : undefined,
+  spend: spendOf(usage, spendByModel),
+})
+
 export function listingOf(
   conversation: string,
-  { id, workflow, version, status, createdAt, endedAt }: Summary,
+  { id, workflow, version, status, userId, parent, labels, errorCode, createdAt, endedAt }: Summary,
 ): RunListing {
   return {
     id,
@@ -47,6 +74,10 @@ export function listingOf(
     workflow,
     version,
     status,
+    user_id: userId ?? null,
+    parent_id: parent?.run ?? null,
+    labels: labels ?? {},
+    error_code: errorCode ?? null,
     created_at: isoTime(createdAt),
     ended_at: endedAt === undefined ? null : isoTime(endedAt),
   }
@@ -56,7 +87,10 @@ export const listUpdateOf = (conversation: string, summary: Summary): ListUpdate
   listing: listingOf(conversation, summary),
   number: summary.number,
   revision: summary.revision,
+  spend: summary.spend,
 })
+
+export const listingForUser = ({ labels: _, ...listing }: RunListing): RunListing => listing
 
 /** What counts toward a user's limits, in all of their conversations. */
 export type UserUsage = { unfinished: number; fileBytes: number }

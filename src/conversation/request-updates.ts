@@ -4,6 +4,7 @@ import type { Changes } from '../engine/machine.ts'
 import type { OpenRequest } from '../engine/messages.ts'
 import type { Question } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
+import type { Labels } from '../graph/labels.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
 import { answerPathOf } from './answer-links.ts'
@@ -17,6 +18,7 @@ export type RequestListing = OpenRequest & {
   conversation_id: string
   workflow: string
   user_id: string | null
+  labels: Labels
   opened_at: string
   truncated?: true
 }
@@ -43,7 +45,15 @@ function updateOf(store: Store, { machine, summary }: Run, question: Question): 
   const { id: run_id, conversation_id, workflow, user_id } = machine.header.identity
   const request = describe(machine, question)
   const opened_at = isoTime(question.openedAt ?? summary.createdAt)
-  const listing: RequestListing = { ...request, run_id, conversation_id, workflow, user_id, opened_at }
+  const listing: RequestListing = {
+    ...request,
+    run_id,
+    conversation_id,
+    workflow,
+    user_id,
+    labels: summary.labels ?? {},
+    opened_at,
+  }
   if (stringifyJson(request).length > MAX_LISTED_LENGTH)
     Object.assign(listing, {
       prompt: question.prompt.slice(0, 2_000).toWellFormed(),

@@ -1,5 +1,5 @@
 import type { Outbox } from '../platform/outbox.ts'
-import { isRemoval, type ListMessage } from './list-updates.ts'
+import { isRemoval, type ListMessage, runsIn } from './list-updates.ts'
 import { listUpdateOf } from './listing.ts'
 import type { Runs } from './runs.ts'
 import { LIST_QUEUE } from './storage/keys.ts'
@@ -29,13 +29,16 @@ export class Retention {
   /** One batch is removed at a time, so that the outbox stays small while the tenant's object cannot be reached. */
   get dueAt(): number {
     const at = (this.#store.meta.oldestEnd ?? NEVER) + this.#keptMs
-    return at === NEVER || this.#outbox.pending('list', LIST_QUEUE).some(isRemoval) ? NEVER : at
+    const unlisted = at === NEVER ? [] : this.#outbox.pending('list', LIST_QUEUE)
+    // The tenant must also hear what a run spent before the run goes.
+    const isExpired = (number: number) => (this.#store.summary(number)?.endedAt ?? NEVER) + this.#keptMs <= Date.now()
+    return unlisted.some(isRemoval) || (at <= Date.now() && runsIn(unlisted).some(isExpired)) ? NEVER : at
   }
 
   removeExpired(): void {
+    const cutoff = Date.now() - this.#keptMs
     if (this.dueAt > Date.now()) return
     const store = this.#store
-    const cutoff = Date.now() - this.#keptMs
     const expired = this.#removable().filter(({ endedAt = NEVER }) => endedAt <= cutoff)
     this.remove(expired)
 

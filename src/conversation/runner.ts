@@ -10,6 +10,7 @@ import type { Settings } from '../platform/settings.ts'
 import type { CallDependencies } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
 import { Feed } from './feed.ts'
+import { listedFactsOf } from './listing.ts'
 import { type Run, Runs } from './runs.ts'
 import { storeAll, toCommit } from './storage/commit.ts'
 import type { Store } from './storage/store.ts'
@@ -165,6 +166,7 @@ export class Runner {
     const debounce = status === 'queued' ? summary.debounce : undefined
     run.summary = {
       ...summary,
+      ...(isNewStatus && listedFactsOf(machine.header)),
       status,
       endedAt,
       working,

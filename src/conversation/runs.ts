@@ -6,6 +6,7 @@ import { type Omissible, outputOf, type PartialRunView, viewRun } from '../engin
 import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, Source } from '../engine/messages.ts'
 import type { Question, Records } from '../engine/records.ts'
+import type { Labels } from '../graph/labels.ts'
 import type { Settings } from '../platform/settings.ts'
 import { withAnswerUrl } from './answer-links.ts'
 import { RecordingEnvironment } from './environment.ts'
@@ -16,6 +17,10 @@ import type { Reads } from './storage/schema.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 export type InFlightCall = { controller: AbortController; source: Source; partial: PartialOutput; hasLeft: boolean }
+
+/** What callers see of a run that its engine does not know. */
+export type RunExtras = { parent_id: string | null; labels: Labels }
+export const extrasOf = ({ parent, labels = {} }: Summary): RunExtras => ({ parent_id: parent?.run ?? null, labels })
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 
@@ -62,9 +67,9 @@ export class Run {
   }
 
   /** The run as a caller with a key sees it. */
-  view(omit: Omissible[] = []): PartialRunView {
+  view(omit: Omissible[] = []): PartialRunView & RunExtras {
     const view = viewRun(this.machine, omit)
-    return { ...view, waiting: view.waiting?.map((request) => this.#withLink(request)) }
+    return { ...view, ...extrasOf(this.summary), waiting: view.waiting?.map((request) => this.#withLink(request)) }
   }
 
   #withLink(request: OpenRequest): OpenRequest {

@@ -23,6 +23,7 @@ type Pointers = { unpoint(transaction: string, conversation: string, writtenBy?:
 // How soon work that a crash or a deploy cut off is picked up.
 const WATCHDOG_MS = 3_000
 const DELIVERY_GRACE_MS = 500
+const LISTING_GRACE_MS = 20_000
 
 /** A conversation's parts, and the one alarm that they share. */
 export class Runtime {
@@ -121,11 +122,10 @@ export class Runtime {
     this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#alarmAt))
   }
 
-  /** Has the tenant's list of requests hear of every open one. */
-  reportRequests(): void {
-    for (const { id, questions = [] } of this.store.open.values())
-      if (questions.length > 0) this.#outbox.add('requests', REQUESTS_QUEUE, id)
-    this.settle()
+  /** Has the tenant's lists hear of a run and its open requests, though nothing has changed. */
+  relist({ id, number, questions = [] }: Summary): void {
+    this.#outbox.add('list', LIST_QUEUE, { relisted: number })
+    if (questions.length > 0) this.#outbox.add('requests', REQUESTS_QUEUE, id)
   }
 
   /** Call this in place of `settle` after a change that is no run's, so that the user's list of conversations has it. */
@@ -140,12 +140,21 @@ export class Runtime {
     return this.#isErased || this.#outbox.pending('list', LIST_QUEUE).length === 0
   }
 
+  /** Waits until `isListed`. False if that takes too long. */
+  async awaitListing(): Promise<boolean> {
+    const deadline = Date.now() + LISTING_GRACE_MS
+    while (!this.isListed && Date.now() < deadline) await scheduler.wait(20)
+    return this.isListed
+  }
+
   removeRuns(runs: Summary[]): void {
     this.#retention.remove(runs)
   }
 
   /** A delivery that is under way must not land after an erasure: it could put a run back in a list, or erase new data. */
   async deliveriesEnded(): Promise<void> {
+    // The tenant must first have heard what each run spent.
+    await this.awaitListing()
     await Promise.all((['list', 'requests', 'transaction'] as const).map((name) => this.#outbox.idle(name)))
   }
 
@@ -166,7 +175,7 @@ export class Runtime {
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
     await this.deliveriesEnded()
-    if (this.store.open.size > 0) return false
+    if (this.store.open.size > 0 || !this.isListed) return false
     const pending = this.#outbox.allPending('transaction')
     await this.#wipe(async () => {
       await eraseAllTransactions(this.store, this.#eraseTransaction, pending)

@@ -19,10 +19,9 @@ import type { EventStream } from './event-lines.ts'
 import { findFile, infoOf, upload } from './files.ts'
 import type { IdempotencyKey, KeyScope } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
-import { conversationUpdateOf } from './list-updates.ts'
-import type { ConversationUpdate, Page, RunListing } from './listing.ts'
-import { listingOf } from './listing.ts'
+import { listingForUser, listingOf, type Page, type RunListing } from './listing.ts'
 import { admitWrite, type Caller, checkMayJoin, isHiddenFrom, soleUserOf } from './ownership.ts'
+import { type Report, report } from './report.ts'
 import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
 import { MAPPER_NOTES, transactionKey, valueKey } from './storage/keys.ts'
@@ -61,7 +60,6 @@ export type ConversationView = {
 const PAGE_BYTES = 8_000_000
 const RUNS_SHOWN = 100
 const COMPENSATION_GRACE_MS = 10_000
-const LISTING_GRACE_MS = 20_000
 
 /**
  * The methods that the Worker can call on a conversation. Each makes its changes before its first `await`, so the
@@ -117,10 +115,8 @@ export class ConversationService {
   }
 
   /** Waits until the tenant's lists know of every change so far. False if that takes too long. */
-  async awaitListing(): Promise<boolean> {
-    const deadline = Date.now() + LISTING_GRACE_MS
-    while (!this.#runtime.isListed && Date.now() < deadline) await scheduler.wait(50)
-    return this.#runtime.isListed
+  awaitListing(): Promise<boolean> {
+    return this.#runtime.awaitListing()
   }
 
   transcript(): Transcript {
@@ -219,14 +215,9 @@ export class ConversationService {
     this.#runtime.settle()
   }
 
-  /** For a conversation of format 1: has its requests listed, and returns what the list of conversations needs. */
-  report(): ConversationUpdate | null {
-    const { store } = this.#runtime
-    if (!store.exists) return null
-    const runs = [...store.summaries({})]
-    const update = conversationUpdateOf(store, runs, runs.at(-1)?.endedAt ?? runs.at(-1)?.createdAt ?? 0)
-    this.#runtime.reportRequests()
-    return update ?? null
+  /** For a conversation of format 1: tells the tenant what that format did not. Call it until `isDone`. */
+  report(): Promise<Report> {
+    return report(this.#runtime)
   }
 
   exportUser(user: string): Streamed | null {
@@ -397,7 +388,8 @@ export class ConversationService {
     const { store } = this.#runtime
     const { id, createdAt } = store.meta
     const state = this.#isToken ? undefined : store.channelValues()
-    const runs = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })].map((summary) => listingOf(id, summary))
+    const listings = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })].map((each) => listingOf(id, each))
+    const runs = this.#isToken ? listings.map(listingForUser) : listings
     return { id, created_at: isoTime(createdAt), stage: store.chat?.stage ?? 'exploring', state, runs }
   }
 

@@ -5,7 +5,7 @@ import { newRun } from '../engine/advance.ts'
 import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity } from '../engine/records.ts'
-
+import type { Labels } from '../graph/labels.ts'
 import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
 import { newRunId } from './ids.ts'
 import { admitWrite, type Caller } from './ownership.ts'
@@ -18,6 +18,7 @@ export type StartRequest = Policy & {
   pinned: Pinned
   input: Json
   userId?: string
+  labels?: Labels
   /** A chat page's id for the message that this turn answers. */
   messageId?: string
   callbackUrl?: string
@@ -64,6 +65,7 @@ export function startRun(
       bundle: pinned.hash,
       createdAt,
       userId: request.userId,
+      labels: request.labels,
       messageId: request.messageId,
       fromToken: address.principal?.kind === 'token' || undefined,
       callbackUrl,
@@ -94,7 +96,7 @@ export function forkRun(
   idempotencyKey?: IdempotencyKey,
 ): Receipt {
   const { store, queue } = runtime
-  const { workflow, version, bundle, callbackUrl, fromToken } = source.summary
+  const { workflow, version, bundle, callbackUrl, fromToken, labels } = source.summary
   queue.check(workflow, {})
   const machine = machineAt(source, at)
   const createdAt = Date.now()
@@ -110,6 +112,7 @@ export function forkRun(
       bundle,
       createdAt,
       userId: identity.user_id ?? undefined,
+      labels,
       fromToken,
       isFork: true,
       callbackUrl,

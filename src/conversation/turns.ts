@@ -141,7 +141,7 @@ export function regenerate(
     const replaced = runner.runs.get(last.number)
     replaced.summary = { ...replaced.summary, isReplaced: true }
     store.save(replaced.summary, false)
-    const request = { ...turn, input: { ...said, ...chosen }, messageId, onBusy: undefined }
+    const request = { ...turn, input: { ...said, ...chosen }, messageId, labels: last.labels, onBusy: undefined }
     return startRun(runtime, caller, request, key).run
   })
 }

@@ -6,6 +6,7 @@ import { jsonPieces } from '../platform/large-json.ts'
 import { publicMessageOf } from './chatting.ts'
 import { infoOf } from './files.ts'
 import { soleUserOf, userOf } from './ownership.ts'
+import { extrasOf } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { GUESTS } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
@@ -80,9 +81,9 @@ export function* exportFor({ store, runner }: Runtime, user: string): Generator<
     .values()
     .filter(({ number }) => store.summary(number))
   yield* list(runs, ({ number }) => {
-    const { machine, journal } = runner.runs.get(number)
+    const { machine, journal, summary } = runner.runs.get(number)
     const events = journal.events(0).map(({ seq, event }) => ({ seq, ...event, at: isoTime(event.at) }))
-    return withMember(viewRun(machine), 'events', list(events, jsonPieces))
+    return withMember({ ...viewRun(machine), ...extrasOf(summary) }, 'events', list(events, jsonPieces))
   })
   yield '}'
 }
@@ -95,7 +96,8 @@ export async function eraseShareOf(runtime: Runtime, user: string): Promise<void
   for (const { number } of open()) runner.drive(runner.runs.get(number), { type: 'cancel', error })
   runtime.settle()
   await runtime.deliveriesEnded()
-  if (open().length > 0) throw new Failure('conversation_busy', "the user's runs are still being compensated")
+  if (open().length > 0 || !runtime.isListed)
+    throw new Failure('conversation_busy', "the user's runs are still being compensated")
   runtime.ctx.storage.transactionSync(() => {
     store.removeMessages(isSaidFor(store, user))
     store.chat?.forgetSummary()

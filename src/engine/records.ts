@@ -5,7 +5,7 @@ import type { JsonSchema } from '../graph/schema.ts'
 import type { AgentFields, TeamFields, ToolEffect, ToolFields } from './agent-records.ts'
 import type { CallEnding } from './call-ending.ts'
 import type { ChatWindow, Memory } from './dialogue.ts'
-import type { Tokens } from './usage.ts'
+import type { ModelSpend, Tokens } from './usage.ts'
 
 // A run is a table of these records, and the journal stores how they change. Their stored form is declared in
 // `conversation/storage/schema.ts`. A record's fields are replaced through `Machine.update` and never mutated, so the
@@ -75,6 +75,8 @@ export interface Header {
   /** When the first of those restarts happened. */
   firstRestartAt?: number
   usage: Usage
+  /** The part of `usage` that each model accounts for. Format 1 did not keep this. */
+  spendByModel?: Record<string, ModelSpend>
   seq: number
   nextId: number
   requests: number

@@ -13,6 +13,9 @@ export type Tokens = {
   cost?: number
 }
 
+/** What usage reports need of `Tokens`, kept short because every run stores it. */
+export type ModelSpend = [input: number, output: number, cost?: number]
+
 export type PublicTokens = Required<Omit<Tokens, 'cost'>> & { cost: number | null }
 
 /** USD for a million tokens. `cached_input` and `cache_write` default to `input`. */
@@ -57,6 +60,26 @@ export function addTokens(a: Tokens | undefined, b: Tokens): Tokens {
     reasoning_tokens: add('reasoning_tokens') || undefined,
     cost: (a?.cost ?? b.cost) === undefined ? undefined : roundCost(add('cost')),
   }
+}
+
+export function addSpend([input, output, cost]: ModelSpend = [0, 0], tokens: Tokens): ModelSpend {
+  const sum = addTokens({ input_tokens: input, output_tokens: output, total_tokens: 0, cost }, tokens)
+  return sum.cost === undefined
+    ? [sum.input_tokens, sum.output_tokens]
+    : [sum.input_tokens, sum.output_tokens, sum.cost]
+}
+
+/** A run's spend by model. What was spent before models were told apart is under the empty name. */
+export function spendOf(
+  total: Tokens,
+  byModel: Record<string, ModelSpend> = {},
+): Record<string, ModelSpend> | undefined {
+  const rest = (index: 0 | 1 | 2, all = 0) =>
+    Object.values(byModel).reduce((left, spend) => left - (spend[index] ?? 0), all)
+  const [input, output, cost] = [rest(0, total.input_tokens), rest(1, total.output_tokens), rest(2, total.cost)]
+  if (input + output > 0)
+    return { ...byModel, '': roundCost(cost) > 0 ? [input, output, roundCost(cost)] : [input, output] }
+  return Object.keys(byModel).length > 0 ? byModel : undefined
 }
 
 export const publicTokens = (tokens: Tokens): PublicTokens => ({

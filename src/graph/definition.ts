@@ -19,6 +19,7 @@ import {
   record,
   toolBudget,
 } from './fields.ts'
+import { labelTemplates } from './labels.ts'
 import { modelOptions } from './model-options.ts'
 
 // Nested nodes and edges are left unparsed here. The compiler parses each separately, so one error hides no others.
@@ -200,6 +201,7 @@ export const workflowSchema = z.strictObject({
   effects: z.enum(['once']).optional(),
   early_intents: z.enum(['queue', 'refuse']).optional(),
   input: jsonSchema.optional(),
+  labels: labelTemplates.optional(),
   state: record(identifier, channel.nullable()).optional(),
   defaults: z.strictObject(defaults).optional(),
   limits: z

@@ -37,6 +37,8 @@ export interface Workflow {
   /** It says `effects: once`. */
   effectsOnce: boolean
   input?: Schema
+  /** Gives a run's labels from its `input`. */
+  labels?: Template
   channels: Map<string, Channel>
   limits: {
     visits: number

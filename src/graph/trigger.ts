@@ -4,22 +4,29 @@ import { messageOf } from '../base/failure.ts'
 import type { Report } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { catalogName, durationOrExpression, expression, heading, json } from './fields.ts'
+import { labelTemplates } from './labels.ts'
 import { salvage } from './shape.ts'
 import { compileBare, compileTemplate, plainSite, type Template } from './template.ts'
 
 export const ON_BUSY = ['enqueue', 'reject', 'interrupt'] as const
+
+/** The events of other runs that a trigger can be `on`. */
+export const TRIGGER_EVENTS = ['run.failed', 'run.completed', 'request.opened'] as const
+export type TriggerEvent = (typeof TRIGGER_EVENTS)[number]
 
 export const triggerSchema = z.strictObject({
   ...heading,
   webhook: z.strictObject({ verify: z.enum(['github', 'standard']), secret: z.string().min(1) }).optional(),
   cron: z.string().max(200).optional(),
   timezone: z.string().optional(),
+  on: z.enum(TRIGGER_EVENTS).optional(),
   if: expression.optional(),
   workflow: catalogName,
   version: z.string().optional(),
   input: json.optional(),
   conversation_id: z.string().optional(),
   user_id: z.string().optional(),
+  labels: labelTemplates.optional(),
   on_busy: z.enum(ON_BUSY).optional(),
   debounce: z.strictObject({ key: z.string(), for: durationOrExpression }).optional(),
   callback_url: z.string().optional(),
@@ -33,6 +40,7 @@ export interface Trigger {
   workflow: string
   webhook?: { verify: 'github' | 'standard'; secret: string }
   schedule?: Schedule
+  on?: TriggerEvent
   test?: Template
   /** Gives the body of a `POST /v1/runs`. */
   request: Template
@@ -61,22 +69,24 @@ function checkSchedule(schedule: Schedule, report: Report) {
 export function buildTrigger(value: Json, report: Report): Trigger | undefined {
   const { data, whole } = salvage(triggerSchema, value, report)
   if (!data) return undefined
-  const { $schema: _, name, description, webhook, cron, timezone, if: test, ...request } = data
-  if (whole && (webhook === undefined) === (cron === undefined))
-    report.error([], 'a trigger has exactly one of `webhook` and `cron`')
+  const { $schema: _, name, description, webhook, cron, timezone, on, if: test, ...request } = data
+  if (whole && [webhook, cron, on].filter((source) => source !== undefined).length !== 1)
+    report.error([], 'a trigger has exactly one of `webhook`, `cron` and `on`')
   if (timezone !== undefined && cron === undefined) report.error(['timezone'], 'needs a `cron`. Remove it')
   if (request.debounce && !request.conversation_id)
     report.error(['debounce'], 'needs a `conversation_id`, within which to look for a burst')
   const schedule = cron === undefined ? undefined : { cron, timezone: timezone ?? 'UTC' }
   if (schedule) checkSchedule(schedule, report)
 
-  const site = plainSite(schedule ? ['scheduled_at'] : ['body', 'headers', 'query'], report.error.bind(report))
+  const roots = schedule ? ['scheduled_at'] : on ? ['event', 'run'] : ['body', 'headers', 'query']
+  const site = plainSite(roots, report.error.bind(report))
   return {
     name,
     description,
     workflow: request.workflow,
     webhook,
     schedule,
+    on,
     test: test === undefined ? undefined : compileBare(test, ['if'], site),
     request: compileTemplate(request, [], site),
   }

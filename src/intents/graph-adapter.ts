@@ -61,7 +61,7 @@ export class GraphOrchestrator {
   }
 
   async #prepare(intent: Intent, transaction: string, conversation: string, fresh = false): Promise<StartRequest> {
-    const { catalog, conversations, principal } = this.#context
+    const { catalog, conversations, principal, labels } = this.#context
     const { domain, operation, parameters, context } = intent
     const workflows = Object.values((await catalog.names(fresh)).workflows)
     const matches = workflows.filter(({ intents }) =>
@@ -70,7 +70,7 @@ export class GraphOrchestrator {
     const match = matches.find(({ bundled }) => !bundled) ?? matches[0]
     if (match) {
       const request = await conversations.prepare(
-        { workflow: match.name, input: parameters, user_id: context.user_id },
+        { workflow: match.name, input: parameters, user_id: context.user_id, labels },
         'parameters',
       )
       return { ...request, intent: { transaction, domain, operation } }

@@ -4,6 +4,7 @@ import type { Catalog } from '../catalog/catalog.ts'
 import type { Conversations } from '../conversation/client.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { callerId, json } from '../graph/fields.ts'
+import type { Labels } from '../graph/labels.ts'
 import type { Env } from '../platform/env.ts'
 import type { Principal } from '../platform/principal.ts'
 import type { OrchestratorContext } from './custom/interface.ts'
@@ -51,6 +52,7 @@ export interface IntentCall {
   intentHooks: IntentHooks
   /** The request's `Idempotency-Key`, if it has one. */
   idempotencyKey?: IdempotencyKey
+  labels?: Labels
   /** How long the caller will wait before it takes `pending` for an answer. */
   waitMs: number
 }

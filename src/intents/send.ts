@@ -1,4 +1,6 @@
 import * as z from 'zod'
+import { Failure } from '../base/failure.ts'
+import { type Labels, labels } from '../graph/labels.ts'
 import { tokenIn } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { executeIntent, type IntentCall } from './execute.ts'
@@ -22,9 +24,10 @@ export const intentFields = z.strictObject({
   operation: operation.optional(),
   parameters: parameters.unwrap().optional(),
   context,
+  labels: labels.optional().describe('For the run that the intent starts, if it starts one'),
 })
 
-export type IntentRequest = Intent | Query
+export type IntentRequest = (Intent | Query) & { labels?: Labels }
 
 export const intentRequest = intentFields
   .superRefine((request, issues) => {
@@ -38,8 +41,8 @@ export const intentRequest = intentFields
   })
   .meta({ oneOf: [{ required: ['query'] }, { required: ['domain', 'operation'] }] })
   .transform(
-    ({ query, domain = '', operation = '', parameters = {}, context }): IntentRequest =>
-      query === undefined ? { domain, operation, parameters, context } : { query, context },
+    ({ query, domain = '', operation = '', parameters = {}, context, labels }): IntentRequest =>
+      query === undefined ? { domain, operation, parameters, context, labels } : { query, context, labels },
   )
 
 async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> {
@@ -51,10 +54,11 @@ async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> 
 }
 
 /** The one way in for intents, from HTTP and from MCP. */
-export async function sendIntent(sent: IntentRequest, given: IntentCall): Promise<IntentResponse> {
+export async function sendIntent({ labels, ...sent }: IntentRequest, given: IntentCall): Promise<IntentResponse> {
   const token = tokenIn(given.principal)
+  if (token && labels) throw new Failure('forbidden', 'a token cannot choose `labels`')
   const request = token ? { ...sent, context: await contextFor(token, sent.context, given) } : sent
-  const call = { ...given, conversations: given.conversations.for(request.context.user_id) }
+  const call = { ...given, labels, conversations: given.conversations.for(request.context.user_id) }
   const response = await ('query' in request
     ? (await import('./mapper/index.ts')).sendQuery(request, call, (intent) => execute(intent, call))
     : execute(request, call))

@@ -40,13 +40,9 @@ export class Backfill {
         const progress = this.#kv.get<Progress>(KEY) ?? { after: '' }
         if ('done' in progress) return 1
         const ids = this.#runs.conversationsAfter(progress.after, CONVERSATIONS_PER_ALARM)
-        await Promise.all(
-          ids.map((id) =>
-            at(id)
-              .report()
-              .then((update) => update && record(update)),
-          ),
-        )
+        const reports = await Promise.all(ids.map((id) => at(id).report()))
+        for (const { conversation } of reports) if (conversation) record(conversation)
+        if (!reports.every(({ isDone }) => isDone)) return 0
         const after = ids.at(-1)
         this.#kv.put<Progress>(KEY, after === undefined ? { done: true } : { after })
         return 0

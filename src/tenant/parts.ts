@@ -3,7 +3,7 @@ import type { RequestListWriter, RequestUpdate } from '../conversation/request-u
 import { checkOwnUser, type Permission, type Permissions, type TokenPrincipal } from '../platform/principal.ts'
 import type { ConversationFilter } from './conversation-list.ts'
 import type { Keyring } from './keyring.ts'
-import type { Registry } from './registry.ts'
+import { REGISTRY_PERMISSIONS, type Registry } from './registry.ts'
 import type { RequestFilter, RequestList } from './request-list.ts'
 import type { RunFilter, RunList } from './run-list.ts'
 import type { TenantUsers } from './users.ts'
@@ -16,6 +16,7 @@ export function partsFor({ registry, keyring, runs, requests, users }: Stores, t
     record(updates: ListUpdate[], conversation?: ConversationUpdate) {
       runs.record(updates)
       if (conversation) users.record(conversation)
+      return registry.eventTriggers()
     },
     forget: (updates) => runs.forget(updates),
     forgetConversation(id) {
@@ -58,7 +59,7 @@ export function partsFor({ registry, keyring, runs, requests, users }: Stores, t
 export type TenantParts = ReturnType<typeof partsFor>
 
 export const PERMISSIONS: Record<string, Record<string, Permission>> = {
-  registry: { names: 'start', content: 'start', put: 'administer', remove: 'administer' },
+  registry: REGISTRY_PERMISSIONS,
   keyring: { callbackSecret: 'administer' },
   runs: { list: 'use', record: 'internal', forget: 'internal', forgetConversation: 'internal' },
   requests: { list: 'use', keepOnly: 'internal', add: 'internal', forgetConversation: 'internal' },

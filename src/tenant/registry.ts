@@ -9,6 +9,16 @@ import {
   type Names,
   takenIntents,
 } from '../catalog/entry.ts'
+import type { EventTriggers } from '../conversation/listing.ts'
+import type { Permissions } from '../platform/principal.ts'
+
+export const REGISTRY_PERMISSIONS: Permissions<Registry> = {
+  names: 'start',
+  content: 'start',
+  put: 'administer',
+  remove: 'administer',
+  eventTriggers: 'internal',
+}
 
 // Cloudflare allows 2 MB in a row.
 const PART_BYTES = 1_000_000
@@ -20,10 +30,15 @@ const PART_BYTES = 1_000_000
 export class Registry implements CatalogStore {
   readonly #storage: DurableObjectStorage
   readonly #onChange: (kind: Kind) => void
+  /** A cache, since every update of the list of runs asks for it. */
+  #eventTriggers: EventTriggers | undefined
 
   constructor(storage: DurableObjectStorage, onChange: (kind: Kind) => void) {
     this.#storage = storage
-    this.#onChange = onChange
+    this.#onChange = (kind) => {
+      this.#eventTriggers = undefined
+      onChange(kind)
+    }
     storage.sql.exec(`
       CREATE TABLE IF NOT EXISTS names (kind TEXT, name TEXT, listing TEXT NOT NULL, PRIMARY KEY (kind, name));
       CREATE TABLE IF NOT EXISTS contents (
@@ -40,6 +55,14 @@ export class Registry implements CatalogStore {
       return Object.fromEntries(rows.toArray().map(({ name, listing }) => [name, parseJson(listing)]))
     }
     return Object.fromEntries(KINDS.map((kind) => [kind, of(kind)])) as Names
+  }
+
+  eventTriggers(): EventTriggers {
+    if (this.#eventTriggers) return this.#eventTriggers
+    const found: EventTriggers = {}
+    for (const { name, on } of Object.values(this.names().triggers)) if (on) found[on] = [...(found[on] ?? []), name]
+    this.#eventTriggers = found
+    return found
   }
 
   content(kind: Kind, name: string, version: string): Content | null {

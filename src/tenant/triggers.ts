@@ -4,6 +4,7 @@ import { isObject, type Json, toText } from '../base/json.ts'
 import { runRequest } from '../conversation/client.ts'
 import type { Delivered } from '../conversation/service.ts'
 import { loadStored } from '../graph/compile.ts'
+import { asLabels } from '../graph/labels.ts'
 import { validate } from '../graph/shape.ts'
 import { evaluate, type Scope } from '../graph/template.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
@@ -24,6 +25,7 @@ function withTextIds(request: Json): Json {
     ...request,
     ...Object.fromEntries(ids.map((key) => [key, toText(request[key] ?? '')])),
     ...(isObject(debounce) && debounce),
+    ...(request.labels && { labels: asLabels(request.labels) }),
   }
 }
 

@@ -24,6 +24,7 @@ type Tokens = {
   reasoning_tokens?: number
   cost?: number
 }
+type ModelSpend = [input: number, output: number, cost?: number]
 type Price = { input: number; cached_input?: number; cache_write?: number; output: number }
 type Intent = { number: number; operation: string }
 type Memory = { text: string; created_at: string }
@@ -98,6 +99,7 @@ export type Records = {
     strikes: number
     firstStruckAt?: number
     usage: Tokens & { steps: number; calls: number }
+    spendByModel?: Record<string, ModelSpend>
     seq: number
     nextId: number
     requests: number
@@ -338,6 +340,7 @@ export type Meta = {
   owner?: { user: string | null; byToken?: boolean; isShared?: boolean }
   fileBytes?: number
   filedAt?: number
+  relistedUpTo?: number
 }
 
 /**
@@ -371,6 +374,10 @@ export type Summary = {
   dueAt?: number
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   userId?: string
+  labels?: Record<string, string>
+  parent?: { run: string }
+  errorCode?: string
+  spend?: Record<string, ModelSpend>
   messageId?: string
   fromToken?: boolean
   isFork?: boolean

@@ -4,7 +4,9 @@ import type { Same } from '../../base/same-type.ts'
 import { sizeOf } from '../../base/size.ts'
 import type { Pinned } from '../../catalog/resolve.ts'
 import { hasEnded, type Status } from '../../engine/records.ts'
+import type { ModelSpend } from '../../engine/usage.ts'
 import { type Bundle, loadPlan } from '../../graph/compile.ts'
+import type { Labels } from '../../graph/labels.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { Memories } from '../../memory/memories.ts'
 import { type OutboxQueue, type OutboxStorage, outboxKey } from '../../platform/outbox.ts'
@@ -43,6 +45,8 @@ export type Meta = {
   fileBytes?: number
   /** When the latest file came. Like a run that ended then, it keeps the conversation from expiring. */
   filedAt?: number
+  /** The last run that has been listed again, with what format 1 did not tell the tenant. */
+  relistedUpTo?: number
 }
 
 /** `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. */
@@ -69,6 +73,13 @@ export type Summary = {
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   /** Format 1 has this only in the journal. */
   userId?: string
+  labels?: Labels
+  /** Set if a `run` node started it. */
+  parent?: { run: string }
+  /** Set once it has failed or been cancelled. */
+  errorCode?: string
+  /** What it had spent on each model when its status last changed. */
+  spend?: Record<string, ModelSpend>
   /** A chat page's id for the message that this turn answers. */
   messageId?: string
   /** An end user started it, with a token. */

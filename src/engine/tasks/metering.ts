@@ -8,7 +8,7 @@ import type { Machine } from '../machine.ts'
 import type { CallResult } from '../messages.ts'
 import { estimateInput, textOf } from '../parts.ts'
 import { type Call, ROOT } from '../records.ts'
-import { addTokens, estimateTokens, publicTokens, toTokens } from '../usage.ts'
+import { addSpend, addTokens, estimateTokens, publicTokens, toTokens } from '../usage.ts'
 
 // What model calls cost, and the events of calls that are not a node's own.
 
@@ -28,6 +28,9 @@ export function spendSoFar(m: Machine, call: Call, input: () => Json): Spend | u
 export function charge(m: Machine, call: Call, { tokens, firstTokenMs }: Spend): void {
   const sentAt = call.sentAt ?? m.now
   Object.assign(m.header.usage, addTokens(m.header.usage, tokens))
+  const [model] = call.models ?? []
+  const { spendByModel } = m.header
+  if (model) m.header.spendByModel = { ...spendByModel, [model]: addSpend(spendByModel?.[model], tokens) }
   for (const task of m.lineage(call)) {
     if (task.kind === 'visit' || (task.kind === 'graph' && task.own && task.id !== ROOT))
       m.update(task, { tokens: addTokens(task.tokens, tokens) })

@@ -5,6 +5,7 @@ import { DEFAULTS } from '../../base/limits.ts'
 import { workflowSchema } from '../definition.ts'
 import type { Workflow } from '../plan.ts'
 import { parseShape, salvage } from '../shape.ts'
+import { compileTemplate, plainSite } from '../template.ts'
 import { buildChannel } from './channels.ts'
 import { type Build, Place } from './place.ts'
 import { buildGraph } from './steps.ts'
@@ -26,7 +27,7 @@ function read(value: Json, report: Report) {
 export function buildWorkflow(value: Json, report: Report): { workflow: Workflow; build: Build } | undefined {
   const { definition, whole } = read(value, report)
   if (!definition) return undefined
-  const { name, description, intents = [], defaults = {}, limits = {} } = definition
+  const { name, description, labels, intents = [], defaults = {}, limits = {} } = definition
   const build: Build = {
     report,
     defaults,
@@ -51,6 +52,7 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
     effectsOnce: definition.effects === 'once',
     refusesEarlyIntents: definition.early_intents === 'refuse',
     input: place.at('input').schema(definition.input),
+    labels: labels && compileTemplate(labels, ['labels'], plainSite(['input'], report.error.bind(report))),
     channels: build.channels,
     limits: {
       visits: limits.visits ?? DEFAULTS.visits,
