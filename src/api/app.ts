@@ -27,6 +27,7 @@ import { conversationRoutes } from './routes/conversations.ts'
 import { fileRoutes } from './routes/files.ts'
 import { intentRoutes } from './routes/intents.ts'
 import { requestRoutes } from './routes/requests.ts'
+import { runListRoutes } from './routes/run-list.ts'
 import { runRoutes } from './routes/runs.ts'
 import { userRoutes } from './routes/users.ts'
 import { uiChatRoutes } from './ui-chat/routes.ts'
@@ -34,6 +35,7 @@ import { receiveWebhook } from './webhooks.ts'
 
 const routes = [
   ...runRoutes,
+  ...runListRoutes,
   ...intentRoutes,
   ...conversationRoutes,
   ...chatRoutes,

@@ -2,10 +2,7 @@ import * as z from 'zod'
 import type { Action } from '../../conversation/actions.ts'
 import { runRequest } from '../../conversation/client.ts'
 import { parseRunId } from '../../conversation/ids.ts'
-import { STATUSES } from '../../engine/records.ts'
 import { callerId, json } from '../../graph/fields.ts'
-import { tenantPart } from '../../platform/rpc.ts'
-import type { TenantParts } from '../../tenant/parts.ts'
 import { asRun, asStarted, deliveryOf, lastEventId, runQuery, waitOf, wantsStream } from '../delivery.ts'
 import { event } from '../event-shapes.ts'
 import { type Call, type Route, route } from '../route.ts'
@@ -54,23 +51,6 @@ export const runRoutes = [
     streams: true,
     handle: async (call) =>
       asStarted(await call.conversations.start(call.body, call.idempotencyKey, deliveryOf(call)), call.query.wait),
-  }),
-  route({
-    method: 'GET',
-    path: '/v1/runs',
-    id: 'listRuns',
-    summary: 'List runs, newest first. The list may lag by a moment',
-    permission: 'use',
-    query: z.object({
-      status: z.enum(STATUSES).optional(),
-      workflow: z.string().optional(),
-      conversation_id: z.string().optional(),
-      cursor: shapes.listCursor,
-      limit: shapes.pageSize(1000, 50),
-    }),
-    responses: { 200: shapes.page(shapes.runListing) },
-    handle: ({ env, principal, query }) =>
-      tenantPart<TenantParts['runs']>(env, principal, 'runs', { list: true }).list(query),
   }),
   route({
     method: 'GET',
