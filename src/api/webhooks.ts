@@ -1,18 +1,34 @@
 import { Failure } from '../base/failure.ts'
-import { type Json, own } from '../base/json.ts'
+import { own, toText } from '../base/json.ts'
 import { parseRunId } from '../conversation/ids.ts'
+import { schemeOf } from '../graph/webhook-schemes.ts'
 import { readBytes } from '../platform/body.ts'
 import type { Settings } from '../platform/settings.ts'
-import { verifiers } from '../protocols/webhook.ts'
+import { checkProof, withoutSecret } from '../protocols/webhook.ts'
 import type { Tenancy } from '../tenant/tenancy.ts'
 import { fire, loadTrigger } from '../tenant/triggers.ts'
-import { decodeText, parseBody } from './input.ts'
 import { noContent } from './route.ts'
+import { parseDelivery } from './webhook-body.ts'
 
-/** GitHub can be set to send its JSON as the field `payload` of a form. */
-function parseDelivery(bytes: Uint8Array): Json {
-  const text = decodeText(bytes)
-  return parseBody(text.startsWith('payload=') ? (new URLSearchParams(text).get('payload') ?? '') : text)
+const PROBE_BYTES = 256
+
+const plainText = (text: string) =>
+  new Response(text, { headers: { 'content-type': 'text/plain; charset=utf-8', 'x-content-type-options': 'nosniff' } })
+
+async function findWebhook(name: string, settings: Settings, tenancy: Tenancy) {
+  // The sender has no key, so it is told nothing of what exists. An unknown tenant is not even looked up.
+  const unknown = new Failure('trigger_not_found', 'no such webhook')
+  const { tenant } = tenancy
+  const isKnown =
+    own(settings.secrets, tenant) ||
+    (settings.dev && tenant === 'local') ||
+    [...(settings.apiKeys?.values() ?? [])].some((grant) => grant.tenant === tenant)
+  if (!isKnown) throw unknown
+  const trigger = await loadTrigger(tenancy, name).catch((thrown) => {
+    throw thrown instanceof Failure ? unknown : thrown
+  })
+  if (!trigger.webhook) throw unknown
+  return { trigger, webhook: trigger.webhook }
 }
 
 export async function receiveWebhook(
@@ -21,34 +37,33 @@ export async function receiveWebhook(
   settings: Settings,
   tenancy: Tenancy,
 ): Promise<Response> {
-  // The sender has no key, so it is told nothing of what exists. An unknown tenant is not even looked up.
-  const unknown = new Failure('trigger_not_found', 'no such webhook')
-  const { tenant } = tenancy
-  const secrets = own(settings.secrets, tenant)
-  const isKnown =
-    secrets ||
-    (settings.dev && tenant === 'local') ||
-    [...(settings.apiKeys?.values() ?? [])].some((grant) => grant.tenant === tenant)
-  if (!isKnown) throw unknown
-  const trigger = await loadTrigger(tenancy, name).catch((thrown) => {
-    throw thrown instanceof Failure ? unknown : thrown
-  })
-  if (!trigger.webhook) throw unknown
-
+  const { trigger, webhook } = await findWebhook(name, settings, tenancy)
+  const scheme = schemeOf(webhook)
   const bytes = await readBytes(request, 'the request body')
-  const secret = own(secrets, trigger.webhook.secret)
-  if (secret === undefined)
-    console.warn({ message: 'a webhook was refused because its secret is not in SECRETS', tenant, trigger: name })
-  const delivery = verifiers[trigger.webhook.verify](secret ?? '', request.headers, bytes)
-  if (delivery === undefined) throw new Failure('invalid_signature', 'the signature is missing, wrong or too old')
+  if (scheme.probe?.test(bytes.toString('latin1', 0, PROBE_BYTES))) return plainText('')
 
-  const scope = {
-    body: parseDelivery(bytes),
-    headers: Object.fromEntries(request.headers),
-    query: Object.fromEntries(new URL(request.url).searchParams),
+  const { tenant } = tenancy
+  const secret = own(own(settings.secrets, tenant), webhook.secret) ?? ''
+  if (secret === '')
+    console.warn({ message: 'a webhook was refused because its secret is not in SECRETS', tenant, trigger: name })
+  const headers = Object.fromEntries(request.headers)
+  const query = Object.fromEntries(new URL(request.url).searchParams)
+  const proof = scheme.proof(headers, webhook.header)
+  const defaultId = checkProof(proof, secret, { headers, query, body: bytes })
+  if (defaultId === undefined) {
+    const fault =
+      proof.type === 'token' ? 'the token is missing or wrong' : 'the signature is missing, wrong or too old'
+    throw new Failure('invalid_signature', fault)
   }
-  const delivered = await fire(tenancy, trigger, scope, delivery)
-  if (!delivered || 'stream' in delivered) return noContent()
-  const { id, status } = delivered.run
-  return Response.json({ id, conversation_id: parseRunId(id).conversation, status }, { status: 202 })
+
+  const body = await parseDelivery(bytes, headers['content-type'])
+  const challenge = scheme.challenge?.(body)
+  if (challenge !== undefined) return plainText(toText(challenge))
+
+  const scope = withoutSecret(proof, secret, { headers, query, body })
+  const delivered = await fire(tenancy, trigger, scope, toText(scheme.idOf(headers, body) || defaultId))
+  const run = delivered && 'run' in delivered ? delivered.run : undefined
+  const receipt = run && { id: run.id, conversation_id: parseRunId(run.id).conversation, status: run.status }
+  if (scheme.takesBody) return receipt && scheme.takesBody(body) ? Response.json(receipt) : plainText('')
+  return receipt ? Response.json(receipt, { status: 202 }) : noContent()
 }

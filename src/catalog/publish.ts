@@ -7,6 +7,7 @@ import { checkProviders } from '../graph/check/calls.ts'
 import { compileSource, loadManifest, loadRole } from '../graph/compile.ts'
 import { buildManifest } from '../graph/manifest.ts'
 import { readSource, type Source } from '../graph/source.ts'
+import { proofTypeOf } from '../graph/webhook-schemes.ts'
 import { isStandardSecret } from '../platform/settings.ts'
 import type { Catalog } from './catalog.ts'
 import { checkChannelChanges } from './channel-changes.ts'
@@ -109,10 +110,10 @@ const checkers: Record<Kind, Checker> = {
     const report = new Report(locate)
     const trigger = checkTrigger(value, report, knownIn(names))
     if (trigger?.webhook) {
-      const { verify, secret: name } = trigger.webhook
+      const name = trigger.webhook.secret
       const secret = own(secrets, name)
       if (secret === undefined) report.warn(['webhook', 'secret'], missingSecret(name))
-      else if (verify === 'standard' && !isStandardSecret(secret)) {
+      else if (proofTypeOf(trigger.webhook) === 'standard' && !isStandardSecret(secret)) {
         report.error(['webhook', 'secret'], `${name} is no Standard Webhooks secret, which is whsec_ and then base64`)
       }
     }

@@ -7,6 +7,7 @@ import { catalogName, durationOrExpression, expression, heading, json } from './
 import { labelTemplates } from './labels.ts'
 import { salvage } from './shape.ts'
 import { compileBare, compileTemplate, plainSite, type Template } from './template.ts'
+import { proofTypeOf, WEBHOOK_SCHEMES, type WebhookSettings } from './webhook-schemes.ts'
 
 export const ON_BUSY = ['enqueue', 'reject', 'interrupt'] as const
 
@@ -14,9 +15,18 @@ export const ON_BUSY = ['enqueue', 'reject', 'interrupt'] as const
 export const TRIGGER_EVENTS = ['run.failed', 'run.completed', 'request.opened'] as const
 export type TriggerEvent = (typeof TRIGGER_EVENTS)[number]
 
+const webhookSchema = z.strictObject({
+  verify: z.enum(Object.keys(WEBHOOK_SCHEMES) as WebhookSettings['verify'][]),
+  secret: z.string().min(1),
+  header: z
+    .string()
+    .regex(/^[\w-]{1,100}$/, 'is no name of a header. Write one such as X-Api-Key')
+    .optional(),
+})
+
 export const triggerSchema = z.strictObject({
   ...heading,
-  webhook: z.strictObject({ verify: z.enum(['github', 'standard']), secret: z.string().min(1) }).optional(),
+  webhook: webhookSchema.optional(),
   cron: z.string().max(200).optional(),
   timezone: z.string().optional(),
   on: z.enum(TRIGGER_EVENTS).optional(),
@@ -38,7 +48,7 @@ export interface Trigger {
   name: string
   description?: string
   workflow: string
-  webhook?: { verify: 'github' | 'standard'; secret: string }
+  webhook?: WebhookSettings
   schedule?: Schedule
   on?: TriggerEvent
   test?: Template
@@ -72,6 +82,8 @@ export function buildTrigger(value: Json, report: Report): Trigger | undefined {
   const { $schema: _, name, description, webhook, cron, timezone, on, if: test, ...request } = data
   if (whole && [webhook, cron, on].filter((source) => source !== undefined).length !== 1)
     report.error([], 'a trigger has exactly one of `webhook`, `cron` and `on`')
+  if (webhook?.header !== undefined && proofTypeOf(webhook) !== 'token')
+    report.error(['webhook', 'header'], 'is only for `verify: token`. Remove it')
   if (timezone !== undefined && cron === undefined) report.error(['timezone'], 'needs a `cron`. Remove it')
   if (request.debounce && !request.conversation_id)
     report.error(['debounce'], 'needs a `conversation_id`, within which to look for a burst')
