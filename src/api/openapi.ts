@@ -16,6 +16,7 @@ function schemaOf(schema: z.ZodType) {
 
 const TEXT = { schema: { type: 'string' } }
 const BYTES = { schema: { type: 'string', format: 'binary' } }
+const ETAG = { description: 'The version, in quotes. Send it as `If-Match`', ...TEXT }
 const PROBLEM = {
   description: 'A problem',
   content: { 'application/problem+json': { schema: schemaOf(shapes.problemShape) } },
@@ -34,7 +35,7 @@ const isOpenAi = (path: string) => path.startsWith(OPENAI_PREFIX)
 const needsKey = (path: string) => path.startsWith('/v1') || isOpenAi(path)
 const tagOf = (path: string) => (needsKey(path) ? path.split('/')[isOpenAi(path) ? 1 : 2] : 'without a key')
 
-function parametersOf({ path, method, query, streams }: Pick<Route, 'path' | 'method' | 'query' | 'streams'>) {
+function parametersOf({ path, method, query, streams, headers: read = [] }: Omit<Route, 'handle'>) {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: 'path', required: true, ...TEXT }))
   const inQuery = Object.entries((query && describe(query, 'output').properties) ?? {}).map(([name, schema]) => ({
     name,
@@ -42,6 +43,7 @@ function parametersOf({ path, method, query, streams }: Pick<Route, 'path' | 'me
     schema,
   }))
   const headers = [
+    ...read,
     ...(method === 'POST' && needsKey(path) ? ['Idempotency-Key'] : []),
     ...(streams ? ['Last-Event-ID'] : []),
   ]
@@ -59,7 +61,11 @@ function operationOf(route: Omit<Route, 'handle'>) {
   const responses = Object.entries(route.responses).map(([status, shape]) => {
     const content = typeof shape === 'string' ? { [shape]: shape === ANY_TYPE ? BYTES : TEXT } : shape && asJson(shape)
     const stream = route.streams && status === '200' && { 'text/event-stream': TEXT }
-    return [status, { description: STATUS_CODES[status], ...(content && { content: { ...content, ...stream } }) }]
+    const headers = route.tagged && status === '200' ? { ETag: ETAG } : undefined
+    return [
+      status,
+      { description: STATUS_CODES[status], headers, ...(content && { content: { ...content, ...stream } }) },
+    ]
   })
   return {
     operationId: route.id,
@@ -99,9 +105,13 @@ const OPEN_ROUTES: Omit<Route, 'handle'>[] = [
     method: 'POST',
     path: '/hooks/{tenant}/{trigger}',
     id: 'deliverWebhook',
-    summary: 'Deliver a signed webhook',
+    summary: 'Deliver a webhook, as JSON or a form. Only Slack is answered 200: with its challenge, the run or nothing',
     body: z.unknown(),
-    responses: { 202: shapes.runListing.pick({ id: true, conversation_id: true, status: true }), 204: null },
+    responses: {
+      200: ANY_TYPE,
+      202: shapes.runListing.pick({ id: true, conversation_id: true, status: true }),
+      204: null,
+    },
   },
 ]
 

@@ -38,6 +38,10 @@ export interface Route<Query = unknown, Body = unknown> {
   body?: z.ZodType<Body> | Noun
   /** The body is a file's bytes, which `handle` reads from the request. */
   takesBytes?: boolean
+  /** The request headers that `handle` reads. */
+  headers?: string[]
+  /** Whether a 200 has an `ETag`. */
+  tagged?: boolean
   /** By status: a schema for JSON, a content type for anything else, or null for no body. */
   responses: Record<number, z.ZodType | string | null>
   /** Whether `Accept: text/event-stream` gives the run's events. */

@@ -8,8 +8,11 @@ import type { Env } from '../platform/env.ts'
 import type { Principal } from '../platform/principal.ts'
 import { type Remote, tenantPart } from '../platform/rpc.ts'
 import type { Bundled } from './bundled.ts'
-import type { CatalogStore } from './entry.ts'
+import type { CatalogStore, Change, Publication, VersionQuery } from './entry.ts'
 import { type Content, digestOf, KINDS, type Kind, type Listing, type Names, singular } from './entry.ts'
+
+/** What a caller says of a change. The catalog adds the rest. */
+export type ChangeOptions = Omit<Change, 'id' | 'bundled'>
 
 const NAMES_FRESH_MS = 5_000
 
@@ -35,7 +38,12 @@ export class Catalog {
   constructor(env: Env, principal: Principal, bundled: Bundled) {
     this.tenant = principal.tenant
     this.#kv = env.DEFINITIONS
-    this.#registry = tenantPart<CatalogStore>(env, principal, 'registry', { names: true, content: true, put: true })
+    this.#registry = tenantPart<CatalogStore>(env, principal, 'registry', {
+      names: true,
+      content: true,
+      versions: true,
+      put: true,
+    })
     this.#bundled = bundled
   }
 
@@ -93,25 +101,40 @@ export class Catalog {
     throw new Failure('version_not_found', `the ${singular(kind)} ${quote(name)} has no version ${quote(version)}`)
   }
 
-  async put(kind: Kind, listing: Listing, content: Content): Promise<void> {
-    const isNew = await this.#registry.put(kind, listing, content)
+  /** Newest first, so the current version leads. */
+  async versions(kind: Kind, name: string, query: Omit<VersionQuery, 'bundled'>): Promise<Publication[]> {
+    await this.listing(kind, name, true)
+    return this.#registry.versions(kind, name, { ...query, bundled: this.#bundledVersion(kind, name) })
+  }
+
+  async put(kind: Kind, listing: Listing, content: Content, options: ChangeOptions): Promise<void> {
+    const isNew = await this.#registry.put(kind, listing, content, this.#change(kind, listing.name, options))
     const key = this.#key(kind, listing.name, listing.version)
     this.#changed()
     definitions.delete(key)
     if (isNew) await this.#kv.put(key, stringifyJson(content.definition)).catch(logKvFailure)
   }
 
-  async remove(kind: Kind, name: string): Promise<void> {
+  async remove(kind: Kind, name: string, options: ChangeOptions): Promise<void> {
     if ((await this.listing(kind, name, true)).bundled) {
       throw new Failure(
         'bundled_definition',
         `${quote(name)} ships with the Worker and cannot be deleted. Publish your own under that name to replace it`,
       )
     }
-    const keys = (await this.#registry.remove(kind, name)).map((version) => this.#key(kind, name, version))
+    const versions = await this.#registry.remove(kind, name, this.#change(kind, name, options))
+    const keys = versions.map((version) => this.#key(kind, name, version))
     this.#changed()
     for (const key of keys) definitions.delete(key)
     await Promise.all(keys.map((key) => this.#kv.delete(key).catch(logKvFailure)))
+  }
+
+  #bundledVersion(kind: Kind, name: string) {
+    return own(this.#bundled.names[kind], name)?.version
+  }
+
+  #change(kind: Kind, name: string, options: ChangeOptions): Change {
+    return { ...options, id: crypto.randomUUID(), bundled: this.#bundledVersion(kind, name) }
   }
 
   #changed() {

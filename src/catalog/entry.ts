@@ -66,12 +66,32 @@ export function memoized<T>(build: (definition: Json) => T): (definition: Json) 
 /** The hash of a definition with its keys in the order written, which a run's values keep. */
 export const digestOf = memoized((definition) => sha256(stringifyJson(definition)).slice(0, 24))
 
+/** The versions that a name must be at, or must not be at, for a change to go ahead. `*` stands for any version. */
+export type Precondition = { match?: string[]; noneMatch?: string[] }
+
+export type Change = Precondition & {
+  /** The version that ships in the Worker under the same name, which is current while the tenant has none. */
+  bundled?: string
+  /** The same in each automatic repeat of the call, so that the change is made once. */
+  id: string
+  /** The caller's `Idempotency-Key`, if it sent one. */
+  idempotencyKey?: { key: string; fingerprint: string }
+}
+
+/** A version in a name's history. A later one has a higher `position`, and the bundled one has 0. */
+export type Publication = { position: number; version: string; publishedAt: number | null }
+
+/** Asks for versions below the position `before`. `bundled` is as in `Change`. */
+export type VersionQuery = { before?: number; limit: number; bundled?: string }
+
 /** Where a tenant's published definitions are stored. */
 export interface CatalogStore {
   names(): Names
   content(kind: Kind, name: string, version: string): Content | null
+  /** Newest first. */
+  versions(kind: Kind, name: string, query: VersionQuery): Publication[]
   /** Points a name at a version. Returns whether the version is new. */
-  put(kind: Kind, listing: Listing, content: Content): boolean
+  put(kind: Kind, listing: Listing, content: Content, change: Change): boolean
   /** Returns the versions that were removed with the name. */
-  remove(kind: Kind, name: string): string[]
+  remove(kind: Kind, name: string, change: Change): string[]
 }
