@@ -13,7 +13,9 @@ import { OrchestratorFactory } from './intents/factory.ts'
 import type { IntentHooks } from './intents/orchestrator.ts'
 import { ProviderHealth } from './models/health.ts'
 import { type CreateProvider, registerProvider } from './models/providers.ts'
+import { triggerOf } from './platform/principal.ts'
 import { tenantClass } from './tenant/object.ts'
+import { fireOnEvent } from './tenant/triggers.ts'
 import { UserMemory } from './users/object.ts'
 
 export * from './seam.ts'
@@ -80,6 +82,7 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
       handlers,
       reservedSignals: extensions.flatMap(({ reservedSignals = [] }) => reservedSignals),
       eraseTransaction: (erased) => Promise.all(extensions.map((each) => each.eraseTransaction?.(erased))),
+      fireTrigger: (env, tenant, firing) => fireOnEvent(servicesOf(env, triggerOf(tenant)), firing),
     }),
     Tenant: tenantClass(servicesOf),
     UserMemory,

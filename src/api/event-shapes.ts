@@ -32,6 +32,7 @@ function runEventData() {
     'run.completed': z.object({ output: json }),
     'run.failed': z.object({ error }),
     'run.cancelled': z.object({ error }),
+    'run.migrated': z.object({ from: z.string(), version: z.string() }),
     'signal.received': z.object({ name: z.string(), data: json }),
   }
   return shapes satisfies Matching<RunEventData, typeof shapes>

@@ -1,25 +1,43 @@
-import { Failure } from '../base/failure.ts'
+import { Failure, runError } from '../base/failure.ts'
 import { isObject, type Json } from '../base/json.ts'
 import { findQuestion, isEscalation, openQuestion } from '../engine/answers.ts'
 import type { Machine } from '../engine/machine.ts'
 import type { OpenRequest } from '../engine/messages.ts'
-import type { Question } from '../engine/records.ts'
+import { hasEnded, type Question } from '../engine/records.ts'
 import { describe } from '../engine/tasks/waits.ts'
 import type { Addressee } from '../graph/approval.ts'
 import type { TokenPrincipal } from '../platform/principal.ts'
 import { runNotFound } from './ids.ts'
+import { type Repair, repairRun } from './repair.ts'
 import type { Run } from './runs.ts'
+import type { Runtime } from './runtime.ts'
+import { checkSignal } from './transactions.ts'
 
 /** What a caller asks of a run. */
 export type Action =
   | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; isCallback?: boolean }
-  | { type: 'retry'; resendUnknown?: boolean }
+  | Repair
   | { type: 'cancel' }
 
-/** A member of a group never answers for a run of their own. */
-function isAddressedTo({ user, groups }: TokenPrincipal, by: Addressee | undefined, runUser: string | null): boolean {
-  return by === 'user' ? user === runUser : user !== runUser && (by?.some((group) => groups.includes(group)) ?? false)
+export function takeAction(runtime: Runtime, run: Run, action: Action): void {
+  const { runner } = runtime
+  if (action.type === 'signal' && !action.isCallback) checkSignal(runtime, run, action.name)
+  if (action.type === 'retry' || action.type === 'migrate') repairRun(runtime, run, action)
+  else if (action.type !== 'cancel') runner.drive(run, action)
+  else if (!hasEnded(run.summary.status))
+    runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
+}
+
+/** A member of a group never answers for a run of their own, nor for one that a run of theirs caused. */
+function isAddressedTo(
+  { user, groups }: TokenPrincipal,
+  by: Addressee | undefined,
+  { machine, summary }: Run,
+): boolean {
+  const isOwn = user === machine.header.identity.user_id
+  if (by === 'user') return isOwn
+  return !isOwn && !summary.cause?.users?.includes(user) && (by?.some((group) => groups.includes(group)) ?? false)
 }
 
 /** The event that opened a request, which may have closed since. */
@@ -38,7 +56,7 @@ function checkMayAnswer(token: TokenPrincipal, run: Run, id: string, value: Json
   const question = findQuestion(machine, id)
   const request = question ?? openingOf(run, id)
   if (!request && isOwner) return
-  if (!isAddressedTo(token, request?.by, machine.header.identity.user_id))
+  if (!isAddressedTo(token, request?.by, run))
     throw isOwner ? new Failure('forbidden', 'this request is for someone else to answer') : runNotFound()
   if (question && suppliesOutput(machine, question, value))
     throw new Failure('forbidden', 'a token cannot answer an escalation with `use`')

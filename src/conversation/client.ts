@@ -7,7 +7,7 @@ import { stringifyJson } from '../base/json-text.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
-import { pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
+import { type Pinned, pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
 import type { FileInfo } from '../engine/dialogue.ts'
 import type { SuppliedChat } from '../engine/supplied-chat.ts'
 import { callerId, duration, json, modelChoice, parseModels } from '../graph/fields.ts'
@@ -27,9 +27,12 @@ import { allowedUrl } from '../protocols/egress.ts'
 import type { Said } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
+import { parseRunId } from './ids.ts'
 import { usageOf } from './listing.ts'
+import type { Repair } from './repair.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
+import type { Cause } from './storage/store.ts'
 import { sendUpload, type Upload } from './uploading.ts'
 
 export const runRequest = z
@@ -65,6 +68,15 @@ export const messageRequest = z
 
 export type MessageRequest = z.infer<typeof messageRequest>
 
+export type RepairRequest = {
+  action: 'retry' | 'cancel' | 'migrate'
+  version?: string
+  resend_unknown?: boolean
+  dry_run?: boolean
+}
+
+const LATEST = 'latest'
+
 const NOT_FOR_TOKENS = ['model', 'version', 'labels', 'debounce', 'callback_url'] as const
 
 /** A run's labels: those that its workflow works out from the input, and over them those that its caller gave. */
@@ -91,6 +103,8 @@ const REPEATABLE: Repeatable<ConversationService> = {
   ownsTransaction: true,
   exportUser: true,
   request: true,
+  pinnable: true,
+  tryAction: true,
   transcript: true,
   resumeTurn: true,
   decideCalls: true,
@@ -282,8 +296,56 @@ export class Conversations {
     return this.#start(undefined, prepare, idempotencyKey, delivery)
   }
 
-  start(request: RunRequest, idempotencyKey: IdempotencyKey | undefined, delivery: Delivery): Promise<Delivered> {
-    return this.#start(request.conversation_id, () => this.prepare(request), idempotencyKey, delivery)
+  /** `cause` is set if another run has caused this one. */
+  start(
+    request: RunRequest,
+    idempotencyKey: IdempotencyKey | undefined,
+    delivery: Delivery,
+    cause?: Cause,
+  ): Promise<Delivered> {
+    const prepare = async () => ({ ...(await this.prepare(request)), cause })
+    return this.#start(request.conversation_id, prepare, idempotencyKey, delivery)
+  }
+
+  /** The definitions for a run to go on under: that version of its workflow, or `latest`, with today's manifests and roles. */
+  async pinAnew(run: string, version: string): Promise<Pinned> {
+    // Whoever has just published a fix must get it, though it was published through another isolate.
+    const [{ workflow, turn }] = await Promise.all([
+      this.at(parseRunId(run).conversation).pinnable(run),
+      this.#catalog.names(true),
+    ])
+    try {
+      if (!turn) return (await pin(this.#catalog, workflow, version === LATEST ? undefined : version)).pinned
+      const { pinned } = await pinTurn(this.#catalog, turn.kind, turn.role, turn.mayCallTools)
+      if (version === LATEST || version === pinned.version) return pinned
+      throw new Failure('version_not_found', `a turn has no versions to choose from. Give "${LATEST}"`)
+    } catch (thrown) {
+      if (!(thrown instanceof Failure && thrown.error.code.endsWith('_not_found'))) throw thrown
+      const { message } = thrown
+      throw new Failure('invalid_request', `version: ${message}`, {
+        details: { errors: [{ path: 'version', message }] },
+      })
+    }
+  }
+
+  /** Does one run's part of a batch. Throws a `Failure` if the run refuses. */
+  async repair(run: string, request: RepairRequest, idempotencyKey: IdempotencyKey): Promise<void> {
+    const { action: type, version, resend_unknown: resendUnknown, dry_run: isDry } = request
+    const conversation = this.at(parseRunId(run).conversation)
+    const action: Repair | { type: 'cancel' } =
+      type === 'cancel'
+        ? { type }
+        : type === 'migrate'
+          ? { type, pinned: await this.pinAnew(run, version ?? LATEST) }
+          : {
+              type,
+              pinned: version === undefined ? undefined : await this.pinAnew(run, version),
+              resendUnknown,
+              isInBatch: true,
+            }
+    await (isDry
+      ? conversation.tryAction(run, action)
+      : conversation.act(run, action, idempotencyKey, { waitMs: 0, omit: ['state', 'waiting'] }))
   }
 
   async #start(

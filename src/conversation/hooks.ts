@@ -1,5 +1,6 @@
 import type { Env } from '../platform/env.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
+import type { FireTrigger } from './event-triggers.ts'
 
 /** A transaction whose run is being removed, by `RETENTION` or with its conversation. */
 export type ErasedTransaction = {
@@ -18,4 +19,6 @@ export interface ConversationHooks {
   handlers: Record<string, HandlerLoader>
   reservedSignals: string[]
   eraseTransaction(erased: ErasedTransaction): Promise<unknown>
+  /** Starts a trigger's run for an event, once however often it is called. */
+  fireTrigger(env: Env, tenant: string, firing: Parameters<FireTrigger>[0]): Promise<void>
 }

@@ -1,6 +1,7 @@
 import { textOf } from '../engine/parts.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
+import { type Firing, firingsOf, type Occurrence } from './event-triggers.ts'
 import { type ConversationUpdate, type ListUpdate, listUpdateOf, type RunListWriter } from './listing.ts'
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
 import { GUESTS } from './storage/keys.ts'
@@ -13,13 +14,19 @@ export type Removal = { runs: ListUpdate[] }
 type Relisting = { relisted: number }
 
 /** A number is that of a run whose status has changed. The messages share one queue, so they arrive in order. */
-export type ListMessage = number | Relisting | Removal
+export type ListMessage = number | Relisting | Occurrence | Removal
 
 export const isRemoval = (message: ListMessage): message is Removal => typeof message !== 'number' && 'runs' in message
 
-/** The numbers of the runs that these messages are to list. */
-export const runsIn = (messages: readonly ListMessage[]): number[] =>
-  messages.flatMap((message) => (typeof message === 'number' ? message : 'relisted' in message ? message.relisted : []))
+const isOccurrence = (message: ListMessage): message is Occurrence => typeof message !== 'number' && 'events' in message
+
+function runOf(message: ListMessage): number | [] {
+  if (typeof message === 'number') return message
+  return isOccurrence(message) ? message.run : isRemoval(message) ? [] : message.relisted
+}
+
+/** The numbers of the runs that these messages are about, apart from those that have been removed. */
+export const runsIn = (messages: readonly ListMessage[]): number[] => [...new Set(messages.flatMap(runOf))]
 
 /** No run has this number. It stands for a change to the conversation itself. */
 export const NO_RUN = 0
@@ -59,8 +66,12 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
   }
 }
 
-/** Keeps the tenant's list of runs in step with this conversation. */
-export function listDestination(store: Store, list: () => Remote<RunListWriter>): Destination<ListMessage> {
+/** Keeps the tenant's list of runs in step with this conversation, and hands `onFirings` the triggers to fire. */
+export function listDestination(
+  store: Store,
+  list: () => Remote<RunListWriter>,
+  onFirings: (run: number, firings: Firing[]) => void,
+): Destination<ListMessage> {
   return {
     // Long enough that a short run is listed once, when it has ended.
     batchMs: 200,
@@ -78,11 +89,16 @@ export function listDestination(store: Store, list: () => Remote<RunListWriter>)
       const summaries = runsIn(batch).flatMap((number) => store.summary(number) ?? [])
       const isActive = batch.some((message) => typeof message === 'number')
       const update = isActive ? conversationUpdateOf(store, summaries, Date.now()) : undefined
-      await list().record(
+      const triggers = await list().record(
         summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
         update,
       )
       for (const { user } of update?.owner === null ? update.users : []) store.kv.delete(GUESTS + user)
+      for (const [run, occurrences] of Map.groupBy(batch.filter(isOccurrence), ({ run }) => run))
+        onFirings(
+          run,
+          occurrences.flatMap((occurrence) => firingsOf(occurrence, triggers)),
+        )
       return batch.length
     },
   }

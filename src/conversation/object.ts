@@ -35,6 +35,8 @@ const PERMISSIONS: Permissions<ConversationService> = {
   recordSentence: 'use',
   ownsTransaction: 'use',
   fork: 'operate',
+  pinnable: 'operate',
+  tryAction: 'operate',
   events: 'use',
   state: 'operate',
   intent: 'use',

@@ -1,4 +1,5 @@
 import type { Outbox } from '../platform/outbox.ts'
+import type { Firing } from './event-triggers.ts'
 import { isRemoval, type ListMessage, runsIn } from './list-updates.ts'
 import { listUpdateOf } from './listing.ts'
 import type { Runs } from './runs.ts'
@@ -7,8 +8,16 @@ import type { Store, Summary } from './storage/store.ts'
 import type { Erasure } from './transaction-erasure.ts'
 
 /** What a conversation sends after a commit, by destination. */
-export type ConversationOutbox = Outbox<{ list: ListMessage; requests: string; callback: number; transaction: Erasure }>
+export type ConversationOutbox = Outbox<{
+  list: ListMessage
+  requests: string
+  callback: number
+  trigger: Firing
+  transaction: Erasure
+}>
 
+/** The destinations for which each run has a queue, named by its number. The run is kept until that is empty. */
+const OWED = ['callback', 'trigger'] as const
 const BATCH = 200
 const NEVER = Number.POSITIVE_INFINITY
 
@@ -62,15 +71,17 @@ export class Retention {
     for (const summary of runs) {
       const transaction = store.transactionOf(summary)
       if (transaction) this.#outbox.add('transaction', transaction, { run: summary.id, removedAt: Date.now() })
-      this.#outbox.clear('callback', String(summary.number))
+      for (const name of OWED) this.#outbox.clear(name, String(summary.number))
       store.eraseRun(summary)
       this.#runs.drop(summary.number)
     }
   }
 
-  /** The oldest runs, apart from those that still owe a callback. */
+  /** The oldest runs, apart from those that still owe a delivery. */
   #removable(): Summary[] {
     const oldest = this.#store.summaries({ limit: this.#store.open.size + BATCH })
-    return [...oldest].filter(({ number }) => this.#outbox.pending('callback', String(number)).length === 0)
+    return [...oldest].filter(({ number }) =>
+      OWED.every((name) => this.#outbox.pending(name, String(number)).length === 0),
+    )
   }
 }

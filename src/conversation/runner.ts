@@ -9,6 +9,7 @@ import { validateStimulus } from '../engine/stimuli.ts'
 import type { Settings } from '../platform/settings.ts'
 import type { CallDependencies } from '../protocols/perform.ts'
 import { Dispatcher } from './dispatcher.ts'
+import { logFailure } from './failure-log.ts'
 import { Feed } from './feed.ts'
 import { listedFactsOf } from './listing.ts'
 import { type Run, Runs } from './runs.ts'
@@ -153,10 +154,10 @@ export class Runner {
 
   #updateSummary(run: Run) {
     const { machine, summary } = run
-    const { status, endedAt } = machine.header
+    const { status, version, endedAt } = machine.header
     const working = hasWork(machine) || hasCalls(machine)
     const dueAt = working ? undefined : machine.dueAt
-    const isNewStatus = status !== summary.status || summary.revision === 0
+    const isNewStatus = status !== summary.status || version !== summary.version || summary.revision === 0
     const { questions, waitsFor } = waitsOf(machine)
     const isSame =
       working === summary.working &&
@@ -168,6 +169,7 @@ export class Runner {
       ...summary,
       ...(isNewStatus && listedFactsOf(machine.header)),
       status,
+      version,
       endedAt,
       working,
       dueAt,
@@ -179,8 +181,9 @@ export class Runner {
     this.#store.save(run.summary, isNewStatus)
   }
 
-  #afterCommit(run: Run, { commands }: Changes) {
+  #afterCommit(run: Run, { commands, events }: Changes) {
     this.runs.keep(run)
+    if (events.some(({ type }) => type === 'run.failed')) logFailure(run, this.#store.meta.tenant, this.#hooks.settings)
     for (const command of commands) {
       if (command.type === 'call') this.#dispatcher.send(run, command)
       else if (command.type === 'abort') this.#dispatcher.abort(run, command.call, command.timedOut)

@@ -7,6 +7,7 @@ import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, Source } from '../engine/messages.ts'
 import type { Question, Records } from '../engine/records.ts'
 import type { Labels } from '../graph/labels.ts'
+import type { Plan } from '../graph/plan.ts'
 import type { Settings } from '../platform/settings.ts'
 import { withAnswerUrl } from './answer-links.ts'
 import { RecordingEnvironment } from './environment.ts'
@@ -14,7 +15,7 @@ import type { PartialOutput } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
 import type { Reads } from './storage/schema.ts'
-import type { Store, Summary } from './storage/store.ts'
+import { bundleAt, type Store, type Summary } from './storage/store.ts'
 
 export type InFlightCall = { controller: AbortController; source: Source; partial: PartialOutput; hasLeft: boolean }
 
@@ -48,15 +49,30 @@ export class Run {
     return this.#machine
   }
 
-  /** A machine for replaying a commit, which is given what that commit read from outside the run. */
-  replayOn(records: Records, reads: Reads = {}): Machine {
+  /** A machine for replaying the commit that holds event `seq`, which is given what that commit read from outside. */
+  replayOn(records: Records, seq: number, reads: Reads = {}): Machine {
     const environment = new RecordingEnvironment(this.#store, this.#settings, this.summary, new Map())
     environment.reads = structuredClone(reads)
-    return this.#machineFor(records, environment)
+    return this.machineWith(this.#store.plan(bundleAt(this.summary, seq)), records, environment)
   }
 
-  #machineFor(records: Records, environment = this.environment): Machine {
-    const machine = new Machine(this.#store.plan(this.summary.bundle), records, BEHAVIOURS)
+  /** Goes on under another bundle, which the store already has. */
+  switchTo(bundle: string): void {
+    const { records } = this.machine
+    const earlierBundles = [
+      ...(this.summary.earlierBundles ?? []),
+      { upTo: this.journal.seq, bundle: this.summary.bundle },
+    ]
+    this.summary = { ...this.summary, bundle, earlierBundles }
+    this.#machine = this.#machineFor(records)
+  }
+
+  #machineFor(records: Records): Machine {
+    return this.machineWith(this.#store.plan(this.summary.bundle), records)
+  }
+
+  machineWith(plan: Plan, records = this.machine.records, environment = this.environment): Machine {
+    const machine = new Machine(plan, records, BEHAVIOURS)
     machine.environment = environment
     return machine
   }

@@ -5,6 +5,7 @@ import { conversationPart, type Remote, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
+import { occurrenceOf, triggerDestination } from './event-triggers.ts'
 import { fileStoreOf } from './files.ts'
 import type { ConversationHooks } from './hooks.ts'
 import { listDestination, NO_RUN } from './list-updates.ts'
@@ -67,6 +68,8 @@ export class Runtime {
       onCommit: (run, changes, isNewStatus) => {
         const { id, number } = run.summary
         if (isNewStatus) this.#outbox.add('list', LIST_QUEUE, number)
+        const occurrence = occurrenceOf(run, changes)
+        if (occurrence) this.#outbox.add('list', LIST_QUEUE, occurrence)
         if (changesQuestions(changes)) this.#outbox.add('requests', REQUESTS_QUEUE, id)
         for (const seq of callbackEvents(run, changes)) this.#outbox.add('callback', String(number), seq)
       },
@@ -84,7 +87,10 @@ export class Runtime {
       ])
     }
     this.#outbox = new Outbox(store.outboxStorage, {
-      list: listDestination(store, this.#list),
+      list: listDestination(store, this.#list, (run, firings) => this.#outbox.addAll('trigger', String(run), firings)),
+      trigger: triggerDestination(store, this.runner.runs, (firing) =>
+        hooks.fireTrigger(env, store.meta.tenant, firing),
+      ),
       requests: requestsDestination(store, this.runner.runs, this.#requests),
       transaction: erasureDestination(store, this.#eraseTransaction),
       callback: callbackDestination(store, this.runner.runs, {

@@ -1,5 +1,5 @@
 import { isoTime } from '../base/duration.ts'
-import { Failure, type RunError, runError } from '../base/failure.ts'
+import { Failure, type RunError } from '../base/failure.ts'
 import { canonical, type Json, type JsonObject } from '../base/json.ts'
 import { LIMITS } from '../base/limits.ts'
 import { checkSize, sizeOf } from '../base/size.ts'
@@ -7,12 +7,11 @@ import type { FileInfo, Stage } from '../engine/dialogue.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import { isSettled, type Omissible, type PartialRunView, stateOf, viewRun } from '../engine/inspect.ts'
 import type { OpenRequest } from '../engine/messages.ts'
-import { hasEnded } from '../engine/records.ts'
 import type { Streamed } from '../platform/env.ts'
 import { streamOf } from '../platform/large-json.ts'
 import { type TokenPrincipal, tokenIn } from '../platform/principal.ts'
 import type { FileLabel } from '../protocols/files.ts'
-import { type Action, actionOfToken, requestFor } from './actions.ts'
+import { type Action, actionOfToken, requestFor, takeAction } from './actions.ts'
 import { type AnswerLink, type LinkedRequest, readByLink } from './answer-links.ts'
 import { type PublicMessage, pageOfMessages, recordSentence, type Said, takeMessage } from './chatting.ts'
 import type { EventStream } from './event-lines.ts'
@@ -21,6 +20,7 @@ import type { IdempotencyKey, KeyScope } from './idempotency.ts'
 import { conversationNotFound } from './ids.ts'
 import { listingForUser, listingOf, type Page, type RunListing } from './listing.ts'
 import { admitWrite, type Caller, checkMayJoin, isHiddenFrom, soleUserOf } from './ownership.ts'
+import { checkRepair, type Pinnable, pinnableOf, type Repair } from './repair.ts'
 import { type Report, report } from './report.ts'
 import type { Runtime } from './runtime.ts'
 import { forkRun, machineAt, type StartRequest, startRun } from './starting.ts'
@@ -29,7 +29,6 @@ import { VERSION } from './storage/migrations.ts'
 import { streamEvents } from './stream.ts'
 import {
   awaitAnswer,
-  checkSignal,
   findListener,
   type IntentAnswer,
   type LaterIntent,
@@ -176,27 +175,28 @@ export class ConversationService {
     idempotencyKey: IdempotencyKey | undefined,
     delivery: Delivery,
   ): Promise<Delivered> {
-    const { store, runner, queue } = this.#runtime
+    const { store, runner } = this.#runtime
     const run = runner.runs.byId(id)
     const isOwner = !isHiddenFrom(store, this.#address.principal)
     const action = this.#token ? actionOfToken(this.#token, run, given, isOwner) : given
-    const { number, workflow, status } = run.summary
+    const { number } = run.summary
     if (!store.keys.find(idempotencyKey, number)) {
-      if (action.type === 'retry' && run.summary.isReplaced)
-        throw new Failure(
-          'run_replaced',
-          'the user has had this answer regenerated, so a retry could repeat its effects',
-        )
-      if (action.type === 'retry' && status === 'failed') queue.check(workflow, {})
-      if (action.type === 'signal' && !action.isCallback) checkSignal(this.#runtime, run, action.name)
-      if (action.type !== 'cancel') runner.drive(run, action)
-      else if (!hasEnded(status))
-        runner.drive(run, { type: 'cancel', error: runError('cancelled', 'the run was cancelled') })
+      takeAction(this.#runtime, run, action)
       store.keys.save(idempotencyKey, { run: id }, number)
     }
     if (isOwner) return this.read(id, delivery)
     const { run: answered, settled } = await this.#awaitRun(id, 'waitMs' in delivery ? delivery.waitMs : 0)
     return { run: { id, status: answered.summary.status }, settled }
+  }
+
+  pinnable(id: string): Pinnable {
+    return pinnableOf(this.#runtime.runner.runs.byId(id))
+  }
+
+  /** Throws the `Failure` that `act` would, and changes nothing. */
+  tryAction(id: string, action: Repair | { type: 'cancel' }): void {
+    const run = this.#runtime.runner.runs.byId(id)
+    if (action.type !== 'cancel') checkRepair(this.#runtime, run, action)
   }
 
   request(id: string, request: string): OpenRequest {

@@ -13,12 +13,14 @@ import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
+import { bundleAt, type Cause } from './storage/store.ts'
 
 export type StartRequest = Policy & {
   pinned: Pinned
   input: Json
   userId?: string
   labels?: Labels
+  cause?: Cause
   /** A chat page's id for the message that this turn answers. */
   messageId?: string
   callbackUrl?: string
@@ -66,6 +68,7 @@ export function startRun(
       createdAt,
       userId: request.userId,
       labels: request.labels,
+      cause: request.cause,
       messageId: request.messageId,
       fromToken: address.principal?.kind === 'token' || undefined,
       callbackUrl,
@@ -85,7 +88,7 @@ export function machineAt(run: Run, seq: number): Machine {
     const message = `the run has ${run.journal.seq} events, so there is no event ${seq}`
     throw new Failure('invalid_request', message, { details: { errors: [{ path: 'at', message }] } })
   }
-  return rewind((copy) => run.replayOn(copy, commit.reads), records, commit.stimulus, seq)
+  return rewind((copy) => run.replayOn(copy, seq, commit.reads), records, commit.stimulus, seq)
 }
 
 export function forkRun(
@@ -96,7 +99,7 @@ export function forkRun(
   idempotencyKey?: IdempotencyKey,
 ): Receipt {
   const { store, queue } = runtime
-  const { workflow, version, bundle, callbackUrl, fromToken, labels } = source.summary
+  const { workflow, callbackUrl, fromToken, labels, cause } = source.summary
   queue.check(workflow, {})
   const machine = machineAt(source, at)
   const createdAt = Date.now()
@@ -108,11 +111,12 @@ export function forkRun(
       number: store.newLog(),
       id,
       workflow,
-      version,
-      bundle,
+      version: machine.header.version,
+      bundle: bundleAt(source.summary, at),
       createdAt,
       userId: identity.user_id ?? undefined,
       labels,
+      cause,
       fromToken,
       isFork: true,
       callbackUrl,

@@ -27,6 +27,7 @@ export interface RunEventData {
   'run.completed': { output: Json }
   'run.failed': { error: RunError }
   'run.cancelled': { error: RunError }
+  'run.migrated': { from: string; version: string }
   'signal.received': { name: string; data: Json }
 }
 

@@ -10,7 +10,7 @@ import type { IntentTicket, Question } from './records.ts'
  */
 export type CallProgress = 'unsent' | 'lost' | 'succeeded' | 'threw'
 
-export type FailedCall = { error: RunError; retryAfterMs?: number; progress?: CallProgress }
+export type FailedCall = { error: RunError; retryAfterMs?: number; progress?: CallProgress; stack?: string }
 export type CallResult = ({ output: Json } | FailedCall) & { spend?: Spend; warning?: string }
 
 /** An input to a run. `at` is the time, in milliseconds since the epoch. */
@@ -23,6 +23,8 @@ export type Stimulus = { at: number } & (
   | { type: 'signal'; name: string; data: Json; intent?: IntentTicket; fromToken?: boolean }
   | { type: 'cancel'; error: RunError }
   | { type: 'retry'; resendUnknown?: boolean }
+  // The machine already has the new version's plan.
+  | { type: 'migrate'; version: string; oldDurationMs?: number }
 )
 
 export type Source = { node: string; path: string; attempt: number }

@@ -47,6 +47,8 @@ export interface Header {
   /** Absent from a completed run whose output is its state. */
   output?: Json
   error?: RunError
+  /** The latest exception of a code protocol, for the log. `message` is that of the call's error. */
+  thrown?: { message: string; stack: string }
   /** How the run will end once its compensations have run. */
   ending?: 'failed' | 'cancelled'
   compensated?: boolean

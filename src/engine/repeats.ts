@@ -20,7 +20,7 @@ function actingToolsOf(m: Machine, body: Body): Set<string> {
 }
 
 /** Whether a step, or a fallback of its own, can make a call that is not read-only. */
-function canAct({ plan }: Machine, step: Step): boolean {
+export function canAct({ plan }: Machine, step: Step): boolean {
   const known = { manifests: plan.protocols, roleDefinitions: plan.roles, subgraphs: plan.workflows }
   return effectFinder(known).withFallbacks(step) !== undefined
 }

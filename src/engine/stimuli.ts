@@ -9,6 +9,7 @@ import { resumeRun } from './resume.ts'
 import { cutOff, receive } from './tasks/call.ts'
 import { answer, checkSignalRoom, offer } from './tasks/waits.ts'
 import { definitionFault } from './unreadable.ts'
+import { adoptVersion } from './versions/adopt.ts'
 import { initialView } from './view.ts'
 
 // High enough to survive several deploys during one long call, yet stops a step that crashes its object every time.
@@ -124,6 +125,8 @@ export function apply(m: Machine, stimulus: Stimulus): void {
       Object.assign(header, { status: 'queued', ending: undefined, error: undefined, endedAt: undefined })
       header.resendsUnknown = stimulus.resendUnknown
       return
+    case 'migrate':
+      return adoptVersion(m, stimulus.version, stimulus.oldDurationMs)
     case 'wake':
       return
     default:

@@ -51,6 +51,8 @@ export interface Workflow {
   graph: Graph
   /** Every node, inline ones too, by `Step.key`. */
   steps: Map<string, Step>
+  /** Each place that reads a node's result. `reader` is a node of the same graph, or `end`. */
+  resultReads: { graph: Graph; node: string; reader?: string; isOptional?: true }[]
   references: Reference[]
   models: ModelReference[]
 }

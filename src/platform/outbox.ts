@@ -83,6 +83,13 @@ export class Outbox<Messages extends Record<string, unknown>> {
     this.#save(lane, queue, { ...stored, messages: [...stored.messages, message] })
   }
 
+  /** Adds many messages with one write. */
+  addAll<Name extends keyof Messages>(name: Name, queue: string, messages: Messages[Name][]): void {
+    const lane = this.#lane(name)
+    const stored = lane.queues.get(queue) ?? freshQueue(lane, [])
+    if (messages.length > 0) this.#save(lane, queue, { ...stored, messages: stored.messages.concat(messages) })
+  }
+
   /** Drops a queue's messages. A delivery that is under way goes on, but no longer counts for the queue. */
   clear(name: keyof Messages, queue: string): void {
     const lane = this.#lane(name)
@@ -109,11 +116,14 @@ export class Outbox<Messages extends Record<string, unknown>> {
 
   /** When `send` must next be called. Infinity if there is nothing to send. */
   get dueAt(): number {
+    const now = Date.now()
     let earliest = Number.POSITIVE_INFINITY
     for (const { queues, sending } of this.#lanes.values()) {
       for (const [queue, { dueAt }] of queues) {
-        const isHeld = sending.has(queue) || sending.size >= AT_ONCE
-        earliest = Math.min(earliest, isHeld ? Date.now() + WATCHDOG_MS : dueAt)
+        const isFull = sending.size >= AT_ONCE
+        earliest = Math.min(earliest, isFull || sending.has(queue) ? now + WATCHDOG_MS : dueAt)
+        // There may be thousands of queues, and the rest would make no difference.
+        if (isFull || earliest <= now) break
       }
     }
     return earliest

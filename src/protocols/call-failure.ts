@@ -28,6 +28,13 @@ export function retryAfterMs(header: string | null | undefined): number | undefi
   return ms > 0 ? ms : undefined
 }
 
+export const stackOf = (thrown: unknown): string | undefined => (thrown instanceof Error ? thrown.stack : undefined)
+
 /** For a code protocol that threw something other than a `Failure`. */
 export const unexpected = (protocol: string, thrown: unknown): CallFailure =>
-  new CallFailure('protocol_error', `protocol "${protocol}" threw: ${messageOf(thrown)}`, {}, { progress: 'threw' })
+  new CallFailure(
+    'protocol_error',
+    `protocol "${protocol}" threw: ${messageOf(thrown)}`,
+    {},
+    { progress: 'threw', stack: stackOf(thrown) },
+  )

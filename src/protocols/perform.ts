@@ -13,7 +13,7 @@ import type { Generation } from '../models/generate.ts'
 import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { settingsOf } from '../platform/settings.ts'
-import { afterTheFact, CallFailure, unexpected } from './call-failure.ts'
+import { afterTheFact, CallFailure, stackOf, unexpected } from './call-failure.ts'
 import { guardedFetch } from './egress.ts'
 import { type FileStore, withoutSecrets } from './files.ts'
 import type { CallContext, HandlerLoader } from './handler.ts'
@@ -239,9 +239,12 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
       thrown instanceof Failure
         ? thrown.error
         : runError('protocol_error', `protocol "${name}" threw: ${messageOf(thrown)}`)
+    const { stack, ...circumstances } =
+      thrown instanceof CallFailure ? thrown.circumstances : { stack: thrown instanceof Failure ? '' : stackOf(thrown) }
     return {
       ...notes,
-      ...(thrown instanceof CallFailure && thrown.circumstances),
+      ...circumstances,
+      ...(stack && { stack: shortenStack(secrets.redactMessage(stack)) }),
       error: {
         ...error,
         message: secrets.redactMessage(error.message).slice(0, MAX_MESSAGE_LENGTH),
@@ -250,6 +253,12 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
     }
   }
 }
+
+/** A stack begins with the error's message, which may be long, so the frames are kept from its end. */
+const shortenStack = (stack: string) =>
+  stack.length <= 2 * MAX_MESSAGE_LENGTH
+    ? stack
+    : `${stack.slice(0, 200)}…${stack.slice(-MAX_MESSAGE_LENGTH)}`.toWellFormed()
 
 /** A failure's details, or null if a handler gave some that are too large or are not JSON. */
 function storable(details: Json): Json {

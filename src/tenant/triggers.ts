@@ -2,7 +2,9 @@ import { Failure } from '../base/failure.ts'
 import { isNumber } from '../base/integers.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
 import { runRequest } from '../conversation/client.ts'
+import type { FireTrigger } from '../conversation/event-triggers.ts'
 import type { Delivered } from '../conversation/service.ts'
+import type { Cause } from '../conversation/storage/store.ts'
 import { loadStored } from '../graph/compile.ts'
 import { asLabels } from '../graph/labels.ts'
 import { validate } from '../graph/shape.ts'
@@ -35,6 +37,7 @@ export async function fire(
   trigger: Trigger,
   scope: Scope,
   delivery: string,
+  cause?: Cause,
 ): Promise<Delivered | undefined> {
   const holds = trigger.test ? evaluate(trigger.test, scope) : true
   if (typeof holds !== 'boolean') throw new Failure('expression_error', 'if: a condition must give true or false')
@@ -44,5 +47,20 @@ export async function fire(
     request,
     { key: sha256(`trigger/${trigger.name}/${delivery}`), fingerprint: '' },
     { waitMs: 0 },
+    cause,
   )
+}
+
+export async function fireOnEvent(
+  tenancy: Tenancy,
+  { trigger: name, event, run, cause }: Parameters<FireTrigger>[0],
+): Promise<void> {
+  let trigger = await loadTrigger(tenancy, name)
+  if (trigger.on !== event.type) {
+    // The tenant has just said that it is, so this isolate's copy of the names is stale, or the trigger has changed since.
+    await tenancy.catalog.names(true)
+    trigger = await loadTrigger(tenancy, name)
+  }
+  if (trigger.on === event.type)
+    await fire(tenancy, trigger, { event: event as Json, run }, `${event.run_id}/${event.seq}`, cause)
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import type { Pinned } from '../../catalog/resolve.ts'
 import type { Action } from '../../conversation/actions.ts'
 import { runRequest } from '../../conversation/client.ts'
 import { parseRunId } from '../../conversation/ids.ts'
@@ -10,6 +11,12 @@ import * as shapes from '../shapes.ts'
 
 const seq = shapes.numeric(z.int().min(0))
 
+const version = z
+  .string()
+  .min(1)
+  .max(64)
+  .describe("A version of the run's workflow, or `latest`. The run goes on under it, with today's manifests and roles")
+
 function target({ params: { id = '' }, conversations }: Call<unknown, unknown>) {
   return { id, conversation: conversations.at(parseRunId(id).conversation) }
 }
@@ -19,7 +26,7 @@ function action<Body>(
   id: string,
   summary: string,
   body: z.ZodType<Body>,
-  toAction: (body: Body) => Action,
+  toAction: (body: Body, pinAnew: (version: string) => Promise<Pinned>) => Action | Promise<Action>,
 ): Route {
   return route({
     method: 'POST',
@@ -33,7 +40,8 @@ function action<Body>(
     streams: true,
     async handle(call) {
       const { id, conversation } = target(call)
-      return asRun(await conversation.act(id, toAction(call.body), call.idempotencyKey, deliveryOf(call)))
+      const action = await toAction(call.body, (version) => call.conversations.pinAnew(id, version))
+      return asRun(await conversation.act(id, action, call.idempotencyKey, deliveryOf(call)))
     },
   })
 }
@@ -122,12 +130,27 @@ export const runRoutes = [
     'retryRun',
     'Continue a failed run from its failure',
     z.strictObject({
+      version: version.optional(),
       resend_unknown: z
         .boolean()
         .optional()
         .describe('Resends every call that the failure cut off, though each may have had its effect'),
     }),
-    (body) => ({ type: 'retry', resendUnknown: body.resend_unknown }),
+    async (body, pinAnew) => ({
+      type: 'retry',
+      resendUnknown: body.resend_unknown,
+      pinned: body.version === undefined ? undefined : await pinAnew(body.version),
+    }),
+  ),
+  action(
+    'migrate',
+    'migrateRun',
+    'Move a waiting run to another version',
+    z.strictObject({ version }),
+    async (body, pinAnew) => ({
+      type: 'migrate',
+      pinned: await pinAnew(body.version),
+    }),
   ),
   route({
     method: 'POST',

@@ -83,6 +83,7 @@ export type Records = {
     dueAt?: number
     output?: Json
     error?: Fault
+    thrown?: { message: string; stack: string }
     ending?: 'failed' | 'cancelled'
     compensated?: boolean
     notUndone?: Json[]
@@ -259,7 +260,7 @@ export type Records = {
 
 type CallResult = (
   | { output: Json }
-  | { error: Fault; retryAfterMs?: number; progress?: 'unsent' | 'lost' | 'succeeded' | 'threw' }
+  | { error: Fault; retryAfterMs?: number; progress?: 'unsent' | 'lost' | 'succeeded' | 'threw'; stack?: string }
 ) & {
   spend?: { tokens: Tokens; estimated?: boolean; firstTokenMs?: number }
   warning?: string
@@ -274,6 +275,7 @@ export type Stimulus = { at: number } & (
   | { type: 'signal'; name: string; data: Json; intent?: Intent; fromToken?: boolean }
   | { type: 'cancel'; error: Fault }
   | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'migrate'; version: string; oldDurationMs?: number }
 )
 
 /** What one commit read from outside its run. */
@@ -366,6 +368,7 @@ export type Summary = {
   workflow: string
   version: string
   bundle: string
+  earlierBundles?: { upTo: number; bundle: string }[]
   status: Status
   createdAt: number
   endedAt?: number
@@ -376,6 +379,7 @@ export type Summary = {
   userId?: string
   labels?: Record<string, string>
   parent?: { run: string }
+  cause?: { depth: number; users?: string[]; triggers?: string[] }
   errorCode?: string
   spend?: Record<string, ModelSpend>
   messageId?: string

@@ -52,6 +52,12 @@ export type Meta = {
 /** `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. */
 export type Owner = { user: string | null; byToken?: boolean; isShared?: boolean }
 
+/**
+ * Set on a run that another caused, with a `run` node or through a trigger. `depth` counts the runs in that chain, `users`
+ * are theirs, and `triggers` are the names of those in the chain.
+ */
+export type Cause = { depth: number; users?: string[]; triggers?: string[] }
+
 /** What is known of a run without reading its journal. */
 export type Summary = {
   number: number
@@ -60,6 +66,8 @@ export type Summary = {
   version: string
   /** The hash of its bundle of definitions. */
   bundle: string
+  /** If it has been migrated: the bundles that it had before, oldest first, each with its last event under that one. */
+  earlierBundles?: { upTo: number; bundle: string }[]
   status: Status
   createdAt: number
   endedAt?: number
@@ -76,6 +84,7 @@ export type Summary = {
   labels?: Labels
   /** Set if a `run` node started it. */
   parent?: { run: string }
+  cause?: Cause
   /** Set once it has failed or been cancelled. */
   errorCode?: string
   /** What it had spent on each model when its status last changed. */
@@ -95,6 +104,10 @@ export type Summary = {
   /** The stored keys to delete together with the run. */
   keys?: string[]
 }
+
+/** The hash of the bundle under which a run had its event `seq`. */
+export const bundleAt = ({ bundle, earlierBundles }: Summary, seq: number): string =>
+  earlierBundles?.find(({ upTo }) => seq <= upTo)?.bundle ?? bundle
 
 // These fail to compile when a type here no longer says what `schema.ts` does.
 true satisfies Same<Meta, schema.Meta>
@@ -253,16 +266,19 @@ export class Store {
     this.flush()
   }
 
-  journal({ number, workflow, bundle }: Summary, isNew = false): Journal {
+  journal(summary: Summary, isNew = false): Journal {
+    const { number, workflow } = summary
     return new Journal(this.log(number, isNew), {
       channels: () => this.channels(workflow),
-      plan: () => this.plan(bundle),
+      // Records in an older format were written before any migration to another version.
+      plan: () => this.plan(bundleAt(summary, 0)),
     })
   }
 
   /** Keeps a run's definitions in the conversation itself, once for all runs that share them. */
-  keepBundle({ hash, bundle }: Pinned): void {
-    if (!plans.has(hash)) cachePlan(hash, bundle)
+  keepBundle(pinned: Pinned): void {
+    const { hash, bundle } = pinned
+    planOf(pinned)
     if (this.kv.get(`bundle/${hash}`) !== undefined) return
     const number = this.newLog()
     this.log<Bundle, never>(number, true).append(bundle, 1)
@@ -359,6 +375,8 @@ export class Store {
     return [...this.kv.list({ prefix })].map(([key, value]) => [key.slice(prefix.length), value])
   }
 }
+
+export const planOf = ({ hash, bundle }: Pinned): Plan => plans.get(hash) ?? cachePlan(hash, bundle)
 
 function cachePlan(hash: string, bundle: Bundle): Plan {
   const plan = loadPlan(bundle)

@@ -146,7 +146,8 @@ export function receive(m: Machine, call: Call, result: CallResult): void {
     adaptConcurrency(m, call, false)
     return succeed(m, call, result)
   }
-  const { error, retryAfterMs } = result
+  const { error, retryAfterMs, stack } = result
+  if (stack && !m.header.ending) m.header.thrown = { message: error.message, stack }
   if (isObject(error.details) && (error.details.status === 429 || error.details.status === 503))
     adaptConcurrency(m, call, true)
   fail(m, call, { ...failureOf(m, call, ending, error), retryAfterMs })

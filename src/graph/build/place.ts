@@ -31,7 +31,7 @@ export interface Build {
   models: ModelReference[]
   graphs: { graph: Graph; path: Path }[]
   /** Reads of other nodes' results, checked once every graph is known. */
-  resultReads: { path: Path; root: string; node: string; enclosingGraphs: EnclosingGraph[] }[]
+  resultReads: { path: Path; root: string; node: string; isOptional?: true; enclosingGraphs: EnclosingGraph[] }[]
   /** Set when part of a graph could not be read. Checks of the graph's flow are then skipped, as they would mislead. */
   isIncomplete: boolean
   /** Pairs of nodes that edges connect, in all graphs. */
@@ -175,13 +175,14 @@ export class Place {
     const { report, channels, resultReads } = this.build
     return plainSite(this.#roots, report.error.bind(report), (path, reads) => {
       for (const watcher of this.#watchers) watcher.push(...reads)
-      for (const { root, keys } of reads) {
+      for (const { root, keys, isOptional } of reads) {
         const [key] = keys
         if (key === undefined) continue
         if (root === 'state' && !channels.has(key)) report.unknown(path, 'channel', key, channels.keys())
         if (root === 'run' && !RUN_KEYS.includes(key)) report.unknown(path, 'field of `run`', key, RUN_KEYS)
         if (root === 'error' && !ERROR_KEYS.includes(key)) report.unknown(path, 'field of `error`', key, ERROR_KEYS)
-        if (BY_NODE.includes(root)) resultReads.push({ path, root, node: key, enclosingGraphs: this.enclosingGraphs })
+        if (BY_NODE.includes(root))
+          resultReads.push({ path, root, node: key, isOptional, enclosingGraphs: this.enclosingGraphs })
       }
     })
   }

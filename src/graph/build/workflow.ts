@@ -64,6 +64,10 @@ export function buildWorkflow(value: Json, report: Report): { workflow: Workflow
     },
     graph: buildGraph(definition, place),
     steps: build.steps,
+    resultReads: build.resultReads.flatMap(({ node, isOptional, enclosingGraphs }) => {
+      const owner = enclosingGraphs.find(({ names }) => names.has(node))
+      return owner ? { graph: owner.graph, node, reader: owner.node, isOptional } : []
+    }),
     references: build.references,
     models: build.models,
   }

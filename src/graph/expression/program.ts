@@ -27,6 +27,8 @@ export type Scope = Readonly<Record<string, Json | undefined>>
 export interface Read {
   root: string
   keys: string[]
+  /** The first key is allowed to be missing, as in `state.?cart` and `has(state.cart)`. */
+  isOptional?: true
 }
 
 export interface Program {
@@ -51,7 +53,7 @@ export function compileProgram(source: string, part?: ASTNode): Program {
   const locals: string[] = []
   let nodeCount = 0
 
-  function compile(node: ASTNode, keys: string[] = []): Code {
+  function compile(node: ASTNode, keys: string[] = [], isOptional = false): Code {
     if (++nodeCount > MAX_NODES) throw new Fault(`it has more than the limit of ${formatCount(MAX_NODES)} terms`)
     switch (node.op) {
       case 'value':
@@ -59,19 +61,20 @@ export function compileProgram(source: string, part?: ASTNode): Program {
           node.args instanceof Uint8Array ? parseBytes(source.slice(node.start, node.end)) : literal(node.args),
         )
       case 'id':
-        return variable(node.args, keys)
+        return variable(node.args, keys, isOptional)
       case '.':
       case '.?':
         return access(
           node.op === '.' ? select : selectOptional,
-          compile(node.args[0], [node.args[1], ...keys]),
+          compile(node.args[0], [node.args[1], ...keys], node.op === '.?'),
           constant(node.args[1]),
         )
       case '[]':
       case '[?]': {
         const [container, index] = node.args
         const written = index.op === 'value' && typeof index.args === 'string' ? [index.args, ...keys] : []
-        return access(node.op === '[]' ? select : selectOptional, compile(container, written), compile(index))
+        const isOptional = node.op === '[?]'
+        return access(isOptional ? selectOptional : select, compile(container, written, isOptional), compile(index))
       }
       case 'list': {
         const items = node.args.map((item) => compile(item))
@@ -108,18 +111,18 @@ export function compileProgram(source: string, part?: ASTNode): Program {
     }
   }
 
-  function variable(name: string, keys: string[]): Code {
+  function variable(name: string, keys: string[], isOptional: boolean): Code {
     const slot = locals.lastIndexOf(name)
     if (slot >= 0) return (context) => context.locals[slot] ?? null
     const builtIn = name === 'optional' ? null : own(types, name)
     if (builtIn !== undefined) return constant(builtIn)
-    reads.push({ root: name, keys })
+    reads.push({ root: name, keys, ...(isOptional && { isOptional }) })
     return (context) => context.scope[name] ?? null
   }
 
   function has([field, ...rest]: ASTNode[]): Code {
     if (field?.op !== '.' || rest.length > 0) throw new Fault('has() takes one field, as in has(input.name)')
-    const container = compile(field.args[0], [field.args[1]])
+    const container = compile(field.args[0], [field.args[1]], true)
     return (context) => selectOptional(container(context), field.args[1]).value !== undefined
   }
 

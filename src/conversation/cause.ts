@@ -1,0 +1,17 @@
+import { exceeded, LIMITS } from '../base/limits.ts'
+import type { Run } from './runs.ts'
+import type { Cause } from './storage/store.ts'
+
+/** The `cause` of a run that this one starts, itself or through a trigger. Throws a `Failure` if the chain is too long. */
+export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
+  const { depth = 0, users = [], triggers = [] } = summary.cause ?? {}
+  const { user_id: user } = machine.header.identity
+  if (depth >= LIMITS.runDepth) {
+    const message = `runs may start each other only ${LIMITS.runDepth} deep. Start the next ones side by side, from a \`map\` or a loop`
+    throw exceeded('run_depth', LIMITS.runDepth, message)
+  }
+  const cause: Cause = { depth: depth + 1 }
+  if (user !== null || users.length > 0) cause.users = [...new Set(user === null ? users : [...users, user])]
+  if (trigger || triggers.length > 0) cause.triggers = trigger ? [...triggers, trigger] : triggers
+  return cause
+}
