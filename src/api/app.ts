@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono'
+import * as z from 'zod'
 import { Failure, runError } from '../base/failure.ts'
 import { canonical, type Json, own } from '../base/json.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
@@ -21,6 +22,7 @@ import { decodeText, parseBody } from './input.ts'
 import { OPENAI_PREFIX, openAiRoutes } from './openai/routes.ts'
 import { errorOf, problem } from './problem.ts'
 import type { McpServerLoader, Route, Services, ServicesOf } from './route.ts'
+import { batchRoutes } from './routes/batches.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
@@ -29,6 +31,7 @@ import { intentRoutes } from './routes/intents.ts'
 import { requestRoutes } from './routes/requests.ts'
 import { runListRoutes } from './routes/run-list.ts'
 import { runRoutes } from './routes/runs.ts'
+import { usageRoutes } from './routes/usage.ts'
 import { userRoutes } from './routes/users.ts'
 import { uiChatRoutes } from './ui-chat/routes.ts'
 import { receiveWebhook } from './webhooks.ts'
@@ -36,6 +39,8 @@ import { receiveWebhook } from './webhooks.ts'
 const routes = [
   ...runRoutes,
   ...runListRoutes,
+  ...batchRoutes,
+  ...usageRoutes,
   ...intentRoutes,
   ...conversationRoutes,
   ...chatRoutes,
@@ -65,6 +70,14 @@ function idempotencyKeyOf(c: Context<App>, principal: Principal, body: Json): Id
   return { key: sha256(`${keyScopeOf(principal)}/${key}`), fingerprint: sha256(`${c.req.path}\n${canonical(body)}`) }
 }
 
+/** A parameter for which the schema has a list gets all of its values, and any other its first. */
+function queryOf(c: Context<App>, schema: z.ZodType) {
+  const members: Record<string, z.ZodType> = schema instanceof z.ZodObject ? schema.shape : {}
+  const isList = (member?: z.ZodType) => member instanceof z.ZodOptional && member.unwrap() instanceof z.ZodArray
+  const given = Object.entries(c.req.queries())
+  return Object.fromEntries(given.map(([name, values]) => [name, isList(own(members, name)) ? values : values?.[0]]))
+}
+
 /** The caller. Throws a `Failure` if it is not known, or lacks the permission. */
 async function admit(c: Context<App>, permission: Permission = 'operate'): Promise<Principal> {
   const principal = await authenticate(c.req.raw, c.env)
@@ -91,7 +104,7 @@ async function serveRoute(route: Route, c: Context<App>, servicesOf: ServicesOf)
 async function callRoute(route: Route, c: Context<App>, services: Services): Promise<Response> {
   const { env } = c
   const request = c.req.raw
-  const query = route.query && validate(route.query, c.req.query())
+  const query = route.query && validate(route.query, queryOf(c, route.query))
   const text = route.body ? decodeText(await readBytes(request, 'the request body')) : ''
   const sent = typeof route.body === 'object' ? parseBody(text) : null
   const body = typeof route.body === 'object' ? validate(route.body, sent) : undefined

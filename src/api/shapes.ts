@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { STATUSES } from '../engine/records.ts'
 import { json } from '../graph/fields.ts'
+import { BATCH_ACTIONS } from '../tenant/batch-request.ts'
 
 // The shapes of the API's responses. They go into the OpenAPI document, against which tests check real responses.
 
@@ -200,6 +201,30 @@ export const definitionVersion = z.object({
 })
 export const published = z.object({ name: z.string(), version: z.string(), warnings: z.array(issue) })
 
+export const usageItem = z.object({
+  key: z.string().nullable().describe('Null for the runs that have no such user, label or model'),
+  runs: z.int(),
+  failed: z.int(),
+  input_tokens: z.int(),
+  output_tokens: z.int(),
+  cost: z.number().nullable().describe('In USD. Null if nothing had a price'),
+})
+
+export const batch = z.object({
+  id: z.string(),
+  action: z.enum(BATCH_ACTIONS),
+  dry_run: z.boolean(),
+  status: z.enum(['running', 'completed']),
+  matched: z.int(),
+  done: z.int().describe('The runs that took the action, whatever became of them afterwards'),
+  failed: z.int().describe('The runs that refused it'),
+  errors: z
+    .array(z.object({ run_id: z.string(), code: z.string(), message: z.string() }))
+    .describe('Why the first 100 of those refused'),
+  created_at: time,
+  ended_at: time.nullable(),
+})
+
 export const page = (item: z.ZodType) => z.object({ items: z.array(item), next_cursor: z.string().nullable() })
 
 /** The shapes that OpenAPI gives a name. */
@@ -209,6 +234,7 @@ export const named = {
   Published: published,
   Definition: definition,
   Conversation: conversation,
+  Batch: batch,
 }
 
 /** A number in a query string. */

@@ -5,23 +5,19 @@ import { handleAlarm } from '../platform/alarm.ts'
 import type { Address, Env, Host } from '../platform/env.ts'
 import { tokenIn, triggerOf } from '../platform/principal.ts'
 import { serveGuarded } from '../platform/rpc.ts'
-import { settingsOf } from '../platform/settings.ts'
 import { currentVersion, openStorage, type StoredFormat, versionIn } from '../platform/stored-format.ts'
-import { Keyring } from './keyring.ts'
-import { PERMISSIONS, partsFor, type Stores } from './parts.ts'
+import { PERMISSIONS, partsFor } from './parts.ts'
 import { Registry } from './registry.ts'
-import { RequestList } from './request-list.ts'
-import { RunList } from './run-list.ts'
 import { Scheduler } from './scheduler.ts'
+import { openStores, type Stores } from './stores.ts'
 import type { TenancyOf } from './tenancy.ts'
-import { TenantUsers } from './users.ts'
 
 const FORMAT: StoredFormat = { subject: 'this tenant', version: versionIn('meta'), migrations: [] }
 const RETRY_MS = 5_000
 
 type Meta = { format: number; tenant: string }
 
-/** One object for each tenant: the names of its definitions, its lists and its schedules. No run under way waits for it. */
+/** One object for each tenant: the names of its definitions, its lists, batches and schedules. No run under way waits for it. */
 export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
   return class Tenant extends DurableObject<Env> implements Host {
     readonly #scheduler = new Scheduler(this.ctx.storage)
@@ -38,7 +34,7 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
         const meta = this.ctx.storage.kv.get<Meta>('meta')
         if (!meta) return
         // A delivery may be slow, and must not make a schedule late.
-        for (const delivery of this.#open(meta.tenant).users.outbox.send())
+        for (const delivery of this.#open(meta.tenant).outbox.send())
           this.ctx.waitUntil(delivery.then(() => this.#setAlarm()))
         await this.#scheduler.onAlarm(tenancyOf(this.env, triggerOf(meta.tenant)))
         this.#setAlarm()
@@ -46,7 +42,7 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
     }
 
     #setAlarm() {
-      const at = Math.min(this.#scheduler.dueAt, this.#stores?.users.outbox.dueAt ?? Number.POSITIVE_INFINITY)
+      const at = Math.min(this.#scheduler.dueAt, this.#stores?.outbox.dueAt ?? Number.POSITIVE_INFINITY)
       if (Number.isFinite(at)) this.ctx.storage.setAlarm(Math.max(Date.now() + 1, Math.ceil(at)))
     }
 
@@ -60,14 +56,9 @@ export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
         this.#scheduler.follow(registry.names().triggers)
         this.#setAlarm()
       })
-      const runs = new RunList(storage)
-      this.#stores = {
-        registry,
-        runs,
-        keyring: new Keyring(storage),
-        requests: new RequestList(storage, settingsOf(this.env).publicUrl),
-        users: new TenantUsers(storage, this.env, tenant, runs, () => this.#setAlarm()),
-      }
+      const setAlarm = () => this.#setAlarm()
+      this.#stores = openStores(storage, { env: this.env, tenant, tenancyOf, registry, setAlarm })
+      if (!this.#stores.backfill.isDone) setAlarm()
       return this.#stores
     }
   }

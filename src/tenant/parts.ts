@@ -1,17 +1,40 @@
-import type { ConversationUpdate, ListUpdate, RunListWriter } from '../conversation/listing.ts'
+import { Failure } from '../base/failure.ts'
+import type { IdempotencyKey } from '../conversation/idempotency.ts'
+import {
+  type ConversationUpdate,
+  type ListUpdate,
+  listingForUser,
+  type RunListWriter,
+} from '../conversation/listing.ts'
 import type { RequestListWriter, RequestUpdate } from '../conversation/request-updates.ts'
 import { checkOwnUser, type Permission, type Permissions, type TokenPrincipal } from '../platform/principal.ts'
+import type { BatchRequest } from './batch-request.ts'
 import type { ConversationFilter } from './conversation-list.ts'
-import type { Keyring } from './keyring.ts'
-import { REGISTRY_PERMISSIONS, type Registry } from './registry.ts'
-import type { RequestFilter, RequestList } from './request-list.ts'
-import type { RunFilter, RunList } from './run-list.ts'
-import type { TenantUsers } from './users.ts'
+import { REGISTRY_PERMISSIONS } from './registry.ts'
+import type { RequestFilter } from './request-list.ts'
+import type { RunSearch } from './run-index.ts'
+import type { RunQuery } from './run-list.ts'
+import type { Stores } from './stores.ts'
+import type { UsageQuery } from './usage.ts'
 
-export type Stores = { registry: Registry; keyring: Keyring; runs: RunList; requests: RequestList; users: TenantUsers }
+// How long a page that has all of its runs waits for the members that format 1 did not list.
+const MEMBERS_PATIENCE_MS = 2_000
+
+/** Whether a search could miss a run of format 1 before the backfill is done. None of those has a label or a parent. */
+const needsBackfill = ({ user_id, error_code, q, owner, label = [], parent_id }: RunSearch) =>
+  (user_id ?? error_code ?? q ?? owner) !== undefined && label.length === 0 && parent_id === undefined
+
+async function listRuns({ runs, backfill }: Stores, query: RunQuery) {
+  if (needsBackfill(query)) await backfill.require()
+  const page = runs.list(query)
+  if (backfill.isDone || page.items.every((listing) => 'error_code' in listing)) return page
+  await backfill.wait(MEMBERS_PATIENCE_MS)
+  return runs.list(query)
+}
 
 /** What others can call on a tenant's object. Each list gives a token only what is its user's. */
-export function partsFor({ registry, keyring, runs, requests, users }: Stores, token: TokenPrincipal | undefined) {
+export function partsFor(stores: Stores, token: TokenPrincipal | undefined) {
+  const { registry, keyring, runs, usage, requests, users, batches, backfill } = stores
   const runWriter: RunListWriter = {
     record(updates: ListUpdate[], conversation?: ConversationUpdate) {
       runs.record(updates)
@@ -34,17 +57,25 @@ export function partsFor({ registry, keyring, runs, requests, users }: Stores, t
     keyring,
     runs: {
       ...runWriter,
-      list(filter: Omit<RunFilter, 'owner'>) {
-        if (token) users.completeLists()
-        return runs.list({ ...filter, owner: token?.user })
+      async list(query: Omit<RunQuery, 'owner' | 'statuses'>) {
+        if (!token) return listRuns(stores, query)
+        checkOwnUser(token, query.user_id)
+        if (query.label) throw new Failure('forbidden', 'a token cannot filter by `label`')
+        const page = await listRuns(stores, { ...query, owner: token.user })
+        return { ...page, items: page.items.map(listingForUser) }
       },
+    },
+    usage: { report: (query: UsageQuery) => backfill.require().then(() => usage.report(query)) },
+    batches: {
+      async create(request: BatchRequest, key: IdempotencyKey | undefined) {
+        if (needsBackfill(request.filter)) await backfill.require()
+        return batches.create(request, key)
+      },
+      read: (id: string) => batches.read(id),
     },
     requests: {
       ...requestWriter,
-      list(filter: Omit<RequestFilter, 'addressee'>) {
-        users.completeLists()
-        return requests.list({ ...filter, addressee: token })
-      },
+      list: (filter: Omit<RequestFilter, 'addressee'>) => requests.list({ ...filter, addressee: token }),
     },
     conversations: {
       list(filter: ConversationFilter) {
@@ -52,7 +83,14 @@ export function partsFor({ registry, keyring, runs, requests, users }: Stores, t
         return users.conversations({ ...filter, user_id: token?.user ?? filter.user_id })
       },
     },
-    users: users as Pick<TenantUsers, 'completeLists' | 'holding' | 'erase' | 'isErasing' | 'usageOf'>,
+    users: {
+      /** Whether the lists hold the conversations of format 1. */
+      isListComplete: () => backfill.isDone,
+      holding: (user: string, after: string) => users.holding(user, after),
+      erase: (user: string) => users.erase(user),
+      isErasing: (user: string) => users.isErasing(user),
+      usageOf: (user: string) => users.usageOf(user),
+    },
   }
 }
 
@@ -62,7 +100,9 @@ export const PERMISSIONS: Record<string, Record<string, Permission>> = {
   registry: REGISTRY_PERMISSIONS,
   keyring: { callbackSecret: 'administer' },
   runs: { list: 'use', record: 'internal', forget: 'internal', forgetConversation: 'internal' },
+  usage: { report: 'operate' },
+  batches: { create: 'operate', read: 'operate' },
   requests: { list: 'use', keepOnly: 'internal', add: 'internal', forgetConversation: 'internal' },
   conversations: { list: 'use' },
-  users: { completeLists: 'operate', holding: 'operate', erase: 'operate', isErasing: 'operate', usageOf: 'internal' },
+  users: { isListComplete: 'operate', holding: 'operate', erase: 'operate', isErasing: 'operate', usageOf: 'internal' },
 } satisfies { [Part in keyof TenantParts]: Permissions<TenantParts[Part]> }

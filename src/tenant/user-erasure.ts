@@ -43,7 +43,7 @@ export class UserErasure {
 
   /** The users in this update who were erased after they had begun to use the conversation. */
   missedIn({ users }: ConversationUpdate): string[] {
-    return users.flatMap(({ user, since }) => (since <= this.#erasedAt(user) ? user : []))
+    return users.flatMap(({ user, since }) => (since <= this.erasedAt(user) ? user : []))
   }
 
   destination(targets: ErasureTargets): Destination<ErasureStep> {
@@ -52,7 +52,7 @@ export class UserErasure {
       describe: (step) => ({ what: 'the erasure of a user', step }),
       send: async ([step], user) => {
         if (step !== 'conversations') return targets[step === 'account' ? step : 'memories'](user).then(() => 1)
-        const at = this.#erasedAt(user)
+        const at = this.erasedAt(user)
         await scheduler.wait(targets.isListComplete() ? Math.max(0, at + LIST_LAG_MS - Date.now()) : LIST_LAG_MS)
         const isComplete = targets.isListComplete()
         const ids = this.#list.holding(user, at, this.#reached.get(user) ?? '', AT_ONCE)
@@ -74,7 +74,8 @@ export class UserErasure {
     }
   }
 
-  #erasedAt(user: string): number {
+  /** When the user's last erasure began, or 0. */
+  erasedAt(user: string): number {
     return this.#kv.get<number>(`erased/${sha256(user)}`) ?? 0
   }
 }

@@ -26,6 +26,22 @@ async function approve(id: string) {
   return act(id, 'answers', { request_id: waiting[0].id, value: true })
 }
 
+/** A run that is under way may have spent more than it has told the list, so only its count is compared. */
+async function expectUsageOfAllRuns() {
+  const { items } = await read('/v1/usage?group_by=workflow')
+  const all = await Promise.all((await listed()).map(({ id }) => read(`/v1/runs/${id}`)))
+  const expected = Array.from(Map.groupBy(all, ({ workflow }) => workflow), ([key, group]) => ({
+    key,
+    runs: group.length,
+    failed: group.filter(({ status }) => status === 'failed').length,
+    ...(group.every(({ status }) => status !== 'running') && {
+      input_tokens: group.reduce((sum, { usage }) => sum + usage.input_tokens, 0),
+    }),
+  }))
+  expect(items).toMatchObject(expected.sort((a, b) => (a.key < b.key ? -1 : 1)))
+  expect(items.some(({ input_tokens }) => input_tokens > 0)).toBe(true)
+}
+
 const LOOPS = ['loop', 'loop_fork', 'loop_inline', 'loop_called', 'loop_dynamic']
 const ROUND = ['zulu', 'mike', 'alpha', 'meet']
 
@@ -117,6 +133,25 @@ describe('reads what the release stored', () => {
     expect(missed).toMatchObject({ id: runs.unlisted, status: 'completed' })
     expect(others).toMatchObject(items.map((run) => (run.id === runs.unsafe ? { id: run.id } : run)))
   })
+
+  it("each run's user and error, by which it is now found", async () => {
+    const stored = recorded(/^\/v1\/runs\/[^/]+$/).map(([, run]) => run)
+    const found = async (filter: string) => (await read(`/v1/runs?${filter}`)).items.map(({ id }) => id)
+    const users = Map.groupBy(stored, ({ user_id }) => user_id)
+    users.delete(null)
+    expect(users.size).toBeGreaterThan(1)
+    for (const [user, own] of users)
+      for (const filter of ['user_id', 'q'])
+        expect(await found(`${filter}=${user}`), user).toEqual(expect.arrayContaining(own.map(({ id }) => id)))
+    const { code } = answers[`/v1/runs/${runs.failed}`].error
+    expect(await found(`error_code=${code}`)).toContain(runs.failed)
+    for (const listing of await listed()) {
+      const { user_id, error, ended_at } = await read(`/v1/runs/${listing.id}`)
+      expect(listing).toMatchObject({ user_id, parent_id: null, labels: {}, error_code: (ended_at && error?.code) ?? null })
+    }
+  })
+
+  it('what the runs used, in the sums that the release did not keep', () => expectUsageOfAllRuns())
 
   it('conversations, messages, definitions and the callback secret', async () => {
     const pattern = /^\/v1\/(conversations\/|(workflows|protocols|roles|triggers)\/|callback-secret)/
@@ -322,6 +357,8 @@ describe('in the end', () => {
     await eventually(async () => (await listed()).every(({ ended_at }) => ended_at))
     expect((await listed()).map(({ id }) => id)).toEqual(expect.arrayContaining(Object.values(runs)))
   })
+
+  it('the usage is that of all the runs', () => expectUsageOfAllRuns())
 
   it('no finished call was made again', () => {
     const calls = outside.calls.map(({ path }) => path).filter((path) => !/^\/(v1|registry)\//.test(path))

@@ -5,7 +5,7 @@ import { validate } from '../../graph/shape.ts'
 import type { UserMemories } from '../../memory/user-memory.ts'
 import { streamOf } from '../../platform/large-json.ts'
 import { tenantPart, userPart } from '../../platform/rpc.ts'
-import type { TenantUsers } from '../../tenant/users.ts'
+import type { TenantParts } from '../../tenant/parts.ts'
 import { accountOf } from '../../users/account.ts'
 import { grantSchema } from '../../users/grant.ts'
 import { type Call, noContent, route } from '../route.ts'
@@ -20,7 +20,12 @@ const LIST_LAG_MS = 500
 
 const userIn = ({ params }: AnyCall) => validate(identified, params).id
 const usersOf = ({ env, principal }: AnyCall) =>
-  tenantPart<TenantUsers>(env, principal, 'users', { completeLists: true, holding: true, erase: true, isErasing: true })
+  tenantPart<TenantParts['users']>(env, principal, 'users', {
+    isListComplete: true,
+    holding: true,
+    erase: true,
+    isErasing: true,
+  })
 const memoriesOf = (call: AnyCall) =>
   userPart<UserMemories>(call.env, call.principal, userIn(call), { page: true, erase: true })
 
@@ -97,8 +102,7 @@ export const userRoutes = [
     },
     async handle(call) {
       userIn(call)
-      await usersOf(call).completeLists()
-      if (!(await comesTrue(() => usersOf(call).completeLists())))
+      if (!(await comesTrue(() => usersOf(call).isListComplete())))
         throw new Failure('unavailable', 'the conversations of an earlier release are still being listed. Try again')
       return new Response(streamOf(exportOf(call)), { headers: { 'content-type': 'application/json' } })
     },

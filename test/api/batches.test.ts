@@ -1,0 +1,185 @@
+import { describe, expect, it } from 'vitest'
+import { until } from '../support/client.ts'
+import { allPages } from '../support/fed-runs.ts'
+import { reply } from '../support/service.ts'
+import { chain } from '../support/workflows.ts'
+import {
+  answer,
+  ask,
+  bodies,
+  call,
+  define,
+  eventsOf,
+  fresh,
+  pay,
+  paths,
+  read,
+  refuse,
+  rondo,
+  service,
+  useWorkbench,
+  value,
+} from './workbench.ts'
+
+useWorkbench()
+
+const ORDERS = 60
+const PATIENTLY = { timeoutMs: 50_000 }
+
+const listed = (workflow: string, status: string) =>
+  allPages(rondo, `/v1/runs?workflow=${workflow}&status=${status}&limit=1000`)
+const untilListed = (workflow: string, status: string, count: number) =>
+  until(async () => (await listed(workflow, status)).length === count, PATIENTLY)
+const progress = async ({ id }) => (await rondo.get(`/v1/batches/${id}`)).body
+const completed = (batch) => until(() => progress(batch).then((now) => now.status === 'completed' && now), PATIENTLY)
+
+async function create(body, headers = {}) {
+  const answered = await rondo.post('/v1/batches', body, { headers })
+  expect(answered.status, answered.body.detail).toBe(202)
+  return answered.body
+}
+const carryOut = async (body) => completed(await create(body))
+
+/** Runs with the inputs `{ n: 0 }`, `{ n: 1 }` and so on, once the list shows them all with this status. */
+async function runsOf(workflow: string, count: number, status: string, keysOf = (_n: number) => ({})) {
+  const runs = []
+  for (let at = 0; at < count; at += 10) {
+    const numbers = Array.from({ length: Math.min(10, count - at) }, (_, index) => at + index)
+    runs.push(...(await Promise.all(numbers.map((n) => rondo.run(workflow, { n }, keysOf(n))))))
+  }
+  await untilListed(workflow, status, count)
+  return runs
+}
+
+describe('a retry', () => {
+  it('finishes the runs that a wrong URL failed after payment, through a kill, and repeats no payment', async () => {
+    const protocol = fresh('ship')
+    const shipTo = (path) => rondo.publish('protocols', { name: protocol, idempotent: true, http: { url: service.url + path } })
+    await shipTo('/wrong')
+    refuse('/wrong', 404)
+    const order = { with: { order: '${ input.n }' } }
+    const workflow = await define({ pay: pay('pay', order), ship: { type: 'compute', protocol, ...order } })
+    await runsOf(workflow, ORDERS, 'failed')
+    await shipTo('/right')
+
+    const killed = Promise.withResolvers()
+    let arrived = 0
+    service.on('/right', () => {
+      if (++arrived === Math.floor(ORDERS / 4)) killed.resolve(rondo.restart())
+      return {}
+    })
+    const batch = await create({ action: 'retry', filter: { workflow }, version: 'latest' })
+    expect(batch).toMatchObject({ status: 'running', matched: ORDERS, done: 0 })
+    await killed.promise
+    // No request wakes the tenant.
+    await until(() => new Set(bodies('/right').map(({ order }) => order)).size === ORDERS, PATIENTLY)
+
+    expect(await completed(batch)).toMatchObject({ matched: ORDERS, done: ORDERS, failed: 0, errors: [] })
+    await untilListed(workflow, 'completed', ORDERS)
+    expect(bodies('/pay')).toHaveLength(ORDERS)
+    expect(bodies('/wrong')).toHaveLength(ORDERS)
+  })
+
+  it('tries each run once, though it fails again and the server is killed, and takes no later run', async () => {
+    refuse('/flaky', 400)
+    const workflow = await define({ a: call('flaky') })
+    const runs = await runsOf(workflow, 30, 'failed')
+    const batch = await create({ action: 'retry', filter: { workflow, status: 'failed' } })
+    await until(() => bodies('/flaky').length > 32)
+    await rondo.restart()
+    runs.push(await rondo.run(workflow))
+    expect(await completed(batch)).toMatchObject({ matched: 30, done: 30 })
+    await untilListed(workflow, 'failed', 31)
+    const failures = await Promise.all(runs.map(async (run) => (await eventsOf(run, 'run.failed')).length))
+    expect(failures).toEqual([...Array(30).fill(2), 1])
+  })
+
+  it('passes over an unknown outcome unless told to resend it, as its dry run says', async () => {
+    service.on('/pay', ({ body }, res) => (body.n === 0 ? void res.destroy() : reply(400)))
+    const workflow = await define({ pay: pay('pay', { with: { n: '${ input.n }' } }) })
+    const [unknown] = await runsOf(workflow, 3, 'failed')
+    service.on('/pay', () => ({}))
+    const request = { action: 'retry', filter: { workflow } }
+    const counts = { matched: 3, done: 2, failed: 1, errors: [{ run_id: unknown.id, code: 'outcome_unknown' }] }
+
+    expect(await carryOut({ ...request, dry_run: true })).toMatchObject({ ...counts, dry_run: true })
+    expect(paths()).toHaveLength(3)
+    expect(await carryOut(request)).toMatchObject({ ...counts, dry_run: false })
+    await untilListed(workflow, 'completed', 2)
+    expect(await carryOut({ ...request, resend_unknown: true })).toMatchObject({ matched: 1, done: 1 })
+    await untilListed(workflow, 'completed', 3)
+  })
+
+  it('is made once for an Idempotency-Key', async () => {
+    refuse('/flaky', 400)
+    const workflow = await define({ a: call('flaky') })
+    await runsOf(workflow, 1, 'failed')
+    const [request, headers] = [{ action: 'retry', filter: { workflow } }, { 'idempotency-key': fresh('key') }]
+    const batch = await completed(await create(request, headers))
+    await rondo.restart()
+    expect(await create(request, headers)).toEqual(batch)
+    const other = await rondo.post('/v1/batches', { ...request, dry_run: true }, { headers })
+    expect(other.body.code).toBe('idempotency_key_reused')
+  })
+})
+
+it('cancels the unfinished runs that have a label, and lets none that was queued start', async () => {
+  const workflow = await define({ a: call('started'), b: ask('Well?') })
+  const tier = fresh('tier')
+  const [finished, spared] = await runsOf(workflow, 2, 'waiting', (n) => ({ labels: n === 0 ? { tier } : {} }))
+  await answer(finished, 'yes')
+  const keys = { conversation_id: fresh('line'), labels: { tier } }
+  await rondo.run(workflow, {}, keys)
+  for (let count = 0; count < 3; count++) await rondo.start(workflow, {}, keys)
+  await Promise.all([untilListed(workflow, 'queued', 3), untilListed(workflow, 'completed', 1)])
+
+  expect(await carryOut({ action: 'cancel', filter: { label: `tier:${tier}` } })).toMatchObject({ matched: 4, done: 4 })
+  await untilListed(workflow, 'cancelled', 4)
+  expect((await read(spared)).status).toBe('waiting')
+  expect(paths()).toHaveLength(3)
+})
+
+it('migrates waiting runs, and leaves them as they are for a version that does not fit', async () => {
+  const workflow = await define({ review: ask('Well?'), after: value('old') })
+  const runs = await runsOf(workflow, 2, 'waiting')
+  const publish = (nodes) => rondo.publish('workflows', chain(workflow, nodes, { output: '${ outputs.after }' }))
+  const { version } = await publish({ review: ask('Well?'), after: value('new') })
+  await publish({ after: value('none') })
+
+  const refusal = { code: 'incompatible_version', message: expect.stringContaining('review') }
+  const refused = await carryOut({ action: 'migrate', filter: { workflow }, version: 'latest' })
+  expect(refused).toMatchObject({ matched: 2, done: 0, failed: 2, errors: [refusal, refusal] })
+  expect(await carryOut({ action: 'migrate', filter: { workflow }, version })).toMatchObject({ done: 2, failed: 0 })
+  for (const run of runs) expect(await answer(run, 'yes')).toMatchObject({ version, output: 'new' })
+})
+
+describe('a request', () => {
+  it('that matches nothing has completed at once', async () => {
+    const batch = await create({ action: 'cancel', filter: { label: ['a:b', 'c:d'] } })
+    expect(batch).toMatchObject({ status: 'completed', matched: 0, done: 0, failed: 0 })
+    expect((await rondo.get('/v1/batches/batch_none')).body).toMatchObject({ status: 404, code: 'batch_not_found' })
+  })
+
+  const filter = { status: 'failed' }
+  it.each([
+    [{ action: 'retry' }, 'filter: is required'],
+    [{ action: 'cancel', filter: {} }, 'filter: cannot be empty'],
+    [{ action: 'cancel', filter: { label: [] } }, 'filter: cannot be empty'],
+    [{ action: 'cancel', filter: { stauts: 'waiting' } }, 'Did you mean "status"?'],
+    [{ action: 'cancel', filter: { label: 'order' } }, 'filter.label: write name:value'],
+    [{ action: 'cancel', filter: { created_after: 'soon' } }, 'filter.created_after: write a date'],
+    [{ action: 'delete', filter }, 'action: cannot be "delete"'],
+    [{ action: 'cancel', filter, version: 'latest' }, 'version: is only for'],
+    [{ action: 'migrate', filter }, 'version: is required'],
+    [{ action: 'migrate', filter, version: 'latest', resend_unknown: true }, 'resend_unknown: is only for'],
+    [{ action: 'retry', filter: { workflow: 'any' }, version: 'abc' }, 'the workflow "any" has no version "abc"'],
+  ])('is refused for %j', async (body, detail) => {
+    const refused = await rondo.post('/v1/batches', body)
+    expect([refused.status, refused.body.detail]).toEqual([422, expect.stringContaining(detail)])
+  })
+
+  it('is refused with an unknown parameter, which might have been meant to make it a dry run', async () => {
+    const refused = await rondo.post('/v1/batches?dry_run=true', { action: 'cancel', filter })
+    expect([refused.status, refused.body.detail]).toEqual([422, expect.stringContaining('"dry_run"')])
+  })
+})
