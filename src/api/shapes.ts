@@ -34,6 +34,7 @@ export const error = z.object({
 })
 
 const NOT_FOR_TOKENS = 'Always there for a key, and never for a token'
+const NOT_WHILE_UPGRADING = 'Missing only from a run of the first release, until the upgrade has reached it'
 const labels = z.record(z.string(), z.string())
 
 const runHeading = z.object({
@@ -50,9 +51,10 @@ const runHeading = z.object({
 const parentId = z.string().nullable().describe('The run whose `run` node started this one')
 
 export const runListing = runHeading.extend({
-  parent_id: parentId,
-  labels: labels.optional().describe(NOT_FOR_TOKENS),
-  error_code: z.string().nullable(),
+  user_id: z.string().nullable().optional().describe(NOT_WHILE_UPGRADING),
+  parent_id: parentId.optional(),
+  labels: labels.optional().describe('Never there for a token'),
+  error_code: z.string().nullable().optional().describe(NOT_WHILE_UPGRADING),
 })
 
 export const request = z.object({

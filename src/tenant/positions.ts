@@ -11,6 +11,8 @@ export type Positions = (bound: string) => string | undefined
 export const END = '~'
 
 const MAX_READ = 1024
+// About as many rows as take the time of one more query.
+const CHEAP_READ = 32
 
 /**
  * The positions in an index, of which `read` gives the greatest few below a bound. It reads further ahead while what it
@@ -19,13 +21,14 @@ const MAX_READ = 1024
 export function fromIndex(read: (bound: string, limit: number) => string[]): Positions {
   let ahead: string[] = []
   let used = 0
+  let reads = 0
   let isLast = false
   return (bound) => {
     const before = ahead.length
-    while ((ahead.at(-1) ?? '') >= bound && ahead.length > 0) ahead.pop()
+    while (ahead.length > 0 && (ahead.at(-1) ?? '') >= bound) ahead.pop()
     if (ahead.length < before) used++
     if (ahead.length === 0 && !isLast) {
-      const limit = Math.min(MAX_READ, Math.max(1, used * 4))
+      const limit = Math.min(MAX_READ, Math.max(used * 4, Math.min(++reads, CHEAP_READ)))
       ahead = read(bound, limit).reverse()
       isLast = ahead.length < limit
       used = 0

@@ -11,8 +11,8 @@ import {
   define,
   eventsOf,
   fresh,
-  pay,
   paths,
+  pay,
   read,
   refuse,
   rondo,
@@ -54,7 +54,8 @@ async function runsOf(workflow: string, count: number, status: string, keysOf = 
 describe('a retry', () => {
   it('finishes the runs that a wrong URL failed after payment, through a kill, and repeats no payment', async () => {
     const protocol = fresh('ship')
-    const shipTo = (path) => rondo.publish('protocols', { name: protocol, idempotent: true, http: { url: service.url + path } })
+    const shipTo = (path) =>
+      rondo.publish('protocols', { name: protocol, idempotent: true, http: { url: service.url + path } })
     await shipTo('/wrong')
     refuse('/wrong', 404)
     const order = { with: { order: '${ input.n }' } }

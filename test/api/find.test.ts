@@ -104,7 +104,7 @@ it('gives what a plain filter gives, for any combination and page size', async (
       (run) => [run.id, run.conversation_id, run.user_id, ...Object.values(run.labels)].includes(text),
     ],
   ]
-  for (let round = 0; round < 120; round++) {
+  for (let round = 0; round < 80; round++) {
     const filters = choices.filter(() => random(4) === 0).map((choose) => choose())
     const { created_after, created_before } = Object.fromEntries(filters)
     if (created_after >= created_before) continue

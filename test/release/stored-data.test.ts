@@ -30,14 +30,17 @@ async function approve(id: string) {
 async function expectUsageOfAllRuns() {
   const { items } = await read('/v1/usage?group_by=workflow')
   const all = await Promise.all((await listed()).map(({ id }) => read(`/v1/runs/${id}`)))
-  const expected = Array.from(Map.groupBy(all, ({ workflow }) => workflow), ([key, group]) => ({
-    key,
-    runs: group.length,
-    failed: group.filter(({ status }) => status === 'failed').length,
-    ...(group.every(({ status }) => status !== 'running') && {
-      input_tokens: group.reduce((sum, { usage }) => sum + usage.input_tokens, 0),
+  const expected = Array.from(
+    Map.groupBy(all, ({ workflow }) => workflow),
+    ([key, group]) => ({
+      key,
+      runs: group.length,
+      failed: group.filter(({ status }) => status === 'failed').length,
+      ...(group.every(({ status }) => status !== 'running') && {
+        input_tokens: group.reduce((sum, { usage }) => sum + usage.input_tokens, 0),
+      }),
     }),
-  }))
+  )
   expect(items).toMatchObject(expected.sort((a, b) => (a.key < b.key ? -1 : 1)))
   expect(items.some(({ input_tokens }) => input_tokens > 0)).toBe(true)
 }
@@ -147,7 +150,12 @@ describe('reads what the release stored', () => {
     expect(await found(`error_code=${code}`)).toContain(runs.failed)
     for (const listing of await listed()) {
       const { user_id, error, ended_at } = await read(`/v1/runs/${listing.id}`)
-      expect(listing).toMatchObject({ user_id, parent_id: null, labels: {}, error_code: (ended_at && error?.code) ?? null })
+      expect(listing).toMatchObject({
+        user_id,
+        parent_id: null,
+        labels: {},
+        error_code: (ended_at && error?.code) ?? null,
+      })
     }
   })
 

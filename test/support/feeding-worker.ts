@@ -1,5 +1,5 @@
-import type { Env } from '../../src/platform/env.ts'
 import { createRondo } from '../../src/index.ts'
+import type { Env } from '../../src/platform/env.ts'
 
 // Rondo with one more route, `POST /feed/<tenant>/<method>`, which updates a tenant's list as a conversation would.
 
@@ -11,6 +11,8 @@ export default {
   async fetch(request: Request, env: Env, ctx: ExecutionContext) {
     const [, route, tenant, method] = new URL(request.url).pathname.split('/')
     if (route !== 'feed') return rondo.worker.fetch(request, env, ctx)
-    return Response.json(await env.TENANTS.getByName(tenant).invoke({ tenant }, `runs.${method}`, [await request.json()]))
+    return Response.json(
+      await env.TENANTS.getByName(tenant).invoke({ tenant }, `runs.${method}`, [await request.json()]),
+    )
   },
 }
