@@ -28,7 +28,7 @@ export function fromIndex(read: (bound: string, limit: number) => string[]): Pos
     while (ahead.length > 0 && (ahead.at(-1) ?? '') >= bound) ahead.pop()
     if (ahead.length < before) used++
     if (ahead.length === 0 && !isLast) {
-      const limit = Math.min(MAX_READ, Math.max(used * 4, Math.min(++reads, CHEAP_READ)))
+      const limit = Math.min(MAX_READ, Math.max((used - 1) * 4, Math.min(Math.ceil(++reads / 3), CHEAP_READ)))
       ahead = read(bound, limit).reverse()
       isLast = ahead.length < limit
       used = 0
