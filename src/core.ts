@@ -15,6 +15,7 @@ import { ProviderHealth } from './models/health.ts'
 import { type CreateProvider, registerProvider } from './models/providers.ts'
 import { triggerOf } from './platform/principal.ts'
 import { tenantClass } from './tenant/object.ts'
+import { withRateLimits } from './tenant/rate-limit-object.ts'
 import { fireOnEvent } from './tenant/triggers.ts'
 import { UserMemory } from './users/object.ts'
 
@@ -82,9 +83,10 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
       handlers,
       reservedSignals: extensions.flatMap(({ reservedSignals = [] }) => reservedSignals),
       eraseTransaction: (erased) => Promise.all(extensions.map((each) => each.eraseTransaction?.(erased))),
+      conversationsOf: (env, principal) => servicesOf(env, principal).conversations,
       fireTrigger: (env, tenant, firing) => fireOnEvent(servicesOf(env, triggerOf(tenant)), firing),
     }),
-    Tenant: tenantClass(servicesOf),
+    Tenant: withRateLimits(tenantClass(servicesOf)),
     UserMemory,
     ProviderHealth,
   }

@@ -72,6 +72,7 @@ function nodeEventData() {
       reason: z.enum(['answered', 'signalled', 'elapsed', 'cancelled']),
       answered_by: text.optional(),
     }),
+    'child.started': z.object({ id: text, workflow: text }),
     'signal.skipped': z.object({ name: text, error }),
     'model.called': z.object({ model: text, purpose: text }),
     'model.returned': modelCall.extend({ ...ended, text: text.optional(), finish: text.nullable().optional() }),

@@ -27,8 +27,8 @@ async function gather(
   const bundle: Required<Bundle> = { main: key, workflows: { [key]: main }, protocols: {}, roles: {} }
   const digests = [key, digestOf(main)]
   const pending = [...references]
-  for (const { kind, name: needed } of pending) {
-    if (Object.hasOwn(bundle[kind], needed)) continue
+  for (const { kind, name: needed, isChild } of pending) {
+    if (isChild || Object.hasOwn(bundle[kind], needed)) continue
     const listing = await catalog.listing(kind, needed).catch((thrown) => {
       if (!(thrown instanceof Failure && thrown.error.code.endsWith('_not_found'))) throw thrown
       throw new Failure(

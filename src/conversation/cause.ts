@@ -1,6 +1,13 @@
+import type { RunError } from '../base/failure.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import type { Run } from './runs.ts'
 import type { Cause } from './storage/store.ts'
+
+// Runs that other runs start.
+
+/** Whether a refusal to start a run will pass, so that it is worth asking again. */
+export const isPassing = ({ code }: RunError): boolean =>
+  ['queue_full', 'invalid_settings', 'format_too_new'].includes(code)
 
 /** The `cause` of a run that this one starts, itself or through a trigger. Throws a `Failure` if the chain is too long. */
 export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
@@ -10,6 +17,12 @@ export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
     const message = `runs may start each other only ${LIMITS.runDepth} deep. Start the next ones side by side, from a \`map\` or a loop`
     throw exceeded('run_depth', LIMITS.runDepth, message)
   }
+  if (trigger && triggers.length >= LIMITS.triggerChain)
+    throw exceeded(
+      'trigger_chain',
+      LIMITS.triggerChain,
+      `more than ${LIMITS.triggerChain} triggers would have led to this run`,
+    )
   const cause: Cause = { depth: depth + 1 }
   if (user !== null || users.length > 0) cause.users = [...new Set(user === null ? users : [...users, user])]
   if (trigger || triggers.length > 0) cause.triggers = trigger ? [...triggers, trigger] : triggers

@@ -29,6 +29,7 @@ import type { EventStream } from './event-lines.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import { parseRunId } from './ids.ts'
 import { usageOf } from './listing.ts'
+import type { PeerService } from './peer-service.ts'
 import type { Repair } from './repair.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
@@ -132,6 +133,11 @@ export class Conversations {
 
   at(id: string): Remote<ConversationService> {
     return conversationPart<ConversationService>(this.#env, this.#principal, id, REPEATABLE, this.#user)
+  }
+
+  /** A conversation, as Rondo's own objects reach it. */
+  peer(id: string): Remote<PeerService> {
+    return conversationPart<PeerService>(this.#env, this.#principal, id)
   }
 
   /** The same conversations, where whatever is stored is stored for this user. */

@@ -47,6 +47,11 @@ export class Dispatcher {
     this.#callsLeft = CALLS_PER_ALARM
   }
 
+  /** Makes sure of room for one call, in an invocation that has come for just that. */
+  allowOne(): void {
+    this.#callsLeft = Math.max(this.#callsLeft, 1)
+  }
+
   send(run: Run, command: CallCommand): void {
     const partial = { 'node.reasoning': '', 'node.delta': '' }
     const inFlight = { controller: new AbortController(), source: command.source, partial, hasLeft: false }
@@ -61,6 +66,8 @@ export class Dispatcher {
     const inFlight = run.inFlightCalls.get(call)
     run.inFlightCalls.delete(call)
     if (inFlight) this.#unsent.delete(inFlight)
+    // One that has left may still be on its way.
+    if (!inFlight?.hasLeft) inFlight?.watcher?.onEnd()
     inFlight?.controller.abort(timedOut ? new DOMException('the call timed out', 'TimeoutError') : undefined)
   }
 
@@ -89,12 +96,14 @@ export class Dispatcher {
       onSend: () => {
         inFlight.controller.signal.throwIfAborted()
         inFlight.hasLeft = true
+        inFlight.watcher?.onLeave()
         const wasFull = this.room.effects <= 0
         if (this.#unsent.delete(inFlight) && wasFull) this.#onRoom()
       },
     }
     const result = await perform(request, this.#dependencies())
     if (!isWanted()) return
+    inFlight.watcher?.onEnd()
     run.inFlightCalls.delete(call)
     this.#unsent.delete(inFlight)
     this.#onResult(run, call, result)

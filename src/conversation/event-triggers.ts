@@ -1,12 +1,11 @@
 import { Failure } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
-import { LIMITS } from '../base/limits.ts'
 import type { PublicEvent } from '../engine/events.ts'
 import type { Changes } from '../engine/machine.ts'
 import { TRIGGER_EVENTS, type TriggerEvent } from '../graph/trigger.ts'
 import type { Destination } from '../platform/outbox.ts'
 import { withoutAnswerLinks } from './answer-links.ts'
-import { causeOf } from './cause.ts'
+import { causeOf, isPassing } from './cause.ts'
 import type { EventTriggers } from './listing.ts'
 import type { Run, Runs } from './runs.ts'
 import type { Cause, Store } from './storage/store.ts'
@@ -20,11 +19,9 @@ export type Occurrence = { run: number; events: Partial<Record<TriggerEvent, num
 /** One trigger to fire for one event of the queue's run. */
 export type Firing = { seq: number; trigger: string }
 
-export type FireTrigger = (firing: { trigger: string; event: PublicEvent; run: Json; cause: Cause }) => Promise<void>
+export type FireTrigger = (firing: { trigger: string; event: PublicEvent; run: Json; cause(): Cause }) => Promise<void>
 
 const AT_ONCE = 10
-// After any other refusal, asking again would not help.
-const PASSING_FAULTS = ['queue_full', 'invalid_settings', 'format_too_new']
 
 export function occurrenceOf({ summary, journal }: Run, { events }: Changes): Occurrence | undefined {
   const first = journal.seq - events.length + 1
@@ -60,12 +57,9 @@ export function triggerDestination(store: Store, runs: Runs, fire: FireTrigger):
     // Or an alert that fails would be the cause of another alert, for ever.
     if (!event || run.summary.cause?.triggers?.includes(trigger)) return
     try {
-      const cause = causeOf(run, trigger)
-      if ((cause.triggers?.length ?? 0) > LIMITS.triggerChain)
-        throw new Failure('limit_exceeded', `more than ${LIMITS.triggerChain} triggers would have led to this run`)
-      await fire({ trigger, event, run: viewAt(run, event), cause })
+      await fire({ trigger, event, run: viewAt(run, event), cause: () => causeOf(run, trigger) })
     } catch (thrown) {
-      if (!(thrown instanceof Failure) || PASSING_FAULTS.includes(thrown.error.code)) throw thrown
+      if (!(thrown instanceof Failure) || isPassing(thrown.error)) throw thrown
       const { tenant } = store.meta
       const error = withoutAnswerLinks(thrown.message)
       console.error({ message: 'a triggered run did not start', tenant, trigger, run_id: event.run_id, seq, error })

@@ -1,5 +1,7 @@
 import type { Env } from '../platform/env.ts'
+import type { Principal } from '../platform/principal.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
+import type { Conversations } from './client.ts'
 import type { FireTrigger } from './event-triggers.ts'
 
 /** A transaction whose run is being removed, by `RETENTION` or with its conversation. */
@@ -19,6 +21,7 @@ export interface ConversationHooks {
   handlers: Record<string, HandlerLoader>
   reservedSignals: string[]
   eraseTransaction(erased: ErasedTransaction): Promise<unknown>
+  conversationsOf(env: Env, principal: Principal): Conversations
   /** Starts a trigger's run for an event, once however often it is called. */
   fireTrigger(env: Env, tenant: string, firing: Parameters<FireTrigger>[0]): Promise<void>
 }

@@ -6,12 +6,18 @@ import { serveGuarded } from '../platform/rpc.ts'
 import type { ConversationHooks } from './hooks.ts'
 import { conversationNotFound, runNotFound } from './ids.ts'
 import { isHiddenFrom } from './ownership.ts'
+import { PeerService } from './peer-service.ts'
 import { Runtime } from './runtime.ts'
 import { ConversationService } from './service.ts'
 
 const RETRY_MS = 30_000
 
-const PERMISSIONS: Permissions<ConversationService> = {
+const PERMISSIONS: Permissions<ConversationService & PeerService> = {
+  startChild: 'internal',
+  cancelChild: 'internal',
+  hearOfChild: 'internal',
+  takeSignal: 'internal',
+  useTurn: 'internal',
   start: 'start',
   read: 'start',
   findKey: 'start',
@@ -68,7 +74,8 @@ export function conversationClass(hooks: ConversationHooks): ObjectClass {
         const runtime = this.#open()
         if (!CHECK_FOR_THEMSELVES.includes(method) && isHiddenFrom(runtime.store, address.principal))
           throw ABOUT_A_RUN.includes(method) ? runNotFound() : conversationNotFound()
-        return new ConversationService(runtime, { conversation: '', ...address })
+        const Service = method in PeerService.prototype ? PeerService : ConversationService
+        return new Service(runtime, { conversation: '', ...address })
       }
       return serveGuarded(address, PERMISSIONS, service, method, args)
     }

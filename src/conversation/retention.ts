@@ -2,6 +2,7 @@ import type { Outbox } from '../platform/outbox.ts'
 import type { Firing } from './event-triggers.ts'
 import { isRemoval, type ListMessage, runsIn } from './list-updates.ts'
 import { listUpdateOf } from './listing.ts'
+import type { RemoteMessage } from './remote-sending.ts'
 import type { Runs } from './runs.ts'
 import { LIST_QUEUE } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
@@ -13,11 +14,14 @@ export type ConversationOutbox = Outbox<{
   requests: string
   callback: number
   trigger: Firing
+  remote: RemoteMessage
+  parent: number
+  turn: number
   transaction: Erasure
 }>
 
 /** The destinations for which each run has a queue, named by its number. The run is kept until that is empty. */
-const OWED = ['callback', 'trigger'] as const
+const OWED = ['callback', 'trigger', 'parent'] as const
 const BATCH = 200
 const NEVER = Number.POSITIVE_INFINITY
 

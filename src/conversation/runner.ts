@@ -90,6 +90,11 @@ export class Runner {
     }
   }
 
+  giveTurn(run: Run, call: number): void {
+    this.#dispatcher.allowOne()
+    this.drive(run, { type: 'turn', call })
+  }
+
   /** Picks up the runs that were working when the object last stopped. */
   recover(): void {
     // A budget of 0 does no work: the restart count must be committed before a step that may crash the object again.
@@ -144,6 +149,9 @@ export class Runner {
         return this.#store.openChat().summarise(command.upTo, command.summary)
       // These have effects outside the object, so the outbox or `#afterCommit` carries them out.
       case 'list_questions':
+      case 'send_remote':
+      case 'cancel_child':
+      case 'ask_turn':
       case 'call':
       case 'abort':
         return

@@ -5,7 +5,7 @@ import type { PublicEvent, RunEvent } from '../engine/events.ts'
 import { type Omissible, outputOf, type PartialRunView, viewRun } from '../engine/inspect.ts'
 import { Machine } from '../engine/machine.ts'
 import type { OpenRequest, Source } from '../engine/messages.ts'
-import type { Question, Records } from '../engine/records.ts'
+import { hasEnded, type Question, type Records } from '../engine/records.ts'
 import type { Labels } from '../graph/labels.ts'
 import type { Plan } from '../graph/plan.ts'
 import type { Settings } from '../platform/settings.ts'
@@ -17,7 +17,13 @@ import type { Journal } from './storage/journal.ts'
 import type { Reads } from './storage/schema.ts'
 import { bundleAt, type Store, type Summary } from './storage/store.ts'
 
-export type InFlightCall = { controller: AbortController; source: Source; partial: PartialOutput; hasLeft: boolean }
+export type InFlightCall = {
+  controller: AbortController
+  source: Source
+  partial: PartialOutput
+  hasLeft: boolean
+  watcher?: { onLeave(): void; onEnd(): void }
+}
 
 /** What callers see of a run that its engine does not know. */
 export type RunExtras = { parent_id: string | null; labels: Labels }
@@ -132,11 +138,16 @@ export class Runs {
     return new Run(this.#store, this.#settings, summary, records)
   }
 
-  byId(id: string): Run {
+  find(id: string): Run | undefined {
     for (const run of this.#loaded.values()) if (run.summary.id === id) return run
     const { number } = parseRunId(id)
-    if (this.#store.summary(number)?.id !== id) throw runNotFound()
-    return this.get(number)
+    return this.#store.summary(number)?.id === id ? this.get(number) : undefined
+  }
+
+  byId(id: string): Run {
+    const run = this.find(id)
+    if (!run) throw runNotFound()
+    return run
   }
 
   /** Do not hold an idle run across an `await`: ask again, since it may have been dropped and loaded anew. */
@@ -150,6 +161,8 @@ export class Runs {
   keep(run: Run): Run {
     if (this.#loaded.get(run.summary.number) === run) return run
     const idle = [...this.#loaded.values()].filter(({ summary }) => !summary.working)
+    // Ended runs go first, so that children which share their parent's conversation do not push it out.
+    idle.sort((a, b) => Number(hasEnded(b.summary.status)) - Number(hasEnded(a.summary.status)))
     for (const { summary } of idle.slice(0, -IDLE_KEPT)) this.#loaded.delete(summary.number)
     this.#loaded.set(run.summary.number, run)
     return run

@@ -1,8 +1,10 @@
+import { hasEnded } from '../engine/records.ts'
 import type { Env } from '../platform/env.ts'
 import { Outbox } from '../platform/outbox.ts'
 import { systemOf } from '../platform/principal.ts'
-import { conversationPart, type Remote, tenantPart } from '../platform/rpc.ts'
+import { conversationPart, type Remote, rateLimitPart, tenantPart } from '../platform/rpc.ts'
 import { settingsOf } from '../platform/settings.ts'
+import { turnDestination } from './call-turns.ts'
 import { callbackSecretOf } from './callback-secret.ts'
 import { callbackDestination, callbackEvents } from './callbacks.ts'
 import { occurrenceOf, triggerDestination } from './event-triggers.ts'
@@ -12,6 +14,7 @@ import { listDestination, NO_RUN } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { ownerOf } from './ownership.ts'
 import { Queue } from './queue.ts'
+import { parentDestination, remoteDestination, remoteMessageOf } from './remote-sending.ts'
 import { changesQuestions, REQUESTS_QUEUE, type RequestListWriter, requestsDestination } from './request-updates.ts'
 import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
@@ -25,6 +28,12 @@ type Pointers = { unpoint(transaction: string, conversation: string, writtenBy?:
 const WATCHDOG_MS = 3_000
 const DELIVERY_GRACE_MS = 500
 const LISTING_GRACE_MS = 20_000
+
+async function becomesTrue(check: () => boolean, withinMs: number): Promise<boolean> {
+  const deadline = Date.now() + withinMs
+  while (!check() && Date.now() < deadline) await scheduler.wait(20)
+  return check()
+}
 
 /** A conversation's parts, and the one alarm that they share. */
 export class Runtime {
@@ -72,6 +81,12 @@ export class Runtime {
         if (occurrence) this.#outbox.add('list', LIST_QUEUE, occurrence)
         if (changesQuestions(changes)) this.#outbox.add('requests', REQUESTS_QUEUE, id)
         for (const seq of callbackEvents(run, changes)) this.#outbox.add('callback', String(number), seq)
+        if (isNewStatus) this.reportToParent(run.summary)
+        for (const command of changes.commands) {
+          if (command.type === 'ask_turn') this.#outbox.add('turn', String(number), command.call)
+          if (command.type === 'send_remote' || command.type === 'cancel_child')
+            this.#outbox.add('remote', ...remoteMessageOf(run, command))
+        }
       },
       onProgress: () => this.settle(),
     })
@@ -86,7 +101,11 @@ export class Runtime {
         hooks.eraseTransaction({ env, tenant, transaction, run }),
       ])
     }
+    const conversations = () => hooks.conversationsOf(env, systemOf(store.meta.tenant))
     this.#outbox = new Outbox(store.outboxStorage, {
+      remote: remoteDestination(store, this.runner, conversations),
+      parent: parentDestination(store, this.runner, conversations),
+      turn: turnDestination(store, this.runner.runs, (name) => rateLimitPart(env, store.meta.tenant, name)),
       list: listDestination(store, this.#list, (run, firings) => this.#outbox.addAll('trigger', String(run), firings)),
       trigger: triggerDestination(store, this.runner.runs, (firing) =>
         hooks.fireTrigger(env, store.meta.tenant, firing),
@@ -134,6 +153,10 @@ export class Runtime {
     if (questions.length > 0) this.#outbox.add('requests', REQUESTS_QUEUE, id)
   }
 
+  reportToParent({ number, status, parent }: Summary): void {
+    if (parent?.awaiting && hasEnded(status)) this.#outbox.add('parent', String(number), number)
+  }
+
   /** Call this in place of `settle` after a change that is no run's, so that the user's list of conversations has it. */
   touch(): void {
     const { user, isShared } = ownerOf(this.store)
@@ -147,10 +170,13 @@ export class Runtime {
   }
 
   /** Waits until `isListed`. False if that takes too long. */
-  async awaitListing(): Promise<boolean> {
-    const deadline = Date.now() + LISTING_GRACE_MS
-    while (!this.isListed && Date.now() < deadline) await scheduler.wait(20)
-    return this.isListed
+  awaitListing(): Promise<boolean> {
+    return becomesTrue(() => this.isListed, LISTING_GRACE_MS)
+  }
+
+  /** Whether runs can be removed without the tenant missing what they spent, or another run waiting for ever. */
+  get owesNothing(): boolean {
+    return this.isListed && !this.#outbox.has('parent') && !this.#outbox.has('remote')
   }
 
   removeRuns(runs: Summary[]): void {
@@ -159,8 +185,8 @@ export class Runtime {
 
   /** A delivery that is under way must not land after an erasure: it could put a run back in a list, or erase new data. */
   async deliveriesEnded(): Promise<void> {
-    // The tenant must first have heard what each run spent.
-    await this.awaitListing()
+    await becomesTrue(() => this.owesNothing, LISTING_GRACE_MS)
+    await becomesTrue(() => !this.#outbox.has('trigger'), DELIVERY_GRACE_MS)
     await Promise.all((['list', 'requests', 'transaction'] as const).map((name) => this.#outbox.idle(name)))
   }
 
@@ -181,7 +207,7 @@ export class Runtime {
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
     await this.deliveriesEnded()
-    if (this.store.open.size > 0 || !this.isListed) return false
+    if (this.store.open.size > 0 || !this.owesNothing) return false
     const pending = this.#outbox.allPending('transaction')
     await this.#wipe(async () => {
       await eraseAllTransactions(this.store, this.#eraseTransaction, pending)

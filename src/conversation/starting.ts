@@ -13,7 +13,7 @@ import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
-import { bundleAt, type Cause } from './storage/store.ts'
+import { bundleAt, type Cause, type Parent } from './storage/store.ts'
 
 export type StartRequest = Policy & {
   pinned: Pinned
@@ -21,6 +21,9 @@ export type StartRequest = Policy & {
   userId?: string
   labels?: Labels
   cause?: Cause
+  parent?: Parent
+  /** For a child: its parent was started with a token. */
+  fromToken?: boolean
   /** A chat page's id for the message that this turn answers. */
   messageId?: string
   callbackUrl?: string
@@ -69,8 +72,9 @@ export function startRun(
       userId: request.userId,
       labels: request.labels,
       cause: request.cause,
+      parent: request.parent,
       messageId: request.messageId,
-      fromToken: address.principal?.kind === 'token' || undefined,
+      fromToken: address.principal?.kind === 'token' || request.fromToken,
       callbackUrl,
       transaction,
       keys,

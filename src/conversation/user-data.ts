@@ -96,7 +96,7 @@ export async function eraseShareOf(runtime: Runtime, user: string): Promise<void
   for (const { number } of open()) runner.drive(runner.runs.get(number), { type: 'cancel', error })
   runtime.settle()
   await runtime.deliveriesEnded()
-  if (open().length > 0 || !runtime.isListed)
+  if (open().length > 0 || !runtime.owesNothing)
     throw new Failure('conversation_busy', "the user's runs are still being compensated")
   runtime.ctx.storage.transactionSync(() => {
     store.removeMessages(isSaidFor(store, user))

@@ -11,6 +11,7 @@ import { apply, validateStimulus } from './stimuli.ts'
 import { call } from './tasks/call.ts'
 import { branch, graph } from './tasks/graph.ts'
 import { group } from './tasks/group.ts'
+import { isBeingSent, remote } from './tasks/remote.ts'
 import { undo, unwind } from './tasks/unwind.ts'
 import { visit } from './tasks/visit.ts'
 import { listen, openRequests, question, sleep } from './tasks/waits.ts'
@@ -22,6 +23,7 @@ export const behaviours = {
   branch,
   visit,
   call,
+  remote,
   group,
   result: {},
   question,
@@ -94,8 +96,8 @@ export function* advanceByTurns(m: Machine, stimulus: Stimulus): Generator<void>
     if (header.status !== 'queued' && !hasEnded(header.status)) failUnreadable(m, fault)
     return
   }
-  // A `Failure` thrown while a call's result is applied fails that call, instead of refusing the stimulus.
-  const answered = stimulus.type === 'result' ? m.task(stimulus.call) : undefined
+  // A `Failure` thrown while a call's result or turn is applied fails that call, instead of refusing the stimulus.
+  const answered = stimulus.type === 'result' || stimulus.type === 'turn' ? m.task(stimulus.call) : undefined
   if (answered) runHandler(m, answered, () => apply(m, stimulus))
   else apply(m, stimulus)
   deliverOutcomes(m)
@@ -142,13 +144,21 @@ const findWork = (m: Machine): boolean => admitNext(m) || continueResumed(m, isA
 /** Whether the run has work that needs no new stimulus. If so, advance it again with `wake`. */
 export const hasWork = (m: Machine): boolean => m.agenda.size > 0
 
-/** Whether the run has calls in flight, or calls that wait for their turn to be sent. */
-export const hasCalls = (m: Machine): boolean => m.inFlight.size > 0 || m.blocked.size > 0
+/**
+ * Whether the run has calls in flight, or calls that wait for room to be sent. Those behind a `rate_limit` do not count:
+ * the run may leave memory until their turn comes.
+ */
+export const hasCalls = (m: Machine): boolean =>
+  m.inFlight.size > 0 ||
+  (m.blocked.size > 0 &&
+    m.blocked.keys().some((name) => !m.awaitingTurn.values().some(({ protocol }) => protocol === name)))
 
 /** Whether the run is doing something, as opposed to waiting for a person, a signal or a `wait` node's time. */
 export const isActive = (m: Machine): boolean =>
   hasWork(m) ||
   hasCalls(m) ||
+  m.awaitingTurn.size > 0 ||
+  m.all('remote').values().some(isBeingSent) ||
   [...m.timers].some((task) => task.kind === 'call' || (task.kind === 'visit' && task.phase === 'backoff'))
 
 /**

@@ -5,7 +5,7 @@ import { holdsNodes } from '../graph/plan.ts'
 import type { CallEnding } from './call-ending.ts'
 import { manifestOf, sourceAt, stepOf, workflowOf } from './context.ts'
 import type { Machine } from './machine.ts'
-import { type Call, type Effects, HEADER, type Task, type UnknownCall, type Visit } from './records.ts'
+import { type Call, type Effects, HEADER, type Remote, type Task, type UnknownCall, type Visit } from './records.ts'
 
 // The run's record of what its calls have done, or may have done, outside Rondo.
 
@@ -30,9 +30,12 @@ export const changesSomething = (m: Machine, { protocol, input, purpose }: Senda
 const RISK: Effects[] = ['idempotent', 'done', 'unknown']
 const riskOf = (effects: Effects | undefined) => (effects ? RISK.indexOf(effects) : -1)
 
+const mayHaveArrived = (task: Task) => task.kind === 'remote' && task.phase !== 'new' && !task.outcome
+
 /** A visit's `effects`, counting the calls in flight inside it as they would count if they were cut off now. */
 export function effectsOf(m: Machine, visit: Visit): Effects | undefined {
   let { effects } = visit
+  if (!effects && m.all('remote').size > 0 && m.subtree(visit).some(mayHaveArrived)) effects = 'idempotent'
   for (const call of m.inFlight) {
     if (effects === 'unknown') break
     if (!changesSomething(m, call) || !m.lineage(call).includes(visit)) continue
@@ -74,6 +77,22 @@ export function recordEnding(m: Machine, call: Call, ending: CallEnding, output:
   }
 }
 
+/**
+ * Notes that a `run` or `signal` node has reached the other run, or may have. The node itself is compensated only with an
+ * `effect`, since a child that fails has compensations of its own.
+ */
+export function recordRemote(m: Machine, remote: Remote, effect?: Visit['effect']): void {
+  let isOwn = true
+  for (const task of m.lineage(remote).slice(1)) {
+    isOwn &&= task.kind === 'visit'
+    if (task.kind !== 'visit') continue
+    if (!task.effects) m.update(task, { effects: 'idempotent' })
+    if (!stepOf(m, task).compensate) continue
+    if (isOwn && effect) m.update(task, { effect })
+    else if (!isOwn && !task.effect && isOnce(m, task)) m.update(task, { effect: { output: null } })
+  }
+}
+
 const indexes = new WeakMap<Machine, Map<string, UnknownCall>>()
 
 function unknownByKey(m: Machine) {
@@ -82,17 +101,19 @@ function unknownByKey(m: Machine) {
   return index
 }
 
+type Listable = (Call | Remote) & { input: Json }
+
 /** The same for two sendings that carry the same idempotency key. */
-const listKeyOf = ({ key, input }: Call) => `${key}#${fnv1a(canonical(input))}`
+const listKeyOf = ({ key, input }: Listable) => `${key}#${fnv1a(canonical(input))}`
 
 /** Adds a call to the run's list of unknown outcomes, unless it is there already. */
-export function listUnknown(m: Machine, call: Call): void {
+export function listUnknown(m: Machine, call: Listable): void {
   const [index, key] = [unknownByKey(m), listKeyOf(call)]
   const { node, path } = sourceAt(m, call)
   if (!index.has(key)) index.set(key, m.add({ kind: 'unknown', parent: HEADER, key, node, path }))
 }
 
-function unlist(m: Machine, call: Call) {
+export function unlist(m: Machine, call: Listable): void {
   const unknown = m.all('unknown').size > 0 && unknownByKey(m).get(listKeyOf(call))
   if (!unknown) return
   unknownByKey(m).delete(unknown.key)

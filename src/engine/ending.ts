@@ -35,6 +35,8 @@ export function stopRun(m: Machine, ending: 'failed' | 'cancelled', error: RunEr
     m.agenda.delete(task.id)
   }
   if (compensate(m, () => true)) header.compensated = true
+  if (root && (ending === 'cancelled' || header.compensated))
+    for (const task of m.subtree(root)) m.behaviour(task).abandon?.(m, task)
   if (m.all('unwind').size === 0) endIfUnwound(m)
   else {
     header.status = 'compensating'

@@ -49,6 +49,7 @@ export interface NodeEventData {
   'node.cancelled': Record<never, never>
   'request.opened': OpenRequest
   'request.closed': { id: string; reason: 'answered' | 'signalled' | 'elapsed' | 'cancelled'; answered_by?: string }
+  'child.started': { id: string; workflow: string }
   'signal.skipped': { name: string; error: RunError }
   'model.called': { model: string; purpose: string }
   'model.returned': ModelCall & ModelCost & CallEnded & { text?: string; finish?: string | null }

@@ -83,8 +83,10 @@ export function forkRecords(m: Machine, identity: Identity, edits: JsonObject, a
   for (const original of [...m.subtree(root), ...m.all('signal')]) {
     const task = { ...original, dueAt: undefined, blocked: undefined }
     records.set(task.id, task)
-    if (task.kind === 'call') Object.assign(task, { sent: undefined, cut: undefined, resend: undefined })
-    if (task.kind === 'visit') Object.assign(task, { effect: undefined, callEnding: undefined })
+    if (task.kind === 'call')
+      Object.assign(task, { sent: undefined, cut: undefined, resend: undefined, turn: undefined, askedAt: undefined })
+    if (task.kind === 'remote') task.phase = 'new'
+    if (task.kind === 'visit') Object.assign(task, { effect: undefined, callEnding: undefined, child: undefined })
     // The node that failed runs again, whatever it had done in the source.
     if (task.kind === 'visit' && task.phase === 'failed') task.effects = undefined
     if (task.kind === 'visit' && task.phase === 'checking') task.inherited = true

@@ -40,6 +40,8 @@ export interface Behaviour<T extends Task> {
   halt?(m: Machine, task: T, cause?: RunError): void
   /** Undoes `halt`, when a failed run is retried or a run is forked. */
   resume?(m: Machine, task: T): void
+  /** Gives up what `halt` left going for a retry, when the run has stopped for good. */
+  abandon?(m: Machine, task: T): void
 }
 
 export type Behaviours = { [Kind in Task['kind']]: Behaviour<TaskOf<Kind>> }
@@ -71,6 +73,8 @@ export class Machine {
   /** The open waits, by the number of their request and in that order. */
   readonly requests = new Map<number, Wait>()
   readonly inFlight = new Set<TaskOf<'call'>>()
+  /** The calls that wait for their turn under a `rate_limit`. */
+  readonly awaitingTurn = new Set<TaskOf<'call'>>()
   /** A cache of the view of each graph and branch, computed from its log of writes on demand. */
   readonly views = new WeakMap<Task, View>()
   /** Outcomes on their way to a parent. Always empty between two turns. */
@@ -168,7 +172,7 @@ export class Machine {
 
   update<T extends Task>(task: T, fields: Partial<T>): void {
     this.#touch(task)
-    const isIndexed = 'dueAt' in fields || 'blocked' in fields || 'sent' in fields
+    const isIndexed = 'dueAt' in fields || 'blocked' in fields || 'sent' in fields || 'turn' in fields
     if ('request' in fields) this.#indexRequest(task, 'delete')
     if (isIndexed) this.#indexWaits(task, 'delete')
     Object.assign(task, fields)
@@ -315,6 +319,7 @@ export class Machine {
   #indexWaits(task: Task, change: 'add' | 'delete') {
     if (task.dueAt !== undefined) this.timers[change](task)
     if (task.kind === 'call' && task.sent !== undefined) this.inFlight[change](task)
+    if (task.kind === 'call' && task.turn) this.awaitingTurn[change](task)
     if (!task.blocked) return
     const { protocol } = task.blocked
     const queue = this.blocked.get(protocol) ?? new SlotQueue()

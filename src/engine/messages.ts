@@ -2,7 +2,7 @@ import type { RunError } from '../base/failure.ts'
 import type { Json, JsonObject } from '../base/json.ts'
 import type { JsonSchema } from '../graph/schema.ts'
 import type { Memory, Message, Spend } from './dialogue.ts'
-import type { IntentTicket, Question } from './records.ts'
+import type { IntentTicket, Question, Success } from './records.ts'
 
 /**
  * How far a failed call got, where its error does not tell: it was `unsent`; it left and the answer was `lost`; it
@@ -12,6 +12,12 @@ export type CallProgress = 'unsent' | 'lost' | 'succeeded' | 'threw'
 
 export type FailedCall = { error: RunError; retryAfterMs?: number; progress?: CallProgress; stack?: string }
 export type CallResult = ({ output: Json } | FailedCall) & { spend?: Spend; warning?: string }
+
+/**
+ * What has become of a `run` or `signal` node's request. With `run`, the other side has taken it, and that run has been
+ * started or signalled. With an `outcome` alone it was refused. With neither, it is `deferred`.
+ */
+export type RemoteNews = { run?: string; outcome?: Pick<Success, 'output'> | { error: RunError } }
 
 /** An input to a run. `at` is the time, in milliseconds since the epoch. */
 export type Stimulus = { at: number } & (
@@ -23,6 +29,9 @@ export type Stimulus = { at: number } & (
   | { type: 'signal'; name: string; data: Json; intent?: IntentTicket; fromToken?: boolean }
   | { type: 'cancel'; error: RunError }
   | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'remote'; task: number; round: number; news: RemoteNews }
+  // A call's turn under its `rate_limit` has come.
+  | { type: 'turn'; call: number }
   // The machine already has the new version's plan.
   | { type: 'migrate'; version: string; oldDurationMs?: number }
 )
@@ -51,6 +60,9 @@ export type Command =
   | { type: 'summary'; upTo: number; summary: string }
   // A request to a person has opened or closed.
   | { type: 'list_questions' }
+  | { type: 'send_remote'; task: number; key: string }
+  | { type: 'cancel_child'; key: string; target: JsonObject }
+  | { type: 'ask_turn'; call: number }
   | { type: 'save_channels'; channels: JsonObject }
 
 export type OpenRequest = {

@@ -203,6 +203,8 @@ export interface Visit extends TaskBase {
   round?: { step: number; since: number }
   /** The `since` of the latest round of an enclosing node's `retry` in which this node was tried again. */
   lastRound?: number
+  /** For a `run` node: where its child is, once one may have started. Every attempt is about that same child. */
+  child?: { target: JsonObject; run?: string }
 }
 
 /**
@@ -247,6 +249,25 @@ export interface Call extends TaskBase {
   /** For a manifest with `memory`: what was recalled, and the output while it is being stored. */
   recalled?: Memory[]
   answered?: Success
+  /** Under a `rate_limit`: set while it waits for its turn. `ticket` tells one such wait from the next. */
+  turn?: { ticket: number; key: string }
+  /** When it first asked for this turn, which is its place in the queue. */
+  askedAt?: number
+}
+
+/** One attempt of a `run` or `signal` node. The conversation's outbox takes it to the other run. */
+export interface Remote extends TaskBase {
+  kind: 'remote'
+  key: string
+  /** The node's keys that say which run, evaluated. */
+  target: JsonObject
+  /** It is `deferred` while the child's conversation has no room, and `started` while the child runs. */
+  phase: 'new' | 'sending' | 'deferred' | 'started'
+  /** A child that has failed is retried once for each higher round that it hears of. */
+  round: number
+  /** Set while the run is stopped. Its child goes on, and an `outcome` is kept for `/retry`. */
+  halted?: boolean
+  outcome?: Success | TaskFailure
 }
 
 /** The branches of a `parallel` or the items of a `map`. */
@@ -355,6 +376,7 @@ export type Task =
   | Branch
   | Visit
   | Call
+  | Remote
   | Group
   | GroupResult
   | Question

@@ -14,10 +14,15 @@ function inputBytes(call: Call): number {
   return bytes
 }
 
-/** Whether a call fits the limits of one called workflow, or without `graph` the run's, which cover compensations too. */
-function hasRoomIn(m: Machine, graph: GraphTask | undefined, protocol: string): boolean {
-  if (m.inFlight.size === 0) return true
-  const calls = [...m.inFlight].filter((call) => !graph || m.lineage(call).includes(graph))
+/**
+ * Whether a call fits the limits of one called workflow, or without `graph` the run's, which cover compensations too.
+ * Calls that wait for their turn under a `rate_limit` hold back only later calls to the same protocol.
+ */
+function hasRoomIn(m: Machine, graph: GraphTask | undefined, protocol: string, hasTurn = false): boolean {
+  const ahead =
+    hasTurn || m.awaitingTurn.size === 0 ? [] : [...m.awaitingTurn].filter((call) => call.protocol === protocol)
+  if (m.inFlight.size + ahead.length === 0) return true
+  const calls = [...m.inFlight, ...ahead].filter((call) => !graph || m.lineage(call).includes(graph))
   if (!graph) {
     if (calls.reduce((sum, call) => sum + inputBytes(call), 0) >= INPUT_BYTES_IN_FLIGHT) return false
     const window = own(m.header.windows, protocol)
@@ -31,14 +36,14 @@ function hasRoomIn(m: Machine, graph: GraphTask | undefined, protocol: string): 
   )
 }
 
-const hasRoom = (m: Machine, task: Task, protocol: string): boolean =>
-  [undefined, ...m.calledWorkflows(task)].every((graph) => hasRoomIn(m, graph, protocol))
+const hasRoom = (m: Machine, task: Task, protocol: string, hasTurn: boolean): boolean =>
+  [undefined, ...m.calledWorkflows(task)].every((graph) => hasRoomIn(m, graph, protocol, hasTurn))
 
 const maySend = (m: Machine, protocol: string) => m.environment.maySend(m.callsSent, manifestOf(m, protocol).readOnly)
 
 /** Whether the task may make its call now. If not, it is queued, and `admitNext` wakes it when a slot is free. */
-export function admit(m: Machine, task: Task, protocol: string): boolean {
-  const admitted = hasRoom(m, task, protocol) && maySend(m, protocol)
+export function admit(m: Machine, task: Task, protocol: string, hasTurn = false): boolean {
+  const admitted = hasRoom(m, task, protocol, hasTurn) && maySend(m, protocol)
   if (admitted && task.blocked) m.update(task, { blocked: undefined })
   if (!admitted && !task.blocked) m.update(task, { blocked: { protocol } })
   return admitted

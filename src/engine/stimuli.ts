@@ -6,7 +6,8 @@ import type { Machine } from './machine.ts'
 import type { Stimulus } from './messages.ts'
 import { HEADER, hasEnded, ROOT } from './records.ts'
 import { resumeRun } from './resume.ts'
-import { cutOff, receive } from './tasks/call.ts'
+import { cutOff, receive, takeTurn } from './tasks/call.ts'
+import { receiveNews } from './tasks/remote.ts'
 import { answer, checkSignalRoom, offer } from './tasks/waits.ts'
 import { definitionFault } from './unreadable.ts'
 import { adoptVersion } from './versions/adopt.ts'
@@ -104,6 +105,13 @@ export function apply(m: Machine, stimulus: Stimulus): void {
     case 'result': {
       const call = m.task(stimulus.call)
       if (call?.kind === 'call' && call.sent !== undefined) receive(m, call, stimulus.result)
+      return
+    }
+    case 'turn':
+      return takeTurn(m, m.get(stimulus.call, 'call'))
+    case 'remote': {
+      const remote = m.task(stimulus.task)
+      if (remote?.kind === 'remote' && remote.round === stimulus.round) receiveNews(m, remote, stimulus.news)
       return
     }
     case 'answer': {

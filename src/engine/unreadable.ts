@@ -43,6 +43,8 @@ export function failUnreadable(m: Machine, error: RunError): void {
       m.command({ type: 'abort', call: task.id })
       if (!task.purpose) listUnknown(m, task)
     }
+    if (task.kind === 'call' && task.turn) m.update(task, { turn: undefined })
+    if (task.kind === 'remote') m.update(task, { halted: true })
     if (task.dueAt !== undefined || task.blocked) m.update(task, { dueAt: undefined, blocked: undefined })
   }
   m.agenda.clear()

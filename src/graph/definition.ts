@@ -175,6 +175,19 @@ const kinds = [
     model: modelOrExpression.optional(),
     model_options: modelOptions.optional(),
   }),
+  node('run', {
+    workflow: catalogName,
+    with: json.optional(),
+    conversation_id: z.string().optional(),
+    labels: labelTemplates.optional(),
+    detach: z.boolean().optional(),
+  }),
+  node('signal', {
+    run_id: z.string().optional(),
+    conversation_id: z.string().optional(),
+    name: z.string().min(1),
+    data: json.optional(),
+  }),
   node('fail', { code: z.string().min(1), message: z.string() }),
 ] as const
 

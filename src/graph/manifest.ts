@@ -1,9 +1,10 @@
 import * as z from 'zod'
+import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
 import type { Path, Report } from '../base/issue.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
 import { type Approval, approvalSchema, buildApproval } from './approval.ts'
-import { catalogName, heading, json, jsonSchema, memoryUse, modelChoice, record } from './fields.ts'
+import { catalogName, duration, heading, json, jsonSchema, memoryUse, modelChoice, positive, record } from './fields.ts'
 import { buildMemoryUse, type MemoryUse } from './memory-use.ts'
 import { type ModelOptions, mergeOptions, modelOptions } from './model-options.ts'
 import { compileSchema, type JsonSchema, type Schema } from './schema.ts'
@@ -35,6 +36,13 @@ export const manifestSchema = z.strictObject({
   read_only: z.boolean().optional(),
   tags: z.array(z.string()).optional(),
   approval: approvalSchema.optional(),
+  rate_limit: z
+    .strictObject({
+      calls: positive.max(100_000),
+      per: duration.refine((text) => parseDurationMs(text) !== 0, 'must be longer than nothing'),
+      key: z.string().optional(),
+    })
+    .optional(),
   memory: memoryUse.optional(),
   http: z
     .strictObject({
@@ -80,6 +88,9 @@ export type Implementation =
   | { type: 'service' }
   | { type: 'code'; handler: string }
 
+/** At most `calls` go out in any span of `perMs`, across a tenant's runs, for each value of `key`. */
+export type RateLimit = { calls: number; perMs: number; key?: Template }
+
 export interface Manifest {
   name: string
   description?: string
@@ -91,6 +102,7 @@ export interface Manifest {
   readOnly: boolean
   tags: string[]
   approval: Approval | false
+  rateLimit?: RateLimit
   memory: MemoryUse
   /** The secrets that its expressions name. */
   secrets: Set<string>
@@ -162,6 +174,7 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
     return source === undefined ? undefined : compileSchema(source)
   }
   const implementation = buildImplementation(definition, site)
+  const limit = definition.rate_limit
   const isSafe = implementation.type === 'http' ? isSafeMethod(implementation.method) : implementation.type === 'model'
   if (definition.read_only && definition.idempotent === false)
     report.error(['read_only'], 'a call that changes nothing is idempotent. Remove `idempotent: false`, or this')
@@ -173,6 +186,11 @@ export function buildManifest(value: Json, report: Report): Manifest | undefined
     ...safetyOf(definition, isSafe),
     tags: definition.tags ?? [],
     approval: buildApproval(definition.approval, plainSite(['input', 'run'], report.error.bind(report)), report),
+    rateLimit: limit && {
+      calls: limit.calls,
+      perMs: parseDurationMs(limit.per) ?? 0,
+      key: limit.key === undefined ? undefined : compileTemplate(limit.key, ['rate_limit', 'key'], site()),
+    },
     memory: buildMemoryUse(
       definition.memory,
       (query) => compileTemplate(query, ['memory', 'read', 'query'], site()),

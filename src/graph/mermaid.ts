@@ -37,6 +37,8 @@ function drawStep(id: string, name: string, { body }: Step): string[] {
       return [`${id}[${caption(body.protocol)}]`]
     case 'workflow':
       return [`${id}[${caption(body.workflow)}]`]
+    case 'run':
+      return [`${id}[${caption(`run ${body.workflow}`)}]`]
     case 'agent':
       return [`${id}[${caption(`agent ${body.assignment.role}`)}]`]
     case 'transform':
@@ -46,6 +48,7 @@ function drawStep(id: string, name: string, { body }: Step): string[] {
     case 'listen':
     case 'reply':
     case 'team':
+    case 'signal':
     case 'fail':
       return [`${id}[${caption()}]`]
   }

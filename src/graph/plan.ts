@@ -151,6 +151,9 @@ export type Body =
       until?: Template
       maxTurns: number
     }
+  // `target` gives the keys that say which run to start or to signal. For a signal, `input` is its data.
+  | { type: 'run'; workflow: string; input: Template; target: Template; detach: boolean }
+  | { type: 'signal'; input: Template; target: Template }
   | { type: 'fail'; code: Template; message: Template }
 
 export type BodyOf<Type> = Extract<Body, { type: Type }>
@@ -167,6 +170,8 @@ export interface RoleAssignment {
 }
 
 export const callsOut = ({ type }: Body): boolean => type === 'compute' || type === 'agent' || type === 'team'
+
+export const reachesAnotherRun = ({ type }: Body): boolean => type === 'run' || type === 'signal'
 
 /** Whether a node runs other nodes: a `map`, a `parallel` or any form of `subgraph`. */
 export const holdsNodes = (body: Body): boolean => ['map', 'parallel', 'subgraph'].includes(nodeType(body))
@@ -202,6 +207,8 @@ const NODE_TYPE_OF = {
   reply: 'reply',
   agent: 'agent',
   team: 'team',
+  run: 'run',
+  signal: 'signal',
   fail: 'fail',
 } as const satisfies Record<Body['type'], string>
 

@@ -5,6 +5,8 @@ export interface Reference {
   kind: 'protocols' | 'workflows' | 'roles'
   name: string
   path: Path
+  /** A `run` node names it. The child pins its own definitions when it starts. */
+  isChild?: true
 }
 
 /** A place that names models, as a failover list. */

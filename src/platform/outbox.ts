@@ -110,6 +110,11 @@ export class Outbox<Messages extends Record<string, unknown>> {
     )
   }
 
+  /** Whether a destination has any message that has not been delivered yet. */
+  has(name: keyof Messages): boolean {
+    return this.#lane(name).queues.size > 0
+  }
+
   get isEmpty(): boolean {
     return this.#lanes.values().every(({ queues }) => queues.size === 0)
   }

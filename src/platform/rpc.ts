@@ -146,6 +146,12 @@ export function tenantPart<T extends object>(
   return remote<T>(() => env.TENANTS.getByName(tenant), { tenant, principal }, repeatable, `${part}.`)
 }
 
+export const RATE_LIMIT_PART = 'rate.'
+
+/** The queue of one `rate_limit`. No tenant's name has a colon, so this is never a tenant's own object. */
+export const rateLimitPart = <T extends object>(env: Env, tenant: string, name: string): Remote<T> =>
+  remote<T>(() => env.TENANTS.getByName(`${tenant}:rate/${name}`), { tenant }, {}, RATE_LIMIT_PART)
+
 /** The object called `name` behind an extension's binding. Its class answers `invoke` with `serve`. */
 export function objectAt<T extends object>(
   env: Env,

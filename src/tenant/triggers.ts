@@ -37,7 +37,7 @@ export async function fire(
   trigger: Trigger,
   scope: Scope,
   delivery: string,
-  cause?: Cause,
+  cause?: () => Cause,
 ): Promise<Delivered | undefined> {
   const holds = trigger.test ? evaluate(trigger.test, scope) : true
   if (typeof holds !== 'boolean') throw new Failure('expression_error', 'if: a condition must give true or false')
@@ -47,7 +47,7 @@ export async function fire(
     request,
     { key: sha256(`trigger/${trigger.name}/${delivery}`), fingerprint: '' },
     { waitMs: 0 },
-    cause,
+    cause?.(),
   )
 }
 

@@ -152,6 +152,7 @@ export type Records = {
     callTimeoutMs?: number
     round?: { step: number; since: number }
     lastRound?: number
+    child?: { target: JsonObject; run?: string }
   }
   call: Task & {
     protocol: string
@@ -174,6 +175,16 @@ export type Records = {
     setback?: Fault
     recalled?: Memory[]
     answered?: Success
+    turn?: { ticket: number; key: string }
+    askedAt?: number
+  }
+  remote: Task & {
+    key: string
+    target: JsonObject
+    phase: 'new' | 'sending' | 'deferred' | 'started'
+    round: number
+    halted?: boolean
+    outcome?: Success | Failed
   }
   group: Task & {
     items?: Json[]
@@ -275,6 +286,13 @@ export type Stimulus = { at: number } & (
   | { type: 'signal'; name: string; data: Json; intent?: Intent; fromToken?: boolean }
   | { type: 'cancel'; error: Fault }
   | { type: 'retry'; resendUnknown?: boolean }
+  | {
+      type: 'remote'
+      task: number
+      round: number
+      news: { run?: string; outcome?: { output: Json } | { error: Fault } }
+    }
+  | { type: 'turn'; call: number }
   | { type: 'migrate'; version: string; oldDurationMs?: number }
 )
 
@@ -378,7 +396,7 @@ export type Summary = {
   questions?: { id: string; prompt: string; forUser?: boolean }[]
   userId?: string
   labels?: Record<string, string>
-  parent?: { run: string }
+  parent?: { run: string; awaiting?: { task: number; round: number } }
   cause?: { depth: number; users?: string[]; triggers?: string[] }
   errorCode?: string
   spend?: Record<string, ModelSpend>

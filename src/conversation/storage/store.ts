@@ -58,6 +58,9 @@ export type Owner = { user: string | null; byToken?: boolean; isShared?: boolean
  */
 export type Cause = { depth: number; users?: string[]; triggers?: string[] }
 
+/** The run whose `run` node started this one. Unless that was detached, it is `awaiting` to hear how this one ends. */
+export type Parent = { run: string; awaiting?: { task: number; round: number } }
+
 /** What is known of a run without reading its journal. */
 export type Summary = {
   number: number
@@ -82,8 +85,7 @@ export type Summary = {
   /** Format 1 has this only in the journal. */
   userId?: string
   labels?: Labels
-  /** Set if a `run` node started it. */
-  parent?: { run: string }
+  parent?: Parent
   cause?: Cause
   /** Set once it has failed or been cancelled. */
   errorCode?: string

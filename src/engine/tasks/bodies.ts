@@ -17,6 +17,7 @@ import type { Call, Origin, Success, ToolUse, Visit } from '../records.ts'
 import { initialView } from '../view.ts'
 import { startAgent } from './agents.ts'
 import { send } from './call.ts'
+import { startRemote } from './remote.ts'
 
 /** Starts one attempt at a node's body. Returns the result if it is known at once, or else spawns a child task. */
 export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): Success | undefined {
@@ -81,6 +82,10 @@ export function startBody(m: Machine, visit: Visit, step: Step, scope: Scope): S
     }
     case 'listen':
       m.spawn({ kind: 'listen', parent, until: body.collect && m.now + durationOf(m, body.collect.time, scope, step) })
+      break
+    case 'run':
+    case 'signal':
+      startRemote(m, visit, keyOf(visit), () => m.evaluate(body.target, scope))
       break
     default:
       body satisfies never
@@ -164,7 +169,7 @@ export function startWorkflow(m: Machine, holder: Visit | ToolUse, origin: Origi
   })
 }
 
-/** Compiles a definition that the run made. It may call only the given protocols, and no workflow or role. */
+/** Compiles a definition that the run made. It may call only the given protocols, and no workflow or role, and signal no run. */
 function compileNow(m: Machine, written: Json, protocols: string[]): Json {
   const read = typeof written === 'string' ? readSource(written) : undefined
   const value = read?.ok ? read.value.value : written
@@ -174,8 +179,14 @@ function compileNow(m: Machine, written: Json, protocols: string[]): Json {
       ? read
       : compile(isObject(definition) ? definition : stringifyJson(definition), { protocols, workflows: [], roles: [] })
   m.work += checkSize(definition, 'the definition') / 10
-  if (result.ok) return definition
-  const { errors } = result
+  const signals = result.ok ? [...result.value.steps.values()].filter(({ body }) => body.type === 'signal') : []
+  const errors = result.ok
+    ? signals.map(({ path }) => ({
+        path: formatPath(path),
+        message: 'a definition that a run made cannot signal other runs',
+      }))
+    : result.errors
+  if (errors.length === 0) return definition
   throw new Failure(
     'invalid_definition',
     `the definition does not compile: ${errors.slice(0, 3).map(formatIssue).join(' ')}`,

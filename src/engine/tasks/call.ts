@@ -1,5 +1,7 @@
-import { type RunError, runError } from '../../base/failure.ts'
-import { isObject } from '../../base/json.ts'
+import { Failure, type RunError, runError } from '../../base/failure.ts'
+import { isObject, toText } from '../../base/json.ts'
+import { LIMITS } from '../../base/limits.ts'
+import type { RateLimit } from '../../graph/manifest.ts'
 import { type CallEnding, endingOf, errorFor } from '../call-ending.ts'
 import { factsOf, manifestOf, sourceAt, sourceOf, visitOf } from '../context.ts'
 import { type Memory, SERVICES } from '../dialogue.ts'
@@ -78,12 +80,39 @@ function dispatch(m: Machine, call: Call) {
 
 export function send(m: Machine, call: Call): void {
   if (call.outcome) return m.header.resending ? undefined : m.finish(call, call.outcome)
-  if (call.sent !== undefined || call.dueAt !== undefined || call.resend === 'held' || m.children(call).size > 0) return
+  if (
+    call.sent !== undefined ||
+    call.turn ||
+    call.dueAt !== undefined ||
+    call.resend === 'held' ||
+    m.children(call).size > 0
+  )
+    return
   const read = call.purpose ? undefined : manifestOf(m, call.protocol).memory.read
   if (call.cut && call.resend !== 'due' && !isIdempotentCall(m, call))
     end(m, call, failureOf(m, call, 'unknown', INTERRUPTED))
   else if (read && !call.recalled) startRecall(m, call, read, manifestScope(m, call), call.timeoutMs)
-  else if (admit(m, call, call.protocol)) dispatch(m, call)
+  else if (admit(m, call, call.protocol)) {
+    const limit = call.purpose ? undefined : manifestOf(m, call.protocol).rateLimit
+    if (limit) askForTurn(m, call, limit)
+    else dispatch(m, call)
+  }
+}
+
+function askForTurn(m: Machine, call: Call, { key }: RateLimit) {
+  const text = key ? toText(m.evaluate(key, manifestScope(m, call))) : ''
+  if (text.length > LIMITS.labelLength)
+    throw new Failure('expression_error', `rate_limit.key: is longer than ${LIMITS.labelLength} characters`)
+  m.update(call, { turn: { ticket: m.newId(), key: text }, askedAt: call.askedAt ?? m.now })
+  m.command({ type: 'ask_turn', call: call.id })
+}
+
+/** Sends a call whose turn has come. If the run has no room now, the call asks again later, and keeps its place. */
+export function takeTurn(m: Machine, call: Call): void {
+  m.update(call, { turn: undefined })
+  if (!admit(m, call, call.protocol, true)) return
+  m.update(call, { askedAt: undefined })
+  dispatch(m, call)
 }
 
 /** Ends a call. One that `/retry` has resent keeps its outcome until the run goes on. */
@@ -187,5 +216,6 @@ export const call: Behaviour<Call> = {
     if (spend) charge(m, call, spend)
     if (call.sent !== undefined) cutOff(m, call, 'halt')
     if (call.resend) m.update(call, { resend: undefined })
+    if (call.askedAt !== undefined) m.update(call, { turn: undefined, askedAt: undefined })
   },
 }

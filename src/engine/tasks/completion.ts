@@ -2,6 +2,7 @@ import type { RunError } from '../../base/failure.ts'
 import type { Json, JsonObject } from '../../base/json.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
+import { reachesAnotherRun } from '../../graph/plan.ts'
 import { saysUnknown } from '../call-ending.ts'
 import { registerCompensation } from '../compensation.ts'
 import { scopeOf, sourceOf, stepOf, viewOf, workflowOf } from '../context.ts'
@@ -73,7 +74,8 @@ export function complete(
     m.views.set(branch, after)
   }
 
-  const wasRefused = handled !== undefined && step.body.type === 'compute' && !visit.effect
+  const wasRefused =
+    handled !== undefined && (step.body.type === 'compute' || reachesAnotherRun(step.body)) && !visit.effect
   if (step.compensate && !visit.inherited && !wasRefused) registerCompensation(m, visit, scopeIn(after))
   m.header.restarts = 0
   const { tokens, firstTokenMs, startedAt = m.now } = visit

@@ -97,7 +97,8 @@ function timeOut(m: Machine, visit: Visit) {
   const isUnsure = m.inFlight.values().some((call) => !isIdempotentCall(m, call) && m.lineage(call).includes(visit))
   const message = `"${visit.name}" did not finish within ${visit.timeoutMs} ms`
   const error = runError('timeout', message, {
-    retryable: !isUnsure,
+    // A `run` node's one child is cancelled now, so another attempt could only find that out.
+    retryable: !isUnsure && stepOf(m, visit).body.type !== 'run',
     details: isUnsure ? { outcome_unknown: true } : null,
   })
   const isHandled = findRecoveryIndex(m, visit, error) >= 0 || catcherOf(m, visit, error)

@@ -149,6 +149,10 @@ function findWait(m: Machine, signal: SignalContent, now: number, passes: (liste
     .find((listen) => !isOver(listen, now) && passes(listen) && roomIn(m, listen) > 0)
 }
 
+/** Whether one of the run's open waits would take this signal now. */
+export const awaitsSignal = (m: Machine, signal: SignalContent, now: number): boolean =>
+  findWait(m, signal, now, (listen) => test(m, listen, signal) === true) !== undefined
+
 /** Gives a signal to the oldest open wait that accepts it. Otherwise it stays queued for a wait that opens later. */
 export function offer(m: Machine, signal: Signal): void {
   const listen = findWait(m, signal, m.now, (listen) => accepts(m, listen, signal))

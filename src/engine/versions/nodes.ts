@@ -25,6 +25,8 @@ function fixedSettings(body: Body): Record<string, unknown> {
       return { join: body.join }
     case 'workflow':
       return { workflow: body.workflow }
+    case 'run':
+      return { workflow: body.workflow, detach: body.detach }
     case 'listen':
       return { collect: body.collect !== undefined }
     case 'agent':

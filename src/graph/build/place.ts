@@ -139,8 +139,8 @@ export class Place {
     return false
   }
 
-  refer(kind: Reference['kind'], name: string): string {
-    this.build.references.push({ kind, name, path: this.path })
+  refer(kind: Reference['kind'], name: string, more?: Pick<Reference, 'isChild'>): string {
+    this.build.references.push({ kind, name, path: this.path, ...more })
     return name
   }
 

@@ -1,6 +1,6 @@
 import { parseDurationMs, parseTimeMs, TIME_HINT } from '../../base/duration.ts'
 import { quote } from '../../base/issue.ts'
-import { isObject, type Json } from '../../base/json.ts'
+import { defined, isObject, type Json } from '../../base/json.ts'
 import { formatCount, LIMITS } from '../../base/limits.ts'
 import { type NodeDefinition, type NodeOf, nodeSchema } from '../definition.ts'
 import { equalitiesOn } from '../expression/equality.ts'
@@ -233,6 +233,23 @@ function buildBody(node: NodeDefinition, place: Place, role: Role): Body {
       return buildAgent(node, place)
     case 'team':
       return buildTeam(node, place)
+    case 'run': {
+      const { conversation_id, labels, detach = false } = node
+      return {
+        type: 'run',
+        workflow: place.at('workflow').refer('workflows', node.workflow, { isChild: true }),
+        input: inputOf(node, place, role),
+        target: place.template(defined({ conversation_id, labels }) as Json),
+        detach,
+      }
+    }
+    case 'signal': {
+      const { run_id, conversation_id, name, data = null } = node
+      if ((run_id === undefined) === (conversation_id === undefined))
+        place.error('a signal has exactly one of `run_id` and `conversation_id`')
+      const target = place.template(defined({ run_id, conversation_id, name }) as Json)
+      return { type: 'signal', input: place.at('data').template(data), target }
+    }
     case 'fail':
       return {
         type: 'fail',

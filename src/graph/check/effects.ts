@@ -33,6 +33,8 @@ export function effectFinder({ manifests, subgraphs, ...known }: Omit<Known, 'wo
     if (body.type === 'parallel') return inSteps(body.branches.map(([, branch]) => branch))
     if (body.type === 'inline') return inSteps(body.graph.nodes.values().map(({ step }) => step))
     if (body.type === 'workflow') return inWorkflow(body.workflow)
+    if (body.type === 'run') return body.workflow
+    if (body.type === 'signal') return 'signal'
     if (body.type === 'dynamic') return inProtocols(body.protocols)
     if (body.type === 'agent') return inRole(body.assignment.role)
     return body.type === 'team'

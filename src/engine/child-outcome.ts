@@ -1,0 +1,44 @@
+import { Failure, type RunError } from '../base/failure.ts'
+import { isObject, type JsonObject } from '../base/json.ts'
+import { checkSize } from '../base/size.ts'
+import { saysUnknown } from './call-ending.ts'
+import { outputOf } from './inspect.ts'
+import type { Machine } from './machine.ts'
+import type { RemoteNews } from './messages.ts'
+
+/** A child's error as its parent's node has it. The code is the same, so that `on_failure` can name it. */
+function errorForParent({ header }: Machine, error: RunError): RunError {
+  const {
+    unknown,
+    unknown_omitted: _,
+    compensation: __,
+    compensation_omitted: ___,
+    ...own
+  } = isObject(error.details) ? error.details : {}
+  const details: JsonObject = { ...own, run_id: header.identity.id }
+  if (unknown || saysUnknown(error)) details.outcome_unknown = true
+  const isFailed = header.status === 'failed'
+  const what = isFailed ? `failed${error.node === null ? '' : ` at "${error.node}"`}` : 'was cancelled'
+  return {
+    code: isFailed ? error.code : 'child_cancelled',
+    message: `the run of "${header.identity.workflow}" ${what}: ${error.message}`,
+    node: null,
+    attempt: null,
+    retryable: error.retryable && isFailed && !header.compensated,
+    details,
+  }
+}
+
+/** How a child that has ended did so. */
+export function outcomeForParent(child: Machine): NonNullable<RemoteNews['outcome']> {
+  const { error, identity } = child.header
+  if (error) return { error: errorForParent(child, error) }
+  try {
+    const output = outputOf(child)
+    checkSize(output, `the output of the run of "${identity.workflow}"`)
+    return { output }
+  } catch (thrown) {
+    if (thrown instanceof Failure) return { error: thrown.error }
+    throw thrown
+  }
+}
