@@ -10,7 +10,7 @@ const KINDS = {
   workflows: ['nodes'],
   // Before protocols, since a role may have a `model` too.
   roles: ['instructions'],
-  triggers: ['webhook', 'cron'],
+  triggers: ['webhook', 'cron', 'on'],
   protocols: ['http', 'code', 'model', 'mcp'],
 }
 

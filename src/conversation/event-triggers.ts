@@ -4,8 +4,9 @@ import type { PublicEvent } from '../engine/events.ts'
 import type { Changes } from '../engine/machine.ts'
 import { TRIGGER_EVENTS, type TriggerEvent } from '../graph/trigger.ts'
 import type { Destination } from '../platform/outbox.ts'
-import { withoutAnswerLinks } from './answer-links.ts'
+import type { Settings } from '../platform/settings.ts'
 import { causeOf, isPassing } from './cause.ts'
+import { maskFor } from './failure-log.ts'
 import type { EventTriggers } from './listing.ts'
 import type { Run, Runs } from './runs.ts'
 import type { Cause, Store } from './storage/store.ts'
@@ -51,7 +52,12 @@ function viewAt(run: Run, event: PublicEvent): Json {
 }
 
 /** Each run has a queue, named by its number. */
-export function triggerDestination(store: Store, runs: Runs, fire: FireTrigger): Destination<Firing> {
+export function triggerDestination(
+  store: Store,
+  runs: Runs,
+  settings: Settings,
+  fire: FireTrigger,
+): Destination<Firing> {
   async function fireOne(run: Run, { seq, trigger }: Firing) {
     const [event] = run.events(seq - 1)
     // Or an alert that fails would be the cause of another alert, for ever.
@@ -61,7 +67,7 @@ export function triggerDestination(store: Store, runs: Runs, fire: FireTrigger):
     } catch (thrown) {
       if (!(thrown instanceof Failure) || isPassing(thrown.error)) throw thrown
       const { tenant } = store.meta
-      const error = withoutAnswerLinks(thrown.message)
+      const error = maskFor(settings, tenant)(thrown.message)
       console.error({ message: 'a triggered run did not start', tenant, trigger, run_id: event.run_id, seq, error })
     }
   }

@@ -107,7 +107,7 @@ export class Runtime {
       parent: parentDestination(store, this.runner, conversations),
       turn: turnDestination(store, this.runner.runs, (name) => rateLimitPart(env, store.meta.tenant, name)),
       list: listDestination(store, this.#list, (run, firings) => this.#outbox.addAll('trigger', String(run), firings)),
-      trigger: triggerDestination(store, this.runner.runs, (firing) =>
+      trigger: triggerDestination(store, this.runner.runs, settings, (firing) =>
         hooks.fireTrigger(env, store.meta.tenant, firing),
       ),
       requests: requestsDestination(store, this.runner.runs, this.#requests),

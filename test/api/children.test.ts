@@ -217,7 +217,7 @@ describe('a run node', () => {
 
 describe('a signal node', () => {
   it('signals a run by its id, once through kills', async () => {
-    const target = await run({ w: listen('go', { collect: { for: '1h', max: 41 } }) })
+    const target = await start({ w: listen('go', { collect: { for: '1h', max: 41 } }) })
     const items = Array.from({ length: 40 }, (_, n) => n)
     const sender = await start({ m: map(items, send({ run_id: target.id, data: '${ item }' }), { concurrency: 2 }) })
     await until(async () => (await eventsOf(target, 'signal.received')).length > 0)
@@ -250,7 +250,7 @@ describe('a signal node', () => {
 
   it('is not sent again by a retry of the map around it', async () => {
     refuse('/after', 503, 1)
-    const target = await run({ w: listen('go', { collect: { for: '1h' } }) })
+    const target = await start({ w: listen('go', { collect: { for: '1h' } }) })
     const each = {
       type: 'subgraph',
       nodes: { s: send({ run_id: target.id }), a: call('after') },

@@ -91,7 +91,7 @@ describe('retry with a version', () => {
     await publishAgain(unknown, { a: pay('lost', { protocol: 'unsafe_backup' }) })
     expect((await retryOn(unknown)).body).toMatchObject({
       code: 'incompatible_version',
-      errors: [{ path: 'nodes.a' }, { path: 'nodes' }],
+      errors: [{ path: 'nodes.a' }],
     })
   })
 

@@ -72,6 +72,8 @@ function drawInside(id: string, body: Body): Drawing | undefined {
     case 'reply':
     case 'agent':
     case 'team':
+    case 'run':
+    case 'signal':
     case 'fail':
       return undefined
     default:
