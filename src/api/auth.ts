@@ -27,8 +27,7 @@ function admitLocal({ url, headers }: Request): Principal {
 export const bearerOf = ({ headers }: Request): string | undefined =>
   /^Bearer +(.+)$/i.exec(headers.get('authorization') ?? '')?.[1]
 
-/** Finds out who sent a request. Throws a `Failure` if it is nobody that this Worker knows. */
-export async function authenticate(request: Request, env: Env): Promise<Principal> {
+async function identify(request: Request, env: Env): Promise<Principal> {
   const { apiKeys, dev } = settingsOf(env)
   const key = bearerOf(request)
   const keyHash = sha256(key ?? '')
@@ -48,3 +47,21 @@ export async function authenticate(request: Request, env: Env): Promise<Principa
     key === undefined ? 'send an API key or a token as "Authorization: Bearer <key>"' : 'the API key is not known',
   )
 }
+
+// A later version of the header may add fields, and version ff is forbidden.
+const TRACEPARENT = /^(?!ff|00.{53}-)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(-|$)/
+
+/**
+ * Adds the request's `traceparent`, if traces are on and it is valid. Only a key may turn a run's trace off. A token's
+ * span is only linked, or an end user could put spans into another's trace.
+ */
+export function withTrace(principal: Principal, { headers }: Request, env: Env): Principal {
+  const [, traceId, spanId, flags = ''] = TRACEPARENT.exec(headers.get('traceparent') ?? '') ?? []
+  if (!traceId || !spanId || !settingsOf(env).traces) return principal
+  const isSampled = principal.kind !== 'key' || Number.parseInt(flags, 16) % 2 === 1
+  return { ...principal, trace: { traceId, spanId, isSampled, ...(principal.kind === 'token' && { isLink: true }) } }
+}
+
+/** Finds out who sent a request. Throws a `Failure` if it is nobody that this Worker knows. */
+export const authenticate = async (request: Request, env: Env): Promise<Principal> =>
+  withTrace(await identify(request, env), request, env)

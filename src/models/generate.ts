@@ -18,6 +18,8 @@ export interface Generation {
   /** `provider:model`; undefined if none is set. */
   model: string | undefined
   signal: AbortSignal
+  /** Names the span of this request, if traces are on. */
+  traceparent?: string
   stream(piece: Piece): void
   /**
    * Reports the tokens used. Called at the end of every request that the provider began to answer, even a failed one.

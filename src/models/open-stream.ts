@@ -7,7 +7,7 @@ import { ModelFailure, modelFailure } from './errors.ts'
 import { type Recipient, UNSEEN_FILE } from './prompt.ts'
 import type { Provider, StreamParts } from './provider.ts'
 
-type Sending = { env: Env; model?: string; signal: AbortSignal; onWarning(warning: string): void }
+type Sending = { env: Env; model?: string; signal: AbortSignal; traceparent?: string; onWarning(warning: string): void }
 
 /** Leaves out the files that `select` picks. Returns the same list if it picks none. */
 function withoutFiles(messages: Message[], select: (file: FilePart, message: Message, index: number) => boolean) {
@@ -35,7 +35,7 @@ export async function openStream(
   request: ModelRequest,
   { provider, id }: { provider: Provider; id: string },
   settings: ModelEntry,
-  { env, model = '', signal, onWarning }: Sending,
+  { env, model = '', signal, traceparent, onWarning }: Sending,
 ): Promise<StreamParts> {
   const recipient: Recipient = { provider: providerNameOf(model) }
   const unsupported = [...(settings.unsupported ?? []), ...(provider.refusesPdfs ? ['pdfs'] : [])]
@@ -45,12 +45,13 @@ export async function openStream(
   })
   const hasReasoning = () =>
     messages.some((each) => each.role === 'assistant' && providerNameOf(each.model ?? '') === recipient.provider)
+  const headers = traceparent ? { traceparent } : undefined
   const leftOut = new Set<string>()
   for (;;) {
     try {
       return await provider.stream(
         id,
-        { ...toCallOptions({ ...request, messages }, recipient, settings), abortSignal: signal },
+        { ...toCallOptions({ ...request, messages }, recipient, settings), abortSignal: signal, headers },
         settings,
       )
     } catch (thrown) {

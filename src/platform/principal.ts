@@ -1,8 +1,11 @@
 import { Failure } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
 
+/** The span of a caller, from its `traceparent`. With `isLink`, a run refers to that span but has a trace of its own. */
+export type TraceOrigin = { traceId: string; spanId: string; isSampled: boolean; isLink?: boolean }
+
 /** Who a request acts for. It is made once, where the request comes in, and travels with every call to an object. */
-export type Principal = { tenant: string } & (
+export type Principal = { tenant: string; trace?: TraceOrigin } & (
   | { kind: 'key'; access: 'admin' | 'run'; keyHash?: string }
   // An end user, who may be hostile. `salt` is the user's own, and secret: ids that the user chooses are hashed with it.
   | {

@@ -16,6 +16,7 @@ import {
   type NamedEndpoint,
   providersSetting,
 } from './model-settings.ts'
+import { type TraceSettings, traceSettingsOf, traceVariables } from './trace-settings.ts'
 
 export type Access = { tenant: string; access: 'admin' | 'run' }
 
@@ -45,6 +46,8 @@ export interface Settings {
   openai: Endpoint
   anthropic: Endpoint
   google: Endpoint
+  /** Undefined if traces are off. */
+  traces?: TraceSettings
 }
 
 export const tenantName = z
@@ -158,11 +161,16 @@ const variables = z.object({
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]']
 export const isLoopback = (hostname: string): boolean => LOOPBACK.includes(hostname)
 
-function parse(env: Env): Settings {
+function read<T>(env: Env, schema: z.ZodType<T> & { shape: object }): T {
   const report = new Report()
-  const given = Object.keys(variables.shape).map((name) => [name, env[name] === '' ? undefined : env[name]])
-  const { data } = parseShape(variables, Object.fromEntries(given), report)
+  const given = Object.keys(schema.shape).map((name) => [name, env[name] === '' ? undefined : env[name]])
+  const { data } = parseShape(schema, Object.fromEntries(given), report)
   if (!data) throw new Failure('invalid_settings', `A setting is wrong. ${report.errors.map(formatIssue).join('; ')}`)
+  return data
+}
+
+function parse(env: Env): Settings {
+  const data = read(env, variables)
   warnOfShortSecrets(data.SECRETS ?? {})
   const dev = data.RONDO_DEV ?? false
   return {
@@ -183,6 +191,7 @@ function parse(env: Env): Settings {
     google: { baseUrl: data.GOOGLE_BASE_URL, apiKey: data.GOOGLE_API_KEY },
     openai: { baseUrl: data.OPENAI_BASE_URL, apiKey: data.OPENAI_API_KEY },
     anthropic: { baseUrl: data.ANTHROPIC_BASE_URL, apiKey: data.ANTHROPIC_API_KEY },
+    traces: env.OTEL_EXPORTER_OTLP_ENDPOINT ? traceSettingsOf(read(env, traceVariables)) : undefined,
   }
 }
 

@@ -47,6 +47,14 @@ const redirectedResponses = new WeakSet<Response>()
  */
 export const followsRedirect = (response: Response): boolean => redirectedResponses.has(response)
 
+/** A request's headers with the call's `traceparent`, unless they have their own. */
+export function tracedHeaders({ headers }: RequestInit, traceparent: string | undefined): RequestInit['headers'] {
+  if (!traceparent) return headers
+  const traced = new Headers(headers)
+  if (!traced.has('traceparent')) traced.set('traceparent', traceparent)
+  return traced
+}
+
 /** `fetch`, with every hop of a redirect checked against the allowed hosts. */
 export async function guardedFetch(
   target: string,
