@@ -68,6 +68,9 @@ const conversation = (owned) => [owned.conversation]
 const user = (owned) => [owned.user]
 const kept = () => ['kept']
 
+const BATCH = { action: 'cancel', filter: { workflow: 'kept' }, dry_run: true }
+const batch = (await acme.post('/v1/batches', BATCH)).body
+
 /** By operation: the status for each caller, the values of its path, and its body. */
 const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)?]> = {
   startRun: [OWNER_WRITES, undefined, (o) => ({ workflow: 'kept', conversation_id: o.conversation })],
@@ -80,6 +83,10 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   sendSignal: [KEYS_ON_A_RUN, run, () => ({ name: 'go' })],
   // The run has not failed.
   retryRun: [{ ...KEYS_ON_A_RUN, run: 409, admin: 409 }, run],
+  migrateRun: [KEYS_ON_A_RUN, run, () => ({ version: 'latest' })],
+  createBatch: [KEYS, undefined, () => BATCH],
+  getBatch: [KEYS_ON_A_RUN, () => [batch.id]],
+  getUsage: [KEYS],
   forkRun: [KEYS_ON_A_RUN, run, () => ({ at: 1 })],
   getState: [KEYS_ON_A_RUN, run],
   sendIntent: [
@@ -128,7 +135,10 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   mcp: [KEYS, undefined, () => ({ jsonrpc: '2.0', id: 1, method: 'tools/list' })],
 }
 for (const [noun, definition] of Object.entries(DEFINITIONS)) {
+  const { version } = (await acme.get(`/v1/${noun.toLowerCase()}s/kept`)).body
   ROWS[`list${noun}s`] = [KEYS]
+  ROWS[`list${noun}Versions`] = [KEYS, kept]
+  ROWS[`rollback${noun}`] = [ADMINS, kept, () => ({ version })]
   ROWS[`get${noun}`] = [KEYS, kept]
   ROWS[`put${noun}`] = [ADMINS, () => ['spare'], () => ({ ...definition, name: 'spare', intents: undefined })]
   ROWS[`delete${noun}`] = [ADMINS, () => ['spare']]

@@ -61,7 +61,10 @@ it('describes a real request and answer of every operation', async () => {
     Trigger: { webhook: { verify: 'github', secret: 'HOOK' }, workflow: 'x' },
   }
   for (const [noun, definition] of Object.entries(definitions)) {
-    await call(`put${noun}`, ['x'], definition)
+    const { version } = await call(`put${noun}`, ['x'], definition)
+    await call(`put${noun}`, ['x'], definition, { headers: { 'if-none-match': '*' }, fails: true })
+    await call(`list${noun}Versions`, ['x'])
+    await call(`rollback${noun}`, ['x'], { version })
     await call(`get${noun}`, ['x'])
     await call(`list${noun}s`)
     await call('getSchema', [`${noun.toLowerCase()}.json`])
@@ -71,17 +74,21 @@ it('describes a real request and answer of every operation', async () => {
   await call('drawWorkflow', ['x'])
 
   const settle = { query: '?wait=30' }
-  const { id, conversation_id } = await call('startRun', [], { workflow: 'x' })
+  const { id, conversation_id } = await call('startRun', [], { workflow: 'x', labels: { order: '1' } })
   const { waiting } = await call('getRun', [id], undefined, settle)
   await rondo.until(async () => (await call('listRequests')).total > 0)
+  await call('migrateRun', [id], { version: 'latest' }, settle)
   await call('getRequest', [id, waiting[0].id])
   await call('answerRequest', [id], { request_id: waiting[0].id, value: true, answered_by: 'sam' }, settle)
   await call('sendSignal', [id], { name: 'go' }, settle)
-  await call('retryRun', [id], undefined, settle)
+  await call('retryRun', [id], { version: 'latest' }, settle)
   await call('cancelRun', [(await call('forkRun', [id], { at: 1 }, settle)).id])
   await call('listEvents', [id])
   await call('getState', [id])
   await rondo.until(async () => (await call('listRuns')).items.length > 0)
+  const batch = await call('createBatch', [], { action: 'retry', filter: { label: ['order:1'] }, dry_run: true })
+  await rondo.until(async () => (await call('getBatch', [batch.id])).status === 'completed')
+  expect((await call('getUsage', [], undefined, { query: '?group_by=label:order' })).items).not.toEqual([])
   await call('sendIntent', [], { domain: 'web', operation: 'check', parameters: { urls: [] } })
   model.next([{ tool: 'analyze_only', input: { text: 'Fine.' } }])
   const turn = await call('sendMessage', ['talk'], { text: 'Hello', user_id: 'u' }, settle)
