@@ -11,7 +11,7 @@ export const isPassing = ({ code }: RunError): boolean =>
 
 /** The `cause` of a run that this one starts, itself or through a trigger. Throws a `Failure` if the chain is too long. */
 export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
-  const { depth = 0, users = [], triggers = [] } = summary.cause ?? {}
+  const { depth = 0, since = summary.createdAt, users = [], triggers = [] } = summary.cause ?? {}
   const { user_id: user } = machine.header.identity
   if (depth >= LIMITS.runDepth) {
     const message = `runs may start each other only ${LIMITS.runDepth} deep. Start the next ones side by side, from a \`map\` or a loop`
@@ -23,7 +23,7 @@ export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
       LIMITS.triggerChain,
       `more than ${LIMITS.triggerChain} triggers would have led to this run`,
     )
-  const cause: Cause = { depth: depth + 1 }
+  const cause: Cause = { depth: depth + 1, since }
   if (user !== null || users.length > 0) cause.users = [...new Set(user === null ? users : [...users, user])]
   if (trigger || triggers.length > 0) cause.triggers = trigger ? [...triggers, trigger] : triggers
   return cause

@@ -44,9 +44,9 @@ function titleOf({ chat }: Store): string | null {
 
 /** Undefined for a conversation that has no user, which most have not, so that it costs the tenant no row. */
 export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: number): ConversationUpdate | undefined {
-  const { user: first, isShared } = ownerOf(store)
+  const { user: first, since: causedAt, isShared } = ownerOf(store)
   const { id, createdAt, fileBytes = 0 } = store.meta
-  const since = new Map(first === null ? [] : [[first, createdAt]])
+  const since = new Map(first === null ? [] : [[first, causedAt ?? createdAt]])
   for (const summary of isShared ? runs : []) {
     const user = userOf(store, summary)
     if (user !== null && !since.has(user)) since.set(user, summary.createdAt)

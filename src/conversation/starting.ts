@@ -41,7 +41,11 @@ export function startRun(
   const { workflow, version } = pinned
   queue.check(workflow, request)
 
+  const isFirst = !store.exists
   admitWrite(store, address, request.userId ?? null)
+  const { cause, userId } = request
+  if (isFirst && userId !== undefined && cause?.users?.includes(userId))
+    store.setMeta({ owner: { user: userId, since: cause.since } })
   store.keepBundle(pinned)
   const number = store.newLog()
   const id = newRunId(address.conversation, number)

@@ -38,6 +38,7 @@ export function waitsOf(m: Machine): Pick<Summary, 'questions' | 'waitsFor'> {
     .take(LOOKED_AT)
     .filter((wait) => !isForChat(wait))
   const waitsFor = [...new Set(others.map((wait) => inWords(m, wait)))].slice(0, MAX_OTHER_WAITS)
+  if (m.header.status === 'waiting' && m.all('remote').size > 0) waitsFor.push('other runs that it has started')
   return { questions, waitsFor: waitsFor.length > 0 ? waitsFor : undefined }
 }
 

@@ -202,6 +202,16 @@ describe('a run node', () => {
     expect(new Set(service.calls.map(({ headers }) => headers['idempotency-key'])).size).toBe(60)
   })
 
+  it('leaves no child of an erased user, though the erasure came while they were being started', async () => {
+    const item = await define({ w: listen('never') })
+    const loop = { c: child(item, { detach: true }), w: { type: 'wait', for: '20ms' } }
+    const name = await define(loop, { edges: edges('start > c > w > c'), limits: { visits: 1_000 } })
+    await childrenOf(await rondo.start(name, {}, { user_id: 'gone' }))
+    await rondo.delete('/v1/users/gone')
+    await until(async () => (await rondo.get('/v1/users/gone/export')).body.conversations.length === 0)
+    await until(async () => (await rondo.get(`/v1/runs?workflow=${item}`)).body.items.length === 0)
+  })
+
   it('starts a child of its own in a fork', async () => {
     const asks = await define({ q: ask('?') }, { output: '${ outputs.q }' })
     const parent = await start({ c: child(asks) })

@@ -357,7 +357,7 @@ export type Meta = {
   hasOutboxKeys?: boolean
   oldestEnd?: number
   notedAt?: number
-  owner?: { user: string | null; byToken?: boolean; isShared?: boolean }
+  owner?: { user: string | null; since?: number; byToken?: boolean; isShared?: boolean }
   fileBytes?: number
   filedAt?: number
   relistedUpTo?: number
@@ -397,7 +397,7 @@ export type Summary = {
   userId?: string
   labels?: Record<string, string>
   parent?: { run: string; awaiting?: { task: number; round: number } }
-  cause?: { depth: number; users?: string[]; triggers?: string[] }
+  cause?: { depth: number; since: number; users?: string[]; triggers?: string[] }
   errorCode?: string
   spend?: Record<string, ModelSpend>
   messageId?: string

@@ -49,14 +49,17 @@ export type Meta = {
   relistedUpTo?: number
 }
 
-/** `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. */
-export type Owner = { user: string | null; byToken?: boolean; isShared?: boolean }
+/**
+ * `user` is who first stored something here. `isShared` is set once anyone else, or nobody, has had a run. If a
+ * run elsewhere caused the first one here, `since` is when that began, so that an erasure since then takes this too.
+ */
+export type Owner = { user: string | null; since?: number; byToken?: boolean; isShared?: boolean }
 
 /**
  * Set on a run that another caused, with a `run` node or through a trigger. `depth` counts the runs in that chain, `users`
- * are theirs, and `triggers` are the names of those in the chain.
+ * are theirs, and `triggers` are the names of those in the chain. `since` is when the first run was created.
  */
-export type Cause = { depth: number; users?: string[]; triggers?: string[] }
+export type Cause = { depth: number; since: number; users?: string[]; triggers?: string[] }
 
 /** The run whose `run` node started this one. Unless that was detached, it is `awaiting` to hear how this one ends. */
 export type Parent = { run: string; awaiting?: { task: number; round: number } }

@@ -31,7 +31,7 @@ function countStep(m: Machine, visit: Visit): boolean {
   const { error } = exceeded(
     'steps',
     LIMITS.steps,
-    `the run would take more than the limit of ${formatCount(LIMITS.steps)} steps. Fork it at its last event to go on with a new allowance. A loop that polls can wait longer between rounds, or wait for a signal instead`,
+    `the run would take more than the limit of ${formatCount(LIMITS.steps)} steps. Fork it at its last event to go on with a new allowance, or split the job into child runs. A loop that polls can wait longer between rounds, or wait for a signal instead`,
   )
   if (isUndoing) m.finish(visit, { error })
   else stopRun(m, 'failed', { ...error, node: visit.name }, visit)
