@@ -13,7 +13,7 @@ import { sha256 } from '../platform/hash.ts'
 import { jsonResponse } from '../platform/large-json.ts'
 import { authorize, keyScopeOf, type Permission, type Principal, triggerOf } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
-import { authenticate, bearerOf } from './auth.ts'
+import { authenticate, bearerOf, withTrace } from './auth.ts'
 import { crossOrigin } from './cors.ts'
 import { wantsStream } from './delivery.ts'
 import { drain } from './drain.ts'
@@ -157,7 +157,7 @@ export function createApp(
       c.req.raw,
       c.req.param('trigger'),
       settingsOf(c.env),
-      servicesOf(c.env, triggerOf(c.req.param('tenant'))),
+      servicesOf(c.env, withTrace(triggerOf(c.req.param('tenant')), c.req.raw, c.env)),
     ),
   )
   app.all('/mcp', async (c) => {

@@ -6,6 +6,7 @@ import { type CallDependencies, perform } from '../protocols/perform.ts'
 import type { Room } from './environment.ts'
 import type { Feed, LiveType } from './feed.ts'
 import type { InFlightCall, Run } from './runs.ts'
+import { traceparentOf } from './traces.ts'
 
 // An invocation may make 50 subrequests on Cloudflare's free plan. Each alarm is a new invocation.
 const CALLS_PER_ALARM = 32
@@ -90,6 +91,7 @@ export class Dispatcher {
       ...command,
       manifest,
       run: factsOf(run.machine.header),
+      traceparent: traceparentOf(this.#dependencies().env, run, call),
       signal: inFlight.controller.signal,
       stream: streamAs('node.delta'),
       streamReasoning: streamAs('node.reasoning'),

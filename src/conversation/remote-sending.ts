@@ -14,6 +14,7 @@ import { parseRunId } from './ids.ts'
 import type { Runner } from './runner.ts'
 import type { Run } from './runs.ts'
 import type { Store } from './storage/store.ts'
+import { childTraceOf } from './traces.ts'
 
 // What runs send each other through the outbox: a `run` or `signal` node's request, the cancel of a child, and a child's
 // ending. `remote-receiving.ts` is the other side.
@@ -56,7 +57,8 @@ async function sendRequest(conversations: Conversations, run: Run, remote: Remot
   const prepare = async () => {
     const [cause, user_id] = [causeOf(run), machine.header.identity.user_id ?? undefined]
     const request = { workflow: body.workflow, input, labels: target.labels, user_id }
-    return { ...(await conversations.prepare(request)), cause, fromToken: summary.fromToken }
+    const trace = childTraceOf(run, visitOf(machine, remote))
+    return { ...(await conversations.prepare(request)), cause, trace, fromToken: summary.fromToken }
   }
   // Only the child's conversation knows whether the child has started, in which case a refusal no longer matters.
   const start = child?.run ?? (await prepare().catch((thrown) => ({ refusal: errorIn(thrown) })))

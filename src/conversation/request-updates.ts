@@ -23,7 +23,8 @@ export type RequestListing = OpenRequest & {
   truncated?: true
 }
 
-export type RequestUpdate = { listing: RequestListing; number: number; answerPath: string }
+/** `causedBy` are the users of the runs that caused this request's run. */
+export type RequestUpdate = { listing: RequestListing; number: number; answerPath: string; causedBy: string[] }
 
 /** What a conversation needs of its tenant's list of requests. */
 export interface RequestListWriter {
@@ -61,7 +62,12 @@ function updateOf(store: Store, { machine, summary }: Run, question: Question): 
       tool: undefined,
       truncated: true,
     })
-  return { listing, number: question.request ?? 0, answerPath: answerPathOf(store, run_id, request.id) }
+  return {
+    listing,
+    number: question.request ?? 0,
+    answerPath: answerPathOf(store, run_id, request.id),
+    causedBy: summary.cause?.users ?? [],
+  }
 }
 
 /** Keeps the tenant's list of requests in step. A message is the id of a run whose requests have changed. */

@@ -18,6 +18,7 @@ export type ConversationOutbox = Outbox<{
   parent: number
   turn: number
   transaction: Erasure
+  traces: number
 }>
 
 /** The destinations for which each run has a queue, named by its number. The run is kept until that is empty. */

@@ -15,6 +15,7 @@ import { listedFactsOf } from './listing.ts'
 import { type Run, Runs } from './runs.ts'
 import { storeAll, toCommit } from './storage/commit.ts'
 import type { Store } from './storage/store.ts'
+import { recorderFor } from './traces.ts'
 import { waitsOf } from './waiting.ts'
 
 // A few seconds of CPU, of the 30 that an invocation may use.
@@ -28,6 +29,8 @@ export interface RunnerHooks {
   settings: Settings
   /** Called inside each commit's transaction, to store other changes atomically with it. */
   onCommit(run: Run, changes: Changes, isNewStatus: boolean): void
+  /** Called inside the transaction of a commit that ends spans. */
+  onSpans(run: Run): void
   /** Called after a change that no request is waiting on. */
   onProgress(): void
 }
@@ -72,14 +75,17 @@ export class Runner {
       const channels = untimed.type === 'start' ? this.#store.channels(summary.workflow) : undefined
       const baseline = channels && { version: channels.version, values: channels.values }
       run.environment.begin(this.#dispatcher.room)
+      const recorder = recorderFor(this.#hooks.settings, run)
       const changes = advance(machine, stimulus, budget)
+      const ended = recorder?.finish(stimulus, changes)
       const reads = Object.keys(run.environment.reads).length > 0 ? run.environment.reads : undefined
       this.#ctx.storage.transactionSync(() => {
-        const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline), reads }
+        const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline), reads, ended }
         run.journal.append(commit, hasEnded(machine.header.status) ? undefined : machine.records)
         for (const command of changes.commands) this.#applyToStore(run, command)
         this.#updateSummary(run)
         this.#hooks.onCommit(run, changes, run.summary.revision !== summary.revision)
+        if (ended) this.#hooks.onSpans(run)
         this.#store.flush()
       })
       this.#afterCommit(run, changes)

@@ -20,6 +20,7 @@ import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
 import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
 import { Store, type Summary } from './storage/store.ts'
+import { keptMsOf, queueSpans, traceDestination } from './traces.ts'
 import { type EraseTransaction, eraseAllTransactions, erasureDestination } from './transaction-erasure.ts'
 
 type Pointers = { unpoint(transaction: string, conversation: string, writtenBy?: number): void }
@@ -88,6 +89,7 @@ export class Runtime {
             this.#outbox.add('remote', ...remoteMessageOf(run, command))
         }
       },
+      onSpans: (run) => queueSpans(this.#outbox, run.summary.number),
       onProgress: () => this.settle(),
     })
     this.queue = new Queue(store, this.runner)
@@ -111,6 +113,7 @@ export class Runtime {
         hooks.fireTrigger(env, store.meta.tenant, firing),
       ),
       requests: requestsDestination(store, this.runner.runs, this.#requests),
+      traces: traceDestination(store, env, { outbox: () => this.#outbox, isErased: () => this.#isErased }),
       transaction: erasureDestination(store, this.#eraseTransaction),
       callback: callbackDestination(store, this.runner.runs, {
         allowedHosts: settings.allowedHosts,
@@ -118,7 +121,7 @@ export class Runtime {
         isErased: () => this.#isErased,
       }),
     })
-    this.#retention = new Retention(store, this.runner.runs, this.#outbox, settings.retentionMs)
+    this.#retention = new Retention(store, this.runner.runs, this.#outbox, keptMsOf(settings))
     this.runner.recover()
     this.settle()
   }

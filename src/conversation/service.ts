@@ -248,7 +248,7 @@ export class ConversationService {
     const source = this.#runtime.runner.runs.byId(id)
     const { run } =
       this.#runtime.store.keys.find(idempotencyKey, source.summary.number) ??
-      forkRun(this.#runtime, source, at, state, idempotencyKey)
+      forkRun(this.#runtime, source, at, state, idempotencyKey, this.#address)
     return this.read(run, delivery)
   }
 

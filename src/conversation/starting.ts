@@ -6,6 +6,7 @@ import { forkRecords, rewind } from '../engine/history.ts'
 import type { Machine } from '../engine/machine.ts'
 import { HEADER, type Header, type Identity } from '../engine/records.ts'
 import type { Labels } from '../graph/labels.ts'
+import type { TraceOrigin } from '../platform/principal.ts'
 import { type IdempotencyKey, keyName, type Receipt } from './idempotency.ts'
 import { newRunId } from './ids.ts'
 import { admitWrite, type Caller } from './ownership.ts'
@@ -22,6 +23,8 @@ export type StartRequest = Policy & {
   labels?: Labels
   cause?: Cause
   parent?: Parent
+  /** For a child: the span of its parent's node. */
+  trace?: TraceOrigin
   /** For a child: its parent was started with a token. */
   fromToken?: boolean
   /** A chat page's id for the message that this turn answers. */
@@ -78,6 +81,7 @@ export function startRun(
       cause: request.cause,
       parent: request.parent,
       messageId: request.messageId,
+      trace: request.trace ?? address.principal?.trace,
       fromToken: address.principal?.kind === 'token' || request.fromToken,
       callbackUrl,
       transaction,
@@ -105,6 +109,7 @@ export function forkRun(
   at: number,
   edits: JsonObject,
   idempotencyKey?: IdempotencyKey,
+  caller?: Caller,
 ): Receipt {
   const { store, queue } = runtime
   const { workflow, callbackUrl, fromToken, labels, cause } = source.summary
@@ -127,6 +132,7 @@ export function forkRun(
       cause,
       fromToken,
       isFork: true,
+      trace: caller?.principal?.trace,
       callbackUrl,
     },
     records,

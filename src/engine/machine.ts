@@ -80,6 +80,8 @@ export class Machine {
   /** Outcomes on their way to a parent. Always empty between two turns. */
   readonly finished: { task: Task; outcome: Outcome }[] = []
   environment: RunEnvironment = EMPTY_ENVIRONMENT
+  /** Told of each task just before it goes. One that was cancelled has no outcome. */
+  onRemove?: (task: Task, outcome?: Outcome) => void
   now = 0
   /** A rough measure of the time spent since the last `flush`: one unit is a trivial turn. */
   work = 0
@@ -198,7 +200,7 @@ export class Machine {
    */
   finish(task: Task, outcome: Outcome): void {
     this.cancelChildren(task)
-    this.remove(task)
+    this.remove(task, outcome)
     this.finished.push({ task, outcome })
   }
 
@@ -212,7 +214,8 @@ export class Machine {
     for (const child of this.children(task)) this.cancel(child)
   }
 
-  remove(task: Task): void {
+  remove(task: Task, outcome?: Outcome): void {
+    this.onRemove?.(task, outcome)
     this.#touch(task)
     // A task that came and went between two commits leaves no trace in the journal.
     if (this.#changes.before.get(task.id) === undefined) this.#changes.before.delete(task.id)

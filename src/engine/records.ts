@@ -42,6 +42,8 @@ export interface Header {
   createdAt: number
   startedAt?: number
   endedAt?: number
+  /** With traces on: when it was last retried. */
+  spanStart?: number
   /** When `limits.duration` runs out. */
   dueAt?: number
   /** Absent from a completed run whose output is its state. */
@@ -117,6 +119,8 @@ interface TaskBase {
   dueAt?: number
   /** Set while it waits for a slot to call this protocol. */
   blocked?: { protocol: string }
+  /** With traces on: when its span began. */
+  spanStart?: number
 }
 
 /** A graph being walked. With `own`, it has its own input and state; without, it shares its parent's. */

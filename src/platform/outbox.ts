@@ -13,6 +13,8 @@ export interface Destination<Message> {
   maxDelayMs: number
   /** After this many failures in a row the first message is dropped, and that is logged. There is no limit by default. */
   maxFailures?: number
+  /** If set, `maxFailures` drops every message of the last attempt, and not only the first. */
+  givesUpTogether?: boolean
   /** What a log line says about a message that could not be sent. */
   describe(message: Message, queue: string): { what: string; [detail: string]: unknown }
   /** Called when a queue has nothing left to send. */
@@ -174,7 +176,11 @@ export class Outbox<Messages extends Record<string, unknown>> {
     const error = messageOf(result.thrown)
     if (failures >= (destination.maxFailures ?? Number.POSITIVE_INFINITY)) {
       console.error({ message: `${what} was given up`, ...details, error })
-      return this.#save(lane, queue, freshQueue(lane, stored.messages.slice(1)))
+      return this.#save(
+        lane,
+        queue,
+        freshQueue(lane, stored.messages.slice(destination.givesUpTogether ? messages.length : 1)),
+      )
     }
     if (failures === 1) console.warn({ message: `${what} failed, and will be sent again`, ...details, error })
     const backoff = FIRST_DELAY_MS * 2 ** failures * (1 + Math.random() / 4)

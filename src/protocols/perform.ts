@@ -14,7 +14,7 @@ import type { Env } from '../platform/env.ts'
 import { sha256 } from '../platform/hash.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { afterTheFact, CallFailure, stackOf, unexpected } from './call-failure.ts'
-import { guardedFetch } from './egress.ts'
+import { guardedFetch, tracedHeaders } from './egress.ts'
 import { type FileStore, withoutSecrets } from './files.ts'
 import type { CallContext, HandlerLoader } from './handler.ts'
 import { sendHttp } from './http.ts'
@@ -40,6 +40,8 @@ export interface CallRequest extends Pick<CallCommand, 'model' | 'memories' | 'm
   key: string
   /** The value of `run` in expressions. */
   run: JsonObject
+  /** Names the call's span, if traces are on. */
+  traceparent?: string
   signal: AbortSignal
   stream(text: string): void
   streamReasoning(text: string): void
@@ -136,6 +138,7 @@ function invoke(
     tenant,
     model,
     signal,
+    traceparent: request.traceparent,
     stream: ({ type, text }) => (type === 'text' ? context.stream(text) : request.streamReasoning(text)),
     onWarning,
     waitUntil,
@@ -217,7 +220,8 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
       },
       fetch: (url, init = {}) => {
         const either = init.signal ? AbortSignal.any([signal, init.signal]) : signal
-        return guardedFetch(url, { ...init, signal: either }, settings.allowedHosts)
+        const headers = tracedHeaders(init, request.traceparent)
+        return guardedFetch(url, { ...init, headers, signal: either }, settings.allowedHosts)
       },
     }
     const scope = {

@@ -16,8 +16,9 @@ export type RequestPage = Page<RequestListing> & { total: number }
 
 type Row = { position: string; listing: string; path: string }
 
-// As `conversation/actions.ts` has it: a member of a group never answers for a run of their own.
+// As `conversation/actions.ts` has it: a member of a group never answers for a run of their own, or one that it caused.
 const IS_ADDRESSED = `CASE WHEN user_id IS ? THEN for_user
+  WHEN ? IN (SELECT value FROM json_each(caused_by)) THEN FALSE
   ELSE EXISTS (SELECT 1 FROM json_each(groups) WHERE value IN (SELECT value FROM json_each(?))) END`
 
 const CONDITIONS = {
@@ -40,7 +41,7 @@ export class RequestList implements RequestListWriter {
     sql.exec(`
       CREATE TABLE IF NOT EXISTS requests (
         position TEXT PRIMARY KEY, conversation_id TEXT, run_id TEXT, number INTEGER,
-        workflow TEXT, user_id TEXT, for_user INTEGER, groups TEXT, path TEXT, listing TEXT
+        workflow TEXT, user_id TEXT, for_user INTEGER, groups TEXT, caused_by TEXT, path TEXT, listing TEXT
       ) WITHOUT ROWID;
       CREATE INDEX IF NOT EXISTS requests_by_run ON requests (conversation_id, run_id, number)`)
   }
@@ -59,7 +60,7 @@ export class RequestList implements RequestListWriter {
   }
 
   add(updates: RequestUpdate[]): void {
-    for (const { listing, number, answerPath } of updates) {
+    for (const { listing, number, answerPath, causedBy } of updates) {
       const { conversation_id, run_id, workflow, user_id, by, opened_at } = listing
       const position = `${Date.parse(opened_at).toString(36).padStart(9, '0')}${run_id.slice(4, 20)}${number.toString(36).padStart(6, '0')}`
       const groups = stringifyJson(Array.isArray(by) ? by : [])
@@ -72,10 +73,11 @@ export class RequestList implements RequestListWriter {
         user_id,
         Number(by === 'user'),
         groups,
+        stringifyJson(causedBy),
         answerPath,
         stringifyJson(listing),
       ]
-      this.#sql.exec('INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
+      this.#sql.exec('INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)', ...row)
     }
   }
 
@@ -88,7 +90,7 @@ export class RequestList implements RequestListWriter {
     const used = (['group', 'workflow', 'user_id'] as const).filter((name) => filter[name] !== undefined)
     const matching = `FROM requests WHERE ${[addressee ? IS_ADDRESSED : 'TRUE', ...used.map((name) => CONDITIONS[name])].join(' AND ')}`
     const values = [
-      ...(addressee ? [addressee.user, stringifyJson(addressee.groups)] : []),
+      ...(addressee ? [addressee.user, addressee.user, stringifyJson(addressee.groups)] : []),
       ...used.map((name) => filter[name]),
     ]
     const page = `SELECT position, listing, path ${matching} AND position > ? ORDER BY position LIMIT ?`

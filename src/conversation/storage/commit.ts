@@ -3,6 +3,7 @@ import type { RunEvent } from '../../engine/events.ts'
 import type { Changes } from '../../engine/machine.ts'
 import type { Stimulus } from '../../engine/messages.ts'
 import { type Header, type Records, ROOT } from '../../engine/records.ts'
+import type { EndedSpans } from '../../traces/ended-span.ts'
 import { VERSION } from './migrations.ts'
 import { diffMembers, type Patch, type Patcher } from './patch.ts'
 import type { Quote, Reads } from './schema.ts'
@@ -22,6 +23,8 @@ export interface Commit {
   reads?: Reads
   changes: Record<number, Patch>
   events: JournalEvent[]
+  /** With traces on: the spans that end with this commit. */
+  ended?: EndedSpans
   /** Only as stored: the values that are left out, since this version of the conversation channels holds them. */
   quoted?: { version: number; quotes: Quote[] }
 }

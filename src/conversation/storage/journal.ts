@@ -114,6 +114,10 @@ export class Journal {
     }
   }
 
+  *commitsFrom(first: number): Generator<{ position: number; commit: Commit; length: number }> {
+    for (const { entry, ...place } of this.#log.updatesFrom(first)) yield { ...place, commit: this.#whole(entry) }
+  }
+
   *#commits(after: number) {
     for (const { seq, update } of this.#log.updates(after)) yield { seq, update: this.#whole(update) }
   }

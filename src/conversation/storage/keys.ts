@@ -2,6 +2,7 @@
 
 export const sortable = (number: number): string => String(number).padStart(10, '0')
 export const runKey = (number: number): string => `run/${sortable(number)}`
+export const traceKey = (number: number): string => `trace/${number}`
 export const transactionKey = (id: string): string => `transaction/${id}`
 export const valueKey = (key: string): string => `value/${key}`
 

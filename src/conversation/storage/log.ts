@@ -79,6 +79,12 @@ export class Log<Update, Snapshot> {
     }
   }
 
+  /** The updates from a position on. Unlike `seq`, a position belongs to one update alone. */
+  *updatesFrom(position: number): Generator<{ position: number; entry: Update; length: number }> {
+    for (const { id, kind, bytes } of this.#read(this.#first + position))
+      if (kind === UPDATE) yield { position: id - this.#first, ...decode<Update>(bytes) }
+  }
+
   /** Replaces updates where they stand. `replace` gives undefined to keep one, and otherwise something short. */
   rewrite(replace: (update: Update) => Update | undefined): void {
     for (const { id, kind, bytes } of this.#read(this.#first)) {

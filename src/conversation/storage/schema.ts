@@ -61,7 +61,7 @@ type Message =
 type ChatWindow = { from: number; to: number; summary?: string; stage: Stage; since: number }
 type Compaction = { cut: number; summary?: string }
 
-type Task = { id: number; parent: number; dueAt?: number; blocked?: { protocol: string } }
+type Task = { id: number; parent: number; dueAt?: number; blocked?: { protocol: string }; spanStart?: number }
 
 /** The records of a run, by `kind`. */
 export type Records = {
@@ -80,6 +80,7 @@ export type Records = {
     createdAt: number
     startedAt?: number
     endedAt?: number
+    spanStart?: number
     dueAt?: number
     output?: Json
     error?: Fault
@@ -404,6 +405,7 @@ export type Summary = {
   fromToken?: boolean
   isFork?: boolean
   isReplaced?: boolean
+  trace?: { traceId: string; spanId: string; isSampled: boolean; isLink?: boolean }
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
   callbackUrl?: string

@@ -10,6 +10,7 @@ import type { Labels } from '../../graph/labels.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { Memories } from '../../memory/memories.ts'
 import { type OutboxQueue, type OutboxStorage, outboxKey } from '../../platform/outbox.ts'
+import type { TraceOrigin } from '../../platform/principal.ts'
 import { openStorage } from '../../platform/stored-format.ts'
 import { IdempotencyKeys, type Receipt } from '../idempotency.ts'
 import { conversationNotFound } from '../ids.ts'
@@ -17,7 +18,7 @@ import { ConversationChannels } from './channels.ts'
 import { Chat, type ChatEntry, type ChatHead } from './chat.ts'
 import { Files } from './files.ts'
 import { Journal } from './journal.ts'
-import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, transactionKey, valueKey } from './keys.ts'
+import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, traceKey, transactionKey, valueKey } from './keys.ts'
 import { LOG_TABLE, Log } from './log.ts'
 import { FORMAT, VERSION } from './migrations.ts'
 import type * as schema from './schema.ts'
@@ -101,6 +102,8 @@ export type Summary = {
   isFork?: boolean
   /** A turn whose answer another has regenerated. */
   isReplaced?: boolean
+  /** With traces on: the span that started it. */
+  trace?: TraceOrigin
   /** The first few other things that it waits for, in words for a chat's model. */
   waitsFor?: string[]
   debounce?: { key: string; until: number; interrupts: boolean }
@@ -243,7 +246,7 @@ export class Store {
     if (transaction) this.kv.delete(transactionKey(transaction))
     this.log(number).erase()
     this.keys.releaseAll(number)
-    for (const key of [runKey(number), ...keys]) this.kv.delete(key)
+    for (const key of [runKey(number), traceKey(number), ...keys]) this.kv.delete(key)
   }
 
   /** Where the outbox keeps its queues. */
