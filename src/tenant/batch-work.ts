@@ -12,8 +12,8 @@ export interface BatchWorkers {
   running(): number
 }
 
-// For all batches together. Each alarm is a new invocation, which may make 50 subrequests on Cloudflare's free plan.
-const RUNS_PER_ALARM = 24
+// For all batches together. A run takes up to three subrequests, and each alarm may make 50 on Cloudflare's free plan.
+const RUNS_PER_ALARM = 12
 const AT_ONCE = 6
 const FIRST_DELAY_MS = 1_000
 const MAX_DELAY_MS = 60_000

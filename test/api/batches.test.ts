@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest'
+import { LIMITS } from '../../src/base/limits.ts'
 import { until } from '../support/client.ts'
 import { allPages } from '../support/fed-runs.ts'
 import { reply } from '../support/service.ts'
@@ -9,6 +10,7 @@ import {
   bodies,
   call,
   define,
+  ended,
   eventsOf,
   fresh,
   paths,
@@ -90,7 +92,7 @@ describe('a retry', () => {
     await rondo.restart()
     runs.push(await rondo.run(workflow))
     expect(await completed(batch)).toMatchObject({ matched: 30, done: 30 })
-    await untilListed(workflow, 'failed', 31)
+    await Promise.all(runs.map(ended))
     const failures = await Promise.all(runs.map(async (run) => (await eventsOf(run, 'run.failed')).length))
     expect(failures).toEqual([...Array(30).fill(2), 1])
   })
@@ -109,6 +111,23 @@ describe('a retry', () => {
     await untilListed(workflow, 'completed', 2)
     expect(await carryOut({ ...request, resend_unknown: true })).toMatchObject({ matched: 1, done: 1 })
     await untilListed(workflow, 'completed', 3)
+  })
+
+  it('comes back to a run whose queue is full, and meanwhile goes on with the others', async () => {
+    refuse('/flaky', 400, 2)
+    const workflow = await define({ a: call('flaky') })
+    const keys = { conversation_id: fresh('full') }
+    await runsOf(workflow, 2, 'failed', (n) => (n === 0 ? keys : {}))
+    const held = service.hold('/slow')
+    const slow = await define({ a: call('slow') })
+    for (let count = 0; count <= LIMITS.queuedRuns; count++) await rondo.start(slow, {}, keys)
+
+    const batch = await create({ action: 'retry', filter: { workflow } })
+    await until(async () => (await progress(batch)).done > 0)
+    expect(await progress(batch)).toMatchObject({ status: 'running', matched: 2, done: 1, failed: 0 })
+    held.release()
+    expect(await completed(batch)).toMatchObject({ done: 2, failed: 0 })
+    await untilListed(workflow, 'completed', 2)
   })
 
   it('is made once for an Idempotency-Key', async () => {
@@ -130,8 +149,8 @@ it('cancels the unfinished runs that have a label, and lets none that was queued
   const [finished, spared] = await runsOf(workflow, 2, 'waiting', (n) => ({ labels: n === 0 ? { tier } : {} }))
   await answer(finished, 'yes')
   const keys = { conversation_id: fresh('line'), labels: { tier } }
-  await rondo.run(workflow, {}, keys)
-  for (let count = 0; count < 3; count++) await rondo.start(workflow, {}, keys)
+  service.hold('/started')
+  for (let count = 0; count < 4; count++) await rondo.start(workflow, {}, keys)
   await Promise.all([untilListed(workflow, 'queued', 3), untilListed(workflow, 'completed', 1)])
 
   expect(await carryOut({ action: 'cancel', filter: { label: `tier:${tier}` } })).toMatchObject({ matched: 4, done: 4 })
