@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Untyped } from '../../test/support/client.ts'
+import type { RequestOptions, Untyped } from '../../test/support/client.ts'
 import type { Rondo } from '../../test/support/server.ts'
 
 export type Caller = ReturnType<typeof createCaller>
@@ -21,12 +21,15 @@ export function createCaller(rondo: Rondo) {
     return undefined
   }
 
-  function post(path: string, body: object, key: string) {
+  function request(method: string, path: string, options?: RequestOptions) {
     return persist(async () => {
-      const answer = await rondo.post(path, body, { headers: { 'idempotency-key': key } })
+      const answer = await rondo.request(method, path, options)
       return answer.status < 500 ? answer : undefined
     })
   }
+
+  const post = (path: string, body: object, key: string) =>
+    request('POST', path, { body, headers: { 'idempotency-key': key } })
 
   /** Adds a run's events to `seen` as they are streamed, until `isComplete`. */
   function follow(id: string, seen: Untyped[], isComplete: () => boolean) {
@@ -47,5 +50,5 @@ export function createCaller(rondo: Rondo) {
     isClosed = true
   }
 
-  return { post, follow, crash, close }
+  return { request, post, follow, crash, close }
 }

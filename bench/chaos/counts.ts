@@ -7,7 +7,7 @@ export const NOT_SENT_STATUSES = [521, 523, 525, 526, 530] as const
 
 export type Counts = ReturnType<typeof createCounts>
 
-/** What befell the paying runs. Zero faults says nothing about a situation that never occurred. */
+/** What befell the paying and the linked runs. Zero faults says nothing about a situation that never occurred. */
 export function createCounts() {
   const situations = zeroed([
     ...GATEWAY_STATUSES.flatMap((status) => [`${status} after charging`, `${status} without charging`] as const),
@@ -31,6 +31,18 @@ export function createCounts() {
     'unknown payments resent on request',
     'charges of failed runs refunded',
     'charges whose failed refund was listed',
+    'children started',
+    'parents that met a kill',
+    'children retried by their parent',
+    'parents stopped by a payment in doubt',
+    'children cancelled and compensated',
+    'signals between runs',
+    'calls made just within the rate limit',
+    'runs started by an event',
+    'runs finished by a batch',
+    'runs that a batch passed over',
+    'batches that met a kill',
+    'tokens in the usage totals',
   ])
   const faults = zeroed([
     'payments resent unasked',
@@ -42,6 +54,16 @@ export function createCounts() {
     'charges neither refunded nor listed',
     'completed runs unpaid or refunded',
     'kills with over 64 unsent unknowns',
+    'children not started once',
+    'cancelled children not compensated',
+    'signals not received once',
+    'calls over the rate limit',
+    'events that did not start one run',
+    'batches unfinished or miscounted',
+    'linked runs that paid twice',
+    'linked runs with a wrong ending',
+    'runs missing from the list, or never ended',
+    "usage totals unlike the runs' own",
   ])
 
   const faultyRuns = new Set<string>()

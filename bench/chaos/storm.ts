@@ -5,6 +5,10 @@ import { type Accepted, audit } from './audit.ts'
 import { startBank } from './bank.ts'
 import { createCaller, isEnding } from './caller.ts'
 import { createCounts } from './counts.ts'
+import { startLedger } from './ledger.ts'
+import { auditLinked } from './linked-audit.ts'
+import { keepLinkedRunsGoing } from './linked-runs.ts'
+import { linkedProtocolsFor, linkedWorkflows, triggers } from './linked-workflows.ts'
 import { startModel } from './model.ts'
 import { createOperator } from './operator.ts'
 import { bankProtocolsFor, clerk, payingKinds, wide } from './paying-workflows.ts'
@@ -18,6 +22,7 @@ const FOLLOW_ONE_IN = 5
 // Some situations take several calls in a row that no kill cuts, so some kills come after a lull.
 const LULL_ONE_IN = 5
 const LULL_CALLS_PER_RUN = 4
+const RUNS_PER_FAMILY = 6
 const MIX = [...kinds, ...payingKinds]
 
 function seeded(seed: number): () => number {
@@ -29,7 +34,7 @@ function seeded(seed: number): () => number {
 }
 
 /**
- * Keeps `runs` runs and one wide map under way through `kills` crashes. Endings are learnt from callbacks, so most runs
+ * Keeps `runs` runs, one wide map and the linked runs under way through `kills` crashes. Endings are learnt from callbacks, so most runs
  * get no request that could wake them until all is over.
  */
 export async function storm({ runs, kills, seed, onKill }: StormOptions) {
@@ -45,7 +50,8 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
   })
   const bank = await startBank(seeded(seed + 2), world.counts, counts)
   const model = await startModel(seeded(seed + 3), bank, counts)
-  const stopServices = () => Promise.all([world.stop(), bank.stop(), model.stop()])
+  const ledger = await startLedger(seeded(seed + 5))
+  const stopServices = () => Promise.all([ledger.stop(), world.stop(), bank.stop(), model.stop()])
   const rondo = await startRondo({ vars: model.vars }).catch(async (error) => {
     await stopServices()
     throw error
@@ -57,8 +63,10 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
   let started = 0
   let giveUpAt = Number.POSITIVE_INFINITY
 
+  const weather = { isRaging: () => giveUpAt === Number.POSITIVE_INFINITY, isPatient: () => Date.now() < giveUpAt }
+
   async function keepOneGoing(choices: Accepted['kind'][]) {
-    while (giveUpAt === Number.POSITIVE_INFINITY) {
+    while (weather.isRaging()) {
       const number = started++
       const kind = choices[number % choices.length] as Accepted['kind']
       const workflow = kind.definition.name
@@ -72,7 +80,7 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
       const isOver = () => ended.has(id) && (!streamed || streamed.at(-1)?.seq === ended.get(id))
       // A paying run may go on after a failure.
       if (streamed) caller.follow(id, streamed, 'payments' in kind ? isOver : () => streamed.some(isEnding))
-      while (!isOver() && Date.now() < giveUpAt) await sleep(50)
+      while (!isOver() && weather.isPatient()) await sleep(50)
     }
   }
 
@@ -93,12 +101,25 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
   }
 
   try {
-    for (const protocol of [...protocolsFor(world.url), ...bankProtocolsFor(bank.url)])
+    for (const protocol of [
+      ...protocolsFor(world.url),
+      ...bankProtocolsFor(bank.url),
+      ...linkedProtocolsFor(ledger.url),
+    ])
       await rondo.publish('protocols', protocol)
     await rondo.publish('roles', clerk)
     for (const { definition } of [...MIX, wide]) await rondo.publish('workflows', definition)
-    await Promise.all([keepKilling(), keepOneGoing([wide]), ...Array.from({ length: runs }, () => keepOneGoing(MIX))])
-    return await audit({ rondo, world, bank, counts, killTimes }, accepted, new Set(ended.keys()))
+    for (const definition of linkedWorkflows) await rondo.publish('workflows', definition)
+    for (const trigger of triggers) await rondo.publish('triggers', trigger)
+    const [linked] = await Promise.all([
+      keepLinkedRunsGoing(Math.ceil(runs / RUNS_PER_FAMILY), { caller, ledger, random: seeded(seed + 6) }, weather),
+      keepKilling(),
+      keepOneGoing([wide]),
+      ...Array.from({ length: runs }, () => keepOneGoing(MIX)),
+    ])
+    const listed = await auditLinked({ rondo, ledger, counts, killTimes }, linked, giveUpAt - Date.now())
+    const report = await audit({ rondo, world, bank, counts, killTimes }, accepted, new Set(ended.keys()))
+    return { ...report, load: { ...report.load, 'runs in all, with children and alerts': listed } }
   } finally {
     giveUpAt = 0
     caller.close()
