@@ -53,6 +53,16 @@ export const errorPages: Bounded = (rondo, service, count) => {
   return counted('error_pages')(rondo, service, count)
 }
 
+/** The service must get each item once. */
+export const childRuns =
+  (workflow: string): Bounded =>
+  async (rondo, service, count) => {
+    const ids: number[] = []
+    service.on('/item', ({ body }) => ({ ok: ids.push(body.id) > 0 }))
+    await counted(workflow)(rondo, service, count)
+    assert.deepEqual([ids.length, new Set(ids).size], [count, count])
+  }
+
 async function signal(rondo: Rondo, id: string, name: string, data?: unknown) {
   assert.equal((await rondo.post(`/v1/runs/${id}/signals?omit=state,waiting`, { name, data })).status, 200)
 }

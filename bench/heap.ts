@@ -5,7 +5,17 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
 import { type Rondo, startRondo } from '../test/support/server.ts'
 import { reply, type Service, startService } from '../test/support/service.ts'
-import { type Bounded, compensated, counted, errorPages, keptPages, publishBounds, signalledWaits } from './bounds.ts'
+import {
+  type Bounded,
+  childRuns,
+  compensated,
+  counted,
+  errorPages,
+  keptPages,
+  publishBounds,
+  signalledWaits,
+} from './bounds.ts'
+import { timed } from './scenario.ts'
 
 const MIB = 1024 * 1024
 const { positionals: chosen, values: flags } = parseArgs({
@@ -63,11 +73,13 @@ async function measure(rondo: Rondo, name: string, act: () => Promise<unknown>) 
   }
   try {
     const died = heap.closed.then(() => assert.fail('the inspector closed: workerd may have run out of memory'))
-    await Promise.race([died, Promise.all([sample(), act().finally(() => (isOver = true))])])
+    const acted = timed(act).finally(() => (isOver = true))
+    const [{ ms }] = await Promise.race([died, Promise.all([acted, sample()])])
     await heap.collect()
-    console.log(`| ${name} | ${Math.round(peak / 1e6)} MB | ${Math.round((await heap.bytes()) / 1e6)} MB |`)
+    const sizes = [peak, await heap.bytes()].map((bytes) => `${Math.round(bytes / 1e6)} MB`)
+    console.log(`| ${name} | ${sizes.join(' | ')} | ${(ms / 1_000).toFixed(1)} s |`)
   } catch (error) {
-    console.log(`| ${name} | failed | |`)
+    console.log(`| ${name} | failed | | |`)
     throw error
   } finally {
     // The inspector takes one client at a time.
@@ -222,9 +234,13 @@ const loads: Record<string, (load: Load) => Promise<void>> = {
   settled: bounded('Settled map of 10,000 error pages of 16 KB', 10_000, errorPages),
   waits: bounded('Map of 10,000 waits, each signalled', 10_000, signalledWaits),
   tags: bounded('Map of 10,000 subgraphs under `limits.tags`', 10_000, counted('tagged')),
+  tenth: bounded('Job of 10,000 calls as 10 child runs', 10_000, childRuns('job')),
+  job: bounded('Job of 100,000 calls as 100 child runs', 100_000, childRuns('job')),
+  few: bounded('Map of 500 children of one call, with no `concurrency`', 500, childRuns('small_children')),
+  many: bounded('Map of 5,000 children of one call, with no `concurrency`', 5_000, childRuns('small_children')),
 }
 
-console.log('| Load | Peak | Held after |\n|---|---:|---:|')
+console.log('| Load | Peak | Held after | Time |\n|---|---:|---:|---:|')
 for (const [name, load] of Object.entries(loads)) {
   if (chosen.length > 0 && !chosen.includes(name)) continue
   const [rondo, service] = await Promise.all([startRondo({ entry: 'src/worker.ts', inspect: true }), startService()])

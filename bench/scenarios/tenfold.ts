@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import type { StreamEvent } from '../../test/support/client.ts'
 import {
   type Bounded,
+  childRuns,
   compensated,
   counted,
   errorPages,
@@ -179,6 +180,7 @@ export const tenfold: Scenario[] = [
   scaled(1_000, 1, [time('1,000 stray signals, then the awaited one')], timeOf(straySignals)),
   scaled(5_000, 1, [time('Map of 5,000 waits with an `if`, each signalled')], timeOf(signalledWaits)),
   scaled(5_000, 1, [time('Map of 5,000 subgraphs under `limits.tags`')], timeOf(counted('tagged'))),
+  scaled(100_000, 1, [time('Job of 100,000 calls as child runs of 1,000')], timeOf(childRuns('job'))),
   scaled(
     400,
     1,

@@ -33,8 +33,41 @@ const bookings = (name: string, read: string) => ({
 const pages = (name: string, keys: object) =>
   sequence(name, { pages: { type: 'map', over, each: fetchPage, ...keys } }, { output: '${ size(outputs.pages) }' })
 
+/** Splits `count` calls among child runs, `size` to each. */
+const job = (name: string, size: number, concurrency?: number) =>
+  sequence(
+    name,
+    {
+      parts: {
+        type: 'map',
+        over: `\${ range((input.count + ${size - 1}) / ${size}) }`,
+        concurrency,
+        each: {
+          type: 'run',
+          workflow: 'part',
+          with: { first: `\${ item * ${size} }`, size: `\${ [${size}, input.count - item * ${size}].min() }` },
+        },
+      },
+    },
+    { output: '${ outputs.parts.sum() }' },
+  )
+
+const part = sequence(
+  'part',
+  {
+    items: {
+      type: 'map',
+      over: '${ range(input.size) }',
+      each: { type: 'compute', protocol: 'item', with: { id: '${ input.first + item }' } },
+      keep: '${ output.ok }',
+    },
+  },
+  { output: '${ size(outputs.items) }' },
+)
+
 export const boundsProtocols = (url: string) => [
   { name: 'tagged', tags: ['scarce'], http: { url: `${url}/tagged` } },
+  { name: 'item', idempotent: true, http: { url: `${url}/item` } },
   { name: 'sink', http: { url: `${url}/sink` } },
 ]
 
@@ -43,6 +76,9 @@ export const boundsWorkflows = [
   bookings('bookings_read_whole', '${ output.body }'),
   pages('pages', { keep: '${ output.body }' }),
   pages('error_pages', { join: 'settled' }),
+  part,
+  job('job', 1_000, 4),
+  job('small_children', 1),
   sequence('awaited', { wait: { type: 'wait', signal: 'go' } }),
   sequence(
     'waits',
