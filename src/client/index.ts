@@ -1,10 +1,15 @@
+import { type BatchWaitOptions, waitForBatch } from './batch-waiting.ts'
 import type { TypedStoredEvent } from './event-types.ts'
 import { type FollowOptions, follow } from './events.ts'
+import { asSentFilter, conditionally, preconditionHeaders } from './parameters.ts'
 import { type CallOptions, type ClientOptions, type RequestOptions, readJson, send } from './transport.ts'
 import type {
+  Batch,
+  BatchRequest,
   Conversation,
   ConversationListing,
   Definition,
+  DefinitionVersion,
   FileInfo,
   IntentRequest,
   IntentResult,
@@ -16,6 +21,7 @@ import type {
   MessageRequest,
   OpenRequest,
   Page,
+  Precondition,
   Published,
   RequestFilter,
   RequestListing,
@@ -25,12 +31,14 @@ import type {
   RunRequest,
   Token,
   TokenRequest,
+  UsageItem,
+  UsageQuery,
 } from './types.ts'
 
 export type { EventType, TypedEvent, TypedReasoningEvent, TypedStoredEvent } from './event-types.ts'
 export { type CallOptions, type ClientOptions, RondoError } from './transport.ts'
 export type * from './types.ts'
-export type { FollowOptions }
+export type { BatchWaitOptions, FollowOptions }
 
 export type UploadOptions = Omit<CallOptions, 'wait'> & { name?: string; mediaType?: string; userId?: string }
 
@@ -44,7 +52,7 @@ const asBody = (definition: string | object): RequestOptions =>
 export function createClient(options: ClientOptions) {
   const call = async <T>(method: string, path: string, request?: RequestOptions) =>
     readJson<T>(options, await (await send(options, method, path, request)).text())
-  const remove = async (path: string) => void (await send(options, 'DELETE', path))
+  const remove = async (path: string, request?: RequestOptions) => void (await send(options, 'DELETE', path, request))
   const act = (id: string, action: string, json: object, more?: CallOptions) =>
     call<Run>('POST', `${at('runs', id)}/${action}`, { ...more, json })
 
@@ -55,9 +63,25 @@ export function createClient(options: ClientOptions) {
       get: (kind: Kind, name: string, version?: string) =>
         call<Definition>('GET', at(kind, name), { query: { version } }),
       /** Takes YAML text, JSON text or a value. */
-      publish: (kind: Kind, name: string, definition: string | object) =>
-        call<Published>('PUT', at(kind, name), asBody(definition)),
-      delete: (kind: Kind, name: string) => remove(at(kind, name)),
+      publish: (kind: Kind, name: string, definition: string | object, precondition?: Precondition) =>
+        call<Published>('PUT', at(kind, name), { ...asBody(definition), ...conditionally(precondition) }),
+      delete: (kind: Kind, name: string, precondition?: Pick<Precondition, 'ifMatch'>) =>
+        remove(at(kind, name), conditionally(precondition)),
+      /** Newest first. */
+      versions: (kind: Kind, name: string, query?: { cursor?: string; limit?: number }) =>
+        call<Page<DefinitionVersion>>('GET', `${at(kind, name)}/versions`, { query }),
+      /** Publishes an earlier version again. */
+      rollback: (
+        kind: Kind,
+        name: string,
+        version: string,
+        { ifMatch, ...more }: Omit<CallOptions, 'wait'> & Pick<Precondition, 'ifMatch'> = {},
+      ) =>
+        call<Published>('POST', `${at(kind, name)}/rollback`, {
+          ...more,
+          json: { version },
+          headers: preconditionHeaders({ ifMatch }),
+        }),
       validate: (workflow: string | object, more?: CallOptions) =>
         call<Published>('POST', '/v1/workflows/validate', { ...more, ...asBody(workflow) }),
       /** A Mermaid flowchart. */
@@ -68,7 +92,7 @@ export function createClient(options: ClientOptions) {
     runs: {
       start: (request: RunRequest, more?: CallOptions) => call<Run>('POST', '/v1/runs', { ...more, json: request }),
       get: (id: string, more?: CallOptions) => call<Run>('GET', at('runs', id), more),
-      list: (query?: RunFilter) => call<Page<RunListing>>('GET', '/v1/runs', { query }),
+      list: async (filter?: RunFilter) => call<Page<RunListing>>('GET', '/v1/runs', { query: asSentFilter(filter) }),
       /** One page of stored events. */
       history: (id: string, query?: { after?: number; limit?: number }) =>
         call<Page<TypedStoredEvent>>('GET', `${at('runs', id)}/events`, { query }),
@@ -85,10 +109,30 @@ export function createClient(options: ClientOptions) {
       ) => act(id, 'answers', { request_id: requestId, value, answered_by: answeredBy }, more),
       signal: (id: string, name: string, data?: Json, more?: CallOptions) => act(id, 'signals', { name, data }, more),
       cancel: (id: string, more?: CallOptions) => act(id, 'cancel', {}, more),
-      /** With `resendUnknown`, every call that the failure cut off is sent again, though each may have had its effect. */
-      retry: (id: string, { resendUnknown, ...more }: CallOptions & { resendUnknown?: boolean } = {}) =>
-        act(id, 'retry', { resend_unknown: resendUnknown }, more),
+      /**
+       * With `resendUnknown`, every call that the failure cut off is sent again, though each may have had its effect.
+       * With a `version`, or `latest`, the run goes on under that and today's manifests and roles.
+       */
+      retry: (
+        id: string,
+        { resendUnknown, version, ...more }: CallOptions & { resendUnknown?: boolean; version?: string } = {},
+      ) => act(id, 'retry', { resend_unknown: resendUnknown, version }, more),
+      /** Moves a waiting or queued run to a version, or `latest`, and to today's manifests and roles. */
+      migrate: (id: string, version: string, more?: CallOptions) => act(id, 'migrate', { version }, more),
       fork: (id: string, from: { at: number; state?: JsonObject }, more?: CallOptions) => act(id, 'fork', from, more),
+    },
+
+    batches: {
+      /** The batch goes on by itself. */
+      create: async ({ filter, ...request }: BatchRequest, more?: Omit<CallOptions, 'wait'>) =>
+        call<Batch>('POST', '/v1/batches', { ...more, json: { ...request, filter: asSentFilter(filter) } }),
+      get: (id: string, more?: Pick<CallOptions, 'signal'>) => call<Batch>('GET', at('batches', id), more),
+      /** Gives the batch once it has completed. The runs that it retried may still be going on. */
+      wait: (id: string, more: BatchWaitOptions = {}) => waitForBatch(options, at('batches', id), more),
+    },
+
+    usage: {
+      get: (query?: UsageQuery) => call<Page<UsageItem>>('GET', '/v1/usage', { query }),
     },
 
     requests: {

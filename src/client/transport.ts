@@ -97,7 +97,7 @@ export async function send(
   const { json, text, blob, signal, wait, retries = client.retries ?? RETRIES } = request
   const url = new URL(client.url.replace(/\/+$/, '') + path)
   for (const [name, value] of Object.entries({ ...request.query, wait }))
-    if (value !== undefined) url.searchParams.set(name, String(value))
+    for (const each of [value].flat()) if (each !== undefined) url.searchParams.append(name, String(each))
   const headers = new Headers(request.headers)
   const body = json === undefined ? text : stringifyJson(json)
   if (body !== undefined) headers.set('content-type', json === undefined ? 'application/yaml' : 'application/json')

@@ -5,10 +5,14 @@ import type { grantSchema } from '../users/grant.ts'
 
 export type { Json, JsonObject }
 
-export type Run = z.infer<typeof shapes.wholeRun>
+type Optional<T, Key extends keyof T> = Omit<T, Key> & Partial<Pick<T, Key>>
+
+export type Labels = Record<string, string>
+/** A key always gets `labels` and `parent_id`, and a user's token never does. */
+export type Run = Optional<z.infer<typeof shapes.wholeRun>, 'labels' | 'parent_id'>
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
-export type RequestListing = z.infer<typeof shapes.requestListing>
+export type RequestListing = Optional<z.infer<typeof shapes.requestListing>, 'labels'>
 export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit?: number }
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = Required<z.infer<typeof shapes.conversation>>
@@ -18,6 +22,9 @@ export type Token = z.infer<typeof shapes.token>
 export type TokenRequest = z.input<typeof grantSchema>
 export type Listing = z.infer<typeof shapes.listing>
 export type Definition = z.infer<typeof shapes.definition>
+export type DefinitionVersion = z.infer<typeof shapes.definitionVersion>
+export type UsageItem = z.infer<typeof shapes.usageItem>
+export type Batch = z.infer<typeof shapes.batch>
 export type Published = z.infer<typeof shapes.published>
 export type Problem = z.infer<typeof shapes.problemShape>
 
@@ -57,15 +64,53 @@ export type RunRequest = {
   on_busy?: OnBusy
   debounce?: { key: string; for: string }
   callback_url?: string
+  labels?: Labels
 }
 
+/** A run must pass all that are given. A time is a date, or has an offset as in `2030-01-31T09:00:00Z`. */
 export type RunFilter = {
   status?: Run['status']
   workflow?: string
   conversation_id?: string
+  labels?: Labels
+  user_id?: string
+  error_code?: string
+  parent_id?: string
+  created_after?: string
+  created_before?: string
+  /** The whole of a run's, conversation's or user's id, or of a label's value. */
+  q?: string
   cursor?: string
   limit?: number
 }
+
+export type BatchFilter = Omit<RunFilter, 'cursor' | 'limit'>
+
+export type BatchRequest = {
+  action: Batch['action']
+  filter: BatchFilter
+  /** A version of the workflow, or `latest`. `migrate` needs it, and `cancel` takes none. */
+  version?: string
+  resend_unknown?: boolean
+  dry_run?: boolean
+}
+
+export type UsageQuery = {
+  group_by?: 'workflow' | 'user_id' | 'model' | 'day' | `label:${string}`
+  from?: string
+  to?: string
+  cursor?: string
+  limit?: number
+}
+
+/** If it does not hold, nothing changes and the refusal is `precondition_failed`. */
+export type Precondition = {
+  /** The version that must be current, or `*` for any. */
+  ifMatch?: string
+  /** The name must not exist yet. */
+  createOnly?: boolean
+}
+
 export type MessageRequest = {
   text: string
   files?: string[]
@@ -73,10 +118,12 @@ export type MessageRequest = {
   model?: string
   user_id?: string
   on_busy?: OnBusy
+  labels?: Labels
 }
 
 export type IntentRequest = ({ domain: string; operation: string; parameters?: JsonObject } | { query: string }) & {
   context?: { conversation_id?: string; transaction_id?: string; user_id?: string }
+  labels?: Labels
 }
 
 export type IntentResult = {

@@ -214,3 +214,50 @@ describe('keys', async () => {
     await expect(createClient({ url: guarded.url }).runs.list()).rejects.toMatchObject({ code: 'unauthorized' })
   })
 })
+
+describe('operations', () => {
+  const listen = (timeout: string) => chain('listen', { hear: { type: 'wait', signal: 'go', timeout } })
+  const stale = { status: 412, code: 'precondition_failed' }
+
+  it('changes a definition only if it is as expected', async () => {
+    const role = (instructions: string, precondition) =>
+      catalog.publish('roles', 'guarded', { instructions }, precondition)
+    const first = await role('One.', { createOnly: true })
+    await expect(role('Two.', { createOnly: true })).rejects.toMatchObject(stale)
+    const second = await role('Two.', { ifMatch: first.version })
+    await expect(role('Three.', { ifMatch: first.version })).rejects.toMatchObject(stale)
+    await expect(role('Three.', { ifMatch: '' })).rejects.toMatchObject(stale)
+    await expect(catalog.delete('roles', 'guarded', { ifMatch: first.version })).rejects.toMatchObject(stale)
+
+    // A change whose answer is lost must not be reported as refused.
+    const rollback = spoiling(1, lose).client.catalog.rollback('roles', 'guarded', first.version, {
+      ifMatch: second.version,
+    })
+    expect(await rollback).toEqual(first)
+    const { items } = await catalog.versions('roles', 'guarded')
+    expect(items.map(({ version }) => version)).toEqual([first.version, second.version])
+    await expect(
+      spoiling(1, lose).client.catalog.delete('roles', 'guarded', { ifMatch: first.version }),
+    ).rejects.toThrow('fetch failed')
+  })
+
+  it('finds runs by their labels, sums them, and follows a batch over them', async () => {
+    await catalog.publish('workflows', 'listen', listen('1d'))
+    const labels = { shop: 'a:b&c=d', desk: '1' }
+    const { id } = await runs.start({ workflow: 'listen', labels }, wait)
+    await runs.start({ workflow: 'listen', labels: { ...labels, desk: '2' } }, wait)
+    await rondo.until(async () => (await runs.list({ labels: { shop: labels.shop } })).items.length === 2)
+    expect((await runs.list({ labels })).items).toMatchObject([{ id, labels }])
+    await expect(runs.list({ labels: { 'shop:a': 'b&c=d' } })).rejects.toThrow('cannot have a colon')
+    expect((await client.usage.get({ group_by: 'label:shop' })).items[0]).toMatchObject({ key: labels.shop, runs: 2 })
+
+    const { version } = await catalog.publish('workflows', 'listen', listen('2d'))
+    expect(await runs.migrate(id, 'latest')).toMatchObject({ version, status: 'waiting' })
+    const batch = await client.batches.create({ action: 'cancel', filter: { labels } })
+    const seen = []
+    const ended = await spoiling(1, lose).client.batches.wait(batch.id, { onProgress: (now) => seen.push(now) })
+    expect(ended).toMatchObject({ status: 'completed', matched: 1, done: 1 })
+    expect([seen.at(-1), await client.batches.get(batch.id)]).toEqual([ended, ended])
+    expect((await runs.get(id)).status).toBe('cancelled')
+  })
+})
