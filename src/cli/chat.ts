@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { isObject } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
-import { type Client, RondoError } from '../client/index.ts'
+import { type Client, type Labels, RondoError } from '../client/index.ts'
 import { Progress } from './progress.ts'
 import { readLine } from './prompt.ts'
 import { connect, explainRefusal, nextCommand, type ServerOptions } from './server.ts'
@@ -14,11 +14,12 @@ export interface ChatOptions extends ServerOptions {
   role?: string
   model?: string
   user?: string
+  label?: Labels
 }
 
 async function takeTurn(client: Client, conversation: string, text: string, options: ChatOptions): Promise<number> {
-  const { role, model, user: user_id } = options
-  const { id } = await client.conversations.send(conversation, { text, role, model, user_id })
+  const { role, model, user: user_id, label: labels } = options
+  const { id } = await client.conversations.send(conversation, { text, role, model, user_id, labels })
   const progress = isWatched() && !options.json ? new Progress('turn') : undefined
   const run = await watch(id, { client, options, progress })
   // A message may have answered another workflow's request, whose output can be anything.

@@ -16,12 +16,12 @@ export type DefinitionFile = { path: string; text: string } & (
 const MARKS: [Kind, string[]][] = [
   ['workflows', ['nodes', 'edges']],
   ['roles', ['instructions', 'tools', 'tool_budget']],
-  ['triggers', ['webhook', 'cron', 'workflow']],
+  ['triggers', ['webhook', 'cron', 'on', 'workflow']],
   ['protocols', ['http', 'mcp', 'model', 'code']],
 ]
 
 const NO_KIND =
-  'this is no definition. A workflow has `nodes`, a role `instructions`, a trigger `webhook` or `cron`, and a protocol `http`, `mcp`, `model` or `code`'
+  'this is no definition. A workflow has `nodes`, a role `instructions`, a trigger `webhook`, `cron` or `on`, and a protocol `http`, `mcp`, `model` or `code`'
 
 export const hasDefinitionSuffix = (path: string): boolean => /\.(ya?ml|json)$/i.test(path)
 

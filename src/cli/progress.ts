@@ -19,6 +19,10 @@ function describe({ type, path, data }: TypedStoredEvent): [string, Color] | und
       return [`- ${path} cancelled`, 'dim']
     case 'tool.called':
       return [`→ ${data.name} ${toText(data.input ?? '')}`, 'dim']
+    case 'child.started':
+      return [`↳ ${path} runs ${data.workflow} as ${data.id}`, 'dim']
+    case 'run.migrated':
+      return [`⇒ goes on under version ${data.version}`, 'yellow']
     case 'run.compensating':
       return [`↩ compensating, after ${reason(data.error)}`, 'yellow']
     case 'request.opened':

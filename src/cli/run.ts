@@ -1,5 +1,5 @@
 import { isObject } from '../base/json.ts'
-import type { Client, Run } from '../client/index.ts'
+import type { Client, Labels, Run } from '../client/index.ts'
 import { readDefinition } from './definitions.ts'
 import { examine, isSound, printFindings } from './findings.ts'
 import { isPath } from './graph.ts'
@@ -19,10 +19,12 @@ export interface RunOptions extends StartOptions {
   input?: string
   conversation?: string
   user?: string
+  label?: Labels
 }
 
 export interface RetryOptions extends StartOptions {
   resendUnknown?: boolean
+  version?: string
 }
 
 export interface ForkOptions extends StartOptions {
@@ -74,13 +76,20 @@ export async function run(target: string, options: RunOptions): Promise<number> 
   const client = connect(options)
   const input = options.input === undefined ? undefined : await jsonOf(options.input, 'the input')
   const which = isPath(target) ? await publishFile(client, target) : { workflow: target }
-  const { conversation: conversation_id, user: user_id } = options
-  return followUnlessDetached(client, await client.runs.start({ ...which, input, conversation_id, user_id }), options)
+  const { conversation: conversation_id, user: user_id, label: labels } = options
+  const started = await client.runs.start({ ...which, input, conversation_id, user_id, labels })
+  return followUnlessDetached(client, started, options)
 }
 
 export async function retry(id: string, options: RetryOptions): Promise<number> {
   const client = connect(options)
-  return followUnlessDetached(client, await client.runs.retry(id, { resendUnknown: options.resendUnknown }), options)
+  const { resendUnknown, version } = options
+  return followUnlessDetached(client, await client.runs.retry(id, { resendUnknown, version }), options)
+}
+
+export async function migrate(id: string, options: ServerOptions & { version: string }): Promise<number> {
+  const migrated = await connect(options).runs.migrate(id, options.version)
+  return printBriefly(migrated, migrated.version, options)
 }
 
 export async function fork(id: string, options: ForkOptions): Promise<number> {

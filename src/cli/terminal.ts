@@ -40,8 +40,14 @@ function channel(stream: NodeJS.WriteStream) {
     const isColored = color && stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== 'dumb'
     stream.write(isColored ? `\x1b[${COLORS[color]}m${clean(text)}\x1b[0m` : clean(text))
   }
+  const canRedraw = () => Boolean(stream.isTTY) && process.env.TERM !== 'dumb'
   return {
     write,
+    canRedraw,
+    /** Replaces the unfinished line, where that is possible. */
+    redraw(text: string) {
+      if (canRedraw()) stream.write(`\r\x1b[K${clean(text)}`)
+    },
     line: (text: string, color?: Color) => write(`${text}\n`, color),
     json: (value: unknown) => write(`${stringifyJson(value, null, 2)}\n`),
   }

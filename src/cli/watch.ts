@@ -1,5 +1,5 @@
 import { stringifyJson } from '../base/json-text.ts'
-import type { Client, OpenRequest, Run } from '../client/index.ts'
+import type { Client, OpenRequest, Run, TypedEvent } from '../client/index.ts'
 import { unknownCallsIn } from '../client/unknown-calls.ts'
 import type { Progress } from './progress.ts'
 import { askFor, Unanswered } from './prompt.ts'
@@ -39,37 +39,56 @@ async function answerAtPrompt(client: Client, id: string, request: OpenRequest) 
 const needsSignal = ({ kind, deadline }: OpenRequest) =>
   kind === 'signal' && (deadline === undefined || Date.parse(deadline) - Date.now() > SHORT_WAIT_MS)
 
+/** Keeps the paths of the `run` nodes that are under way. A wait for a child is not among a run's requests. */
+function trackChildren(paths: Set<string | undefined>, { type, path, data }: TypedEvent) {
+  if (type === 'node.started' && data.type === 'run') paths.add(path)
+  else if (type === 'node.completed' || type === 'node.failed' || type === 'node.cancelled') paths.delete(path)
+}
+
 async function follow(id: string, { client, progress }: WatchOptions): Promise<Run> {
+  const children = new Set<string | undefined>()
   for await (const event of client.runs.events(id, { retries: RECONNECTS })) {
     progress?.show(event)
-    if (event.type !== 'run.waiting') continue
+    trackChildren(children, event)
+    if (event.type !== 'run.waiting' || event.data.waiting.length === 0) continue
     // The event may be old, so only the run can tell what is still open.
     const run = await client.runs.get(id)
     const listed = event.data.waiting.map((request) => request.id)
     const open = run.waiting.filter((request) => listed.includes(request.id))
     const question = open.find(({ kind }) => kind === 'human')
+    const isIdle = run.status === 'waiting' && children.size === 0
     progress?.endLine()
     if (question && canPrompt()) await answerAtPrompt(client, id, question)
-    else if (question || (run.status === 'waiting' && open.length > 0 && run.waiting.every(needsSignal))) return run
+    else if (question || (isIdle && open.length > 0 && run.waiting.every(needsSignal))) return run
   }
   return client.runs.get(id)
 }
 
-/** Follows a run until it ends or needs what cannot be given here, asking its questions if there is a terminal. */
-export async function watch(id: string, watching: WatchOptions): Promise<Run> {
-  const goesOn = `The run goes on. To look at it: ${nextCommand(watching.options, 'attach', id)}`
+/** Does `work`, and tells the user `goesOn` if Ctrl-C or a lost server cuts it short. */
+export async function withWayBack<T>(goesOn: string, work: () => Promise<T>): Promise<T> {
   const leave = () => {
     notes.line(`\n${goesOn}`)
     process.exit(EXIT.interrupted)
   }
   process.once('SIGINT', leave)
   try {
-    return await follow(id, watching)
+    return await work()
   } catch (thrown) {
-    if (thrown instanceof Unanswered) return await watching.client.runs.get(id)
     throw thrown instanceof Stop ? new Stop(thrown.exitCode, thrown.code, `${thrown.message}. ${goesOn}`) : thrown
   } finally {
     process.off('SIGINT', leave)
+  }
+}
+
+/** Follows a run until it ends or needs what cannot be given here, asking its questions if there is a terminal. */
+export async function watch(id: string, watching: WatchOptions): Promise<Run> {
+  const goesOn = `The run goes on. To look at it: ${nextCommand(watching.options, 'attach', id)}`
+  try {
+    return await withWayBack(goesOn, () => follow(id, watching))
+  } catch (thrown) {
+    if (thrown instanceof Unanswered) return await watching.client.runs.get(id)
+    throw thrown
+  } finally {
     watching.progress?.endLine()
   }
 }
