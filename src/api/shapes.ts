@@ -116,7 +116,7 @@ export const wholeRun = runHeading.extend({
 })
 
 export const run = wholeRun.extend({
-  parent_id: parentId.optional().describe(NOT_FOR_TOKENS),
+  parent_id: parentId.optional().describe('Always there for a key. A token finds it only in lists'),
   labels: labels.optional().describe(NOT_FOR_TOKENS),
   input: json.optional().describe(NOT_FOR_TOKENS),
   state: map.optional().describe('Always there for a key, unless `?omit=state` was given'),

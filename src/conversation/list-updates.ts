@@ -1,16 +1,18 @@
+import { messageOf } from '../base/failure.ts'
 import { textOf } from '../engine/parts.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
 import { type Firing, firingsOf, type Occurrence } from './event-triggers.ts'
-import { type ConversationUpdate, type ListUpdate, listUpdateOf, type RunListWriter } from './listing.ts'
+import { type ConversationUpdate, type ListUpdate, listedFactsOf, listUpdateOf, type RunListWriter } from './listing.ts'
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
+import type { Runs } from './runs.ts'
 import { GUESTS } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
 
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
 export type Removal = { runs: ListUpdate[] }
 
-/** A run that is listed again, which is no activity in its conversation. */
+/** A run of format 1 that is listed again with what its summary lacked. This is no activity in its conversation. */
 type Relisting = { relisted: number }
 
 /** A number is that of a run whose status has changed. The messages share one queue, so they arrive in order. */
@@ -66,9 +68,22 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
   }
 }
 
+/** A run whose journal cannot be read is listed as it was, so that it holds up no other. */
+function completeSummary(store: Store, runs: Runs, number: number) {
+  if (!store.summary(number)) return
+  const run = runs.get(number)
+  try {
+    run.summary = { ...run.summary, ...listedFactsOf(run.machine.header), revision: run.summary.revision + 1 }
+    store.save(run.summary, false)
+  } catch (thrown) {
+    console.error({ message: 'a run could not be read for the list', run: run.summary.id, error: messageOf(thrown) })
+  }
+}
+
 /** Keeps the tenant's list of runs in step with this conversation, and hands `onFirings` the triggers to fire. */
 export function listDestination(
   store: Store,
+  runs: Runs,
   list: () => Remote<RunListWriter>,
   onFirings: (run: number, firings: Firing[]) => void,
 ): Destination<ListMessage> {
@@ -86,6 +101,8 @@ export function listDestination(
       }
       const end = messages.findIndex(isRemoval)
       const batch = messages.slice(0, Math.min(BATCH, end < 0 ? BATCH : end))
+      for (const message of batch)
+        if (typeof message !== 'number' && 'relisted' in message) completeSummary(store, runs, message.relisted)
       const summaries = runsIn(batch).flatMap((number) => store.summary(number) ?? [])
       const isActive = batch.some((message) => typeof message === 'number')
       const update = isActive ? conversationUpdateOf(store, summaries, Date.now()) : undefined

@@ -1,5 +1,5 @@
 import { conversationUpdateOf } from './list-updates.ts'
-import { type ConversationUpdate, listedFactsOf } from './listing.ts'
+import type { ConversationUpdate } from './listing.ts'
 import type { Runtime } from './runtime.ts'
 
 // Format 1 told the tenant nothing of a run's user, error, spend or requests. The tenant asks each conversation for them.
@@ -12,15 +12,12 @@ const RUNS_AT_ONCE = 100
 
 /** Lists the next few runs again, and returns once the tenant has them. */
 export async function report(runtime: Runtime): Promise<Report> {
-  const { store, runner } = runtime
+  const { store } = runtime
   if (!store.exists) return { isDone: true }
   const all = [...store.summaries({ after: store.meta.relistedUpTo, limit: RUNS_AT_ONCE })]
-  for (const { number } of all) {
-    const run = runner.runs.get(number)
-    run.summary = { ...run.summary, ...listedFactsOf(run.machine.header), revision: run.summary.revision + 1 }
-    store.save(run.summary, false)
-    store.setMeta({ relistedUpTo: number })
-    runtime.relist(run.summary)
+  for (const summary of all) {
+    store.setMeta({ relistedUpTo: summary.number })
+    runtime.relist(summary)
   }
   runtime.settle()
   if (!(await runtime.awaitListing()) || all.length === RUNS_AT_ONCE) return { isDone: false }

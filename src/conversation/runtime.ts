@@ -108,7 +108,9 @@ export class Runtime {
       remote: remoteDestination(store, this.runner, conversations),
       parent: parentDestination(store, this.runner, conversations),
       turn: turnDestination(store, this.runner.runs, (name) => rateLimitPart(env, store.meta.tenant, name)),
-      list: listDestination(store, this.#list, (run, firings) => this.#outbox.addAll('trigger', String(run), firings)),
+      list: listDestination(store, this.runner.runs, this.#list, (run, firings) =>
+        this.#outbox.addAll('trigger', String(run), firings),
+      ),
       trigger: triggerDestination(store, this.runner.runs, settings, (firing) =>
         hooks.fireTrigger(env, store.meta.tenant, firing),
       ),

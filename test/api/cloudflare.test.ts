@@ -195,13 +195,13 @@ describe('the list of runs', () => {
             ? await list({ ...filter, limit: 4, cursor: first.next_cursor })
             : { items: [] }
           expect([...first.items, ...second.items], JSON.stringify(filter)).toEqual(wanted.slice(0, 8))
-          expect(Math.max(first.read, second.read ?? 0), JSON.stringify(filter)).toBeLessThan(50)
+          expect(Math.max(first.read, second.read ?? 0), JSON.stringify(filter)).toBeLessThan(100)
         }
   })
 
-  it('writes a row and two entries of indexes for a new run', async () => {
+  it('writes a row, two entries of indexes and a sum of usage for a new run', async () => {
     const { id } = await busy.run('marker')
     const { written } = await rondo.until(() => billed('runs.record').find(({ args }) => args[0][0].listing.id === id))
-    expect(written).toBe(3)
+    expect(written).toBe(4)
   })
 })

@@ -29,6 +29,7 @@ it('lists the requests to people, oldest first, by group, workflow and user', as
     conversation_id: first.conversation_id,
     workflow,
     user_id,
+    labels: {},
     opened_at: expect.any(String),
   })
   const totals = await Promise.all([{ group }, { user_id }, { group, user_id }, { group: 'user' }].map(list))

@@ -1,4 +1,4 @@
-import worker, { Conversation as Base } from '../support/worker.ts'
+import worker, { Conversation as Base, Tenant as BaseTenant } from '../support/worker.ts'
 
 // A Worker whose conversations die while they migrate. With INTERRUPT=abort an object dies at its migration's first
 // write, the next time at its second, and so on until it gets through. With INTERRUPT=hang the conversation that has
@@ -33,5 +33,12 @@ export class Conversation extends Base {
   }
 }
 
-export { BecknMailbox, ProviderHealth, Tenant, UserMemory } from '../support/worker.ts'
+// Its backfill would wake every conversation, and so migrate them before INTERRUPT=abort could cut them off.
+export class Tenant extends BaseTenant {
+  async alarm() {
+    if (this.env.INTERRUPT !== 'hang') await super.alarm()
+  }
+}
+
+export { BecknMailbox, ProviderHealth, UserMemory } from '../support/worker.ts'
 export default worker

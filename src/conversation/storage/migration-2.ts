@@ -20,9 +20,11 @@ const entries = <T>(kv: SyncKvStorage, prefix: string) =>
 /** Updates of the tenant's list and callbacks had queues of their own, and now share the outbox. */
 function moveToOutbox(kv: SyncKvStorage) {
   const { unlisted = [], hasCallbacks, ...meta } = kv.get<{ unlisted: number[]; hasCallbacks?: boolean }>('meta') ?? {}
+  // The tenant may not know of these runs yet, and so would not ask for what their summaries lack.
+  const messages = unlisted.flatMap((number) => [{ relisted: number }, number])
   kv.put('meta', {
     ...meta,
-    ...(unlisted.length > 0 && { listQueue: { messages: unlisted, failures: 0, dueAt: 0 } }),
+    ...(unlisted.length > 0 && { listQueue: { messages, failures: 0, dueAt: 0 } }),
     ...(hasCallbacks && { hasOutboxKeys: true }),
   })
   for (const { key, value } of entries<{ run: number; seqs: number[]; failures: number; dueAt: number }>(
