@@ -5,5 +5,13 @@ export {
   orchestratorContract,
   type SampleIntent,
 } from './orchestrator-contract.ts'
-export { runWorkflow, type TestEvent, type TestOptions, type TestRun, type TypedTestEvent } from './run-workflow.ts'
+export {
+  runWorkflow,
+  type TestChild,
+  type TestEvent,
+  type TestOptions,
+  type TestRun,
+  type TypedTestEvent,
+} from './run-workflow.ts'
+export type { SentSignal } from './runs.ts'
 export type { ModelLine, ModelScript, ProtocolScript, ScriptContext } from './scripts.ts'

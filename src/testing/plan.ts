@@ -26,12 +26,15 @@ async function definitionsWith(extensions: PlanOptions['extensions']): Promise<D
   return collectDefinitions(coreSources, ...extensions.map(sourcesOf))
 }
 
-/** Compiles a workflow, or finds it by name, with all that it refers to. Throws if any of that does not compile. */
-export async function planFor(
+/**
+ * Compiles a workflow, or finds it by name, with all that it refers to. Throws if any of that does not compile. `planOf`
+ * gives the plan of a child.
+ */
+export async function plansFor(
   workflow: string | object,
   { workflows = [], roles = [], manifests = [], extensions }: PlanOptions,
   scripts: Scripts['protocols'],
-): Promise<Plan> {
+): Promise<{ plan: Plan; planOf(workflow: string): Plan }> {
   const bundled = await definitionsWith(extensions)
   const isName = typeof workflow === 'string' && /^[\w-]+$/.test(workflow)
   const declared = new Set([
@@ -56,11 +59,21 @@ export async function planFor(
   const [main = ''] = isName ? [workflow] : collectDefinitions({ workflows: [workflow] }).workflows.keys()
   if (!definitions.workflows.has(main))
     throw new Error(`runWorkflow has no workflow "${main}". ${suggest(main, definitions.workflows.keys())}`)
+  const plans = new Map<string, Plan>()
+  const planOf = (name: string) => {
+    const plan = plans.get(name) ?? planIn(definitions, name)
+    plans.set(name, plan)
+    return plan
+  }
+  return { plan: planOf(main), planOf }
+}
+
+function planIn(definitions: DefinitionSet, main: string): Plan {
   const bundle: Required<Bundle> = { main, workflows: {}, protocols: {}, roles: {} }
   const pending: Reference[] = [{ kind: 'workflows', name: main, path: [] }]
-  for (const { kind, name } of pending) {
+  for (const { kind, name, isChild } of pending) {
     const definition = definitions[kind].get(name)
-    if (definition === undefined || Object.hasOwn(bundle[kind], name)) continue
+    if (isChild || definition === undefined || Object.hasOwn(bundle[kind], name)) continue
     bundle[kind][name] = definition
     if (kind !== 'protocols') pending.push(...(kind === 'roles' ? loadRole : loadWorkflow)(definition).references)
   }

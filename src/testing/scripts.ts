@@ -5,10 +5,9 @@ import { checkSize } from '../base/size.ts'
 import { builtinHandlers } from '../builtins/handlers.ts'
 import type { CodeProtocol } from '../define.ts'
 import { type ModelReply, type ModelRequest, SERVICES, type StoreRequest } from '../engine/dialogue.ts'
+import type { Machine } from '../engine/machine.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
 import { type FlatMessage, flatten } from '../engine/parts.ts'
-import type { Identity } from '../engine/records.ts'
-import type { Manifest } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { sha256 } from '../platform/hash.ts'
 import { parseContentType } from '../platform/media-type.ts'
@@ -54,8 +53,8 @@ export class MissingScript extends Error {}
 
 type Timing = Pick<ScriptContext, 'signal' | 'sleep'>
 
-/** Answers a run's calls from scripts, with the checks that real calls get. */
-export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, Manifest>, run: Identity) {
+/** Answers the calls of a test's runs from scripts, with the checks that real calls get. */
+export function scriptedCaller(scripts: Scripts) {
   let replies = 0
 
   async function reply({ input, model = '', source }: CallCommand): Promise<ModelReply> {
@@ -80,7 +79,7 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     }
   }
 
-  const contextFor = (call: CallCommand, input: Json, timing: Timing): ScriptContext => ({
+  const contextFor = (m: Machine, call: CallCommand, input: Json, timing: Timing): ScriptContext => ({
     ...timing,
     env: (scripts.env ?? {}) as CallContext['env'],
     // Nothing here reads a file back, so only its description is made.
@@ -91,7 +90,7 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
       return { id, name, media_type: parseContentType(media_type).mediaType, size }
     },
     tenant: 'test',
-    run: { ...run },
+    run: { ...m.header.identity },
     idempotencyKey: sha256(`${call.key}\n${canonical(input)}`).slice(0, 32),
     exactInput: () => structuredClone(input),
     memories: structuredClone(call.memories ?? []),
@@ -109,25 +108,25 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     },
   })
 
-  async function scriptFor({ protocol, source }: CallCommand): Promise<ProtocolScript> {
+  async function scriptFor(m: Machine, { protocol, source }: CallCommand): Promise<ProtocolScript> {
     const script = own(scripts.protocols, protocol)
     if (typeof script === 'function') return script
-    const implementation = manifests.get(protocol)?.implementation
+    const implementation = m.plan.protocols.get(protocol)?.implementation
     const load = script?.load ?? (implementation?.type === 'code' && own(builtinHandlers, implementation.handler))
     if (load) return (await load()).default as ProtocolScript
     throw new MissingScript(`the node "${source.path}" called "${protocol}". Add a script for it to \`protocols\``)
   }
 
-  async function outputOf(call: CallCommand, timing: Timing): Promise<Json> {
+  async function outputOf(m: Machine, call: CallCommand, timing: Timing): Promise<Json> {
     const { protocol: name } = call
     if (name === SERVICES.model) return reply(call)
     if (name === SERVICES.recall)
       return (scripts.memories ?? []).map((text) => ({ text, created_at: new Date(0).toISOString() }))
     if (name === SERVICES.store) return (call.input as StoreRequest).text.trim() !== ''
-    const manifest = manifests.get(name)
+    const manifest = m.plan.protocols.get(name)
     const input = manifest?.input ? manifest.input.withDefaults(call.input) : call.input
     enforce(manifest?.input, input, ['input'], 'invalid_input', `the input of protocol "${name}" does not fit`)
-    const result = await (await scriptFor(call))(withDoubles(input), contextFor(call, input, timing))
+    const result = await (await scriptFor(m, call))(withDoubles(input), contextFor(m, call, input, timing))
     const output: Json = copyAsJson(result)
     try {
       checkSize(output, `the output of protocol "${name}"`)
@@ -138,9 +137,9 @@ export function scriptedCaller(scripts: Scripts, manifests: ReadonlyMap<string, 
     return output
   }
 
-  return async (call: CallCommand, timing: Timing): Promise<CallResult> => {
+  return async (m: Machine, call: CallCommand, timing: Timing): Promise<CallResult> => {
     try {
-      return { output: await outputOf(call, timing) }
+      return { output: await outputOf(m, call, timing) }
     } catch (thrown) {
       if (thrown instanceof MissingScript) throw thrown
       // Not `instanceof Failure`, since a protocol may import its `Failure` from another of the package's bundles.
