@@ -7,7 +7,7 @@ import { reply, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
 
 const { rondo, script, tool, role } = await startRig()
-const { home, command, launch, cli, converse, project } = await buildCommand(rondo.url)
+const { command, launch, cli, converse, project } = await buildCommand(rondo.url)
 
 const single = (name: string, node: object) => chain(name, { work: node }, { output: '${ outputs.work }' })
 const using = (name: string, protocol: string) => single(name, { type: 'compute', protocol })

@@ -72,5 +72,5 @@ export async function buildCommand(url: string) {
     return cwd
   }
 
-  return { home, command, launch, cli, converse, project }
+  return { command, launch, cli, converse, project }
 }
