@@ -27,6 +27,7 @@ output: { text: "\${ outputs.write.text }", approved: "\${ outputs.approve }" }
 
 /** Uses every key of the format. */
 export const EVERYTHING = `name: everything
+labels: { job: "\${ input.job }" }
 state:
   log: { reducer: "current + [update]", default: [], scope: conversation }
 defaults:
@@ -57,6 +58,8 @@ nodes:
   say: { type: reply, value: 1, state: done, set: { log: said } }
   stop: { type: fail, code: no, message: "\${ error }" }
   solo: { type: agent, role: r, goal: "Do \${ input.job }", tool_budget: 2, allowed_tools: [p], output_schema: { type: object }, model: "openai:m" }
+  hand: { type: run, workflow: undo, with: 1, conversation_id: "\${ run.id }", labels: { by: hand }, detach: true }
+  tell: { type: signal, run_id: "\${ outputs.hand.id }", name: go, data: 1 }
   crew:
     type: team
     members: [r, { name: second, role: r, instructions: Be brief., model: "openai:m", tool_budget: 1, allowed_tools: [] }]
@@ -69,13 +72,15 @@ nodes:
 edges:
   - { from: start, to: pick }
   - { from: [race, each, sleep], to: plan }
-  - { from: plan, switch: output, cases: { 1: say, again: pick, alone: solo, together: crew }, default: end }
+  - { from: plan, switch: output, cases: { 1: say, again: pick, alone: solo, together: crew, apart: hand }, default: end }
+  - { from: hand, to: tell }
 `
 
 export const MANIFEST = `name: charge
 input: { type: object, required: [amount], properties: { amount: { type: number, default: 1 } } }
 idempotent: true
 tags: [payments]
+rate_limit: { calls: 5, per: 1s, key: "\${ input.amount }" }
 http:
   url: "https://pay.example.com/\${ input.amount }/\${ raw(input.path) }"
   method: POST

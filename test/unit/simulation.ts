@@ -9,6 +9,7 @@ import { copyRecords } from '../../src/engine/history.ts'
 import { viewRun } from '../../src/engine/inspect.ts'
 import { Machine } from '../../src/engine/machine.ts'
 import { openRequests } from '../../src/engine/tasks/waits.ts'
+import { checkFit } from '../../src/engine/versions/fit.ts'
 
 export const behaviours = { ...engineBehaviours, ...agentBehaviours }
 
@@ -71,6 +72,15 @@ export class Simulation {
       this.sent.push(command)
     }
     return changes
+  }
+
+  /** Goes on under another plan, or throws as `checkFit` does. Returns the stimulus that must come next. */
+  switchTo(plan, version) {
+    const machine = new Machine(plan, this.machine.records, behaviours)
+    checkFit(this.machine, machine)
+    const oldDurationMs = this.plan.main.limits.durationMs
+    Object.assign(this, { plan, machine })
+    return { type: 'migrate', version, oldDurationMs }
   }
 
   /** The records as the journal's first `count` commits give them. */

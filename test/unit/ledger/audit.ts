@@ -70,7 +70,8 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
     const isAccountedFor = (send) =>
       (send === effect || (send.key === effect.key && (effect.isIdempotent || effect.wasListed))) &&
       (['success', 'trouble'].includes(send.heard) || unknown.has(send.path))
-    ensure(sends.some(isAccountedFor), () => `${describe(effect)} is not listed as unknown`)
+    ensure(effect.isRemote || sends.some(isAccountedFor), () => `${describe(effect)} is not listed as unknown`)
+    ensure(!effect.saidUnknown || unknown.has(effect.path), () => `${describe(effect)} hides its child's unknown call`)
     if (isUndo(effect) || isCheck(effect)) continue
     const labels = labelsOf(effect)
     // Without the key, a group that did not complete is not compensated as a whole.
@@ -78,6 +79,8 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
       (label, at) => facts.compensated.has(label) && (facts.isOnce || at === labels.length - 1),
     )
     for (const label of owners) {
+      // A child that has failed has compensations of its own.
+      if (facts.uncompensated?.has(label) || (effect.hasFailed && label === labels.at(-1))) continue
       const id = labels.slice(0, labels.indexOf(label) + 1).join('/')
       ensure(
         undos.some((undo) => undo.id === id),
@@ -93,7 +96,8 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
       isDone || isListed || undos.some((other) => other.key === undo.key && other.result?.output),
       () => `${describe(undo)} failed, and is not listed`,
     )
-    if (!facts.compensated.get(labelsOf(undo).at(-1)).isPlain) continue
+    const label = labelsOf(undo).at(-1)
+    if (!facts.compensated.get(label).isPlain || facts.edited?.has(label)) continue
     const mayHaveActed = (send) =>
       !isUndo(send) && send.id === undo.id && send.heard !== 'no' && (send.hasLeft || send.crashed)
     ensure(sends.some(mayHaveActed), () => `${describe(undo)} undoes a call that was refused or never sent`)
@@ -101,6 +105,10 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
 
   for (const path of unknown) {
     const isUnanswered = (send) => send.path === path && send.heard === 'nothing' && (send.hasLeft || send.crashed)
-    ensure(sends.some(isUnanswered), () => `${path} is listed as unknown, but was answered or never sent`)
+    const isOfChild = (send) => send.path === path && send.saidUnknown
+    ensure(
+      sends.some(isUnanswered) || sends.some(isOfChild),
+      () => `${path} is listed as unknown, but was answered or never sent`,
+    )
   }
 }

@@ -33,11 +33,23 @@ const moodOf = (random) => ({
 })
 
 /** `rare` draws the rarer features, so that adding one leaves most numbered schedules as they were. */
-function generator(random, rare, mood, workflows, facts) {
+function generator(random, rare, mood, workflows, facts, top) {
   let labels = 0
   const idOf = (scope, label) => `\${ ${scope} + '/${label}' }`
 
+  /** `site` tells apart a node and its fallbacks, which share an `id`. */
+  function remote(id, isUndo = false) {
+    const sent = { id, site: ++labels, isUndo }
+    if (rare.chance(0.3)) return { type: 'signal', run_id: 'parent', name: 'go', data: sent }
+    const node = { type: 'run', workflow: rare.pick(CHILDREN), with: sent }
+    if (rare.chance(0.25)) node.detach = true
+    else if (rare.chance(0.3)) node.timeout = '20s'
+    if (rare.chance(0.1)) node.set = { seen: '${ output.missing }' }
+    return node
+  }
+
   function call(protocol, id) {
+    if (mood.remotes && rare.chance(mood.remotes)) return remote(id)
     // Some inputs change from one attempt to the next, which would change their idempotency key too.
     const again = random.chance(0.2) && { again: '${ error != null }' }
     const node = { type: 'compute', protocol, with: { id, ...again } }
@@ -107,11 +119,11 @@ function generator(random, rare, mood, workflows, facts) {
     const form = random.pick(['inline', 'inline', 'workflow', 'dynamic'])
     if (form === 'inline') return { type: 'subgraph', ...graph(depth + 1, inner), output: 1 }
     const name = `w${++labels}`
-    const { agents } = mood
+    const { agents, remotes } = mood
     // A definition that is made at run time may name no role and no workflow.
-    if (form === 'dynamic') mood.agents = false
+    if (form === 'dynamic') Object.assign(mood, { agents: false, remotes: 0 })
     const called = { name, state: STATE, ...graph(form === 'dynamic' ? 3 : depth + 1, 'input.id'), output: 1 }
-    mood.agents = agents
+    Object.assign(mood, { agents, remotes })
     if (form === 'workflow') workflows[name] = called
     const definition = JSON.stringify(called).replaceAll('${', () => '$${')
     const source = form === 'workflow' ? { workflow: name } : { definition, protocols: Object.keys(PROTOCOLS) }
@@ -151,10 +163,12 @@ function generator(random, rare, mood, workflows, facts) {
     if (isHolder && random.chance(0.15)) made.timeout = '30s'
     if (isHolder && random.chance(0.05)) made.set = { seen: '${ output.missing }' }
     if (random.chance(mood.recovers)) made.on_failure = recovery(scope, label, targets, depth)
-    const canAct = isHolder || ['agent', 'team'].includes(made.type) || EFFECTS.includes(made.protocol)
+    const canAct = isHolder || ['agent', 'team', 'run', 'signal'].includes(made.type) || EFFECTS.includes(made.protocol)
     if (canAct && random.chance(isHolder ? mood.compensates / 4 : mood.compensates)) {
       const protocol = random.pick(['undo', 'safe_undo'])
       made.compensate = { type: 'compute', protocol, with: { id: idOf(scope, label) }, on_failure: [{ retry: 1 }] }
+      if (mood.remotes && rare.chance(mood.remotes))
+        made.compensate = { ...remote(idOf(scope, label), true), on_failure: [{ retry: 1 }] }
       facts.compensated.set(label, { isPlain: made.type === 'compute' && !made.on_failure?.length })
     }
     return made
@@ -168,7 +182,7 @@ function generator(random, rare, mood, workflows, facts) {
 
   /** The main graph, now and then inside a loop of two rounds. */
   return () => {
-    const main = graph(0, 'string(state.round)')
+    const main = graph(top, 'string(state.round)')
     if (random.chance(0.85)) return main
     const nodes = {
       work: { type: 'subgraph', ...main },
@@ -184,6 +198,7 @@ function generator(random, rare, mood, workflows, facts) {
   }
 }
 
+const CHILDREN = ['child0', 'child1']
 const STATE = { seen: { reducer: 'sum' }, round: { reducer: 'sum' } }
 const ERRAND = {
   name: 'errand',
@@ -198,7 +213,7 @@ const ERRAND = {
 }
 
 /** A plan, and what its author has written that the ledger's checks must know. */
-export function randomWorkflow(random, rare) {
+export function randomWorkflow(random, rare, { mood = {}, protocols = PROTOCOLS, top = 0 } = {}) {
   for (;;) {
     const facts = { isOnce: random.chance(0.8), named: [], compensated: new Map() }
     const workflows = { errand: ERRAND }
@@ -207,10 +222,25 @@ export function randomWorkflow(random, rare) {
       effects: facts.isOnce ? 'once' : undefined,
       state: STATE,
       limits: { concurrency: random.pick([1, 3, 1000, 1000]), duration: rare.chance(0.1) ? '45s' : undefined },
-      ...generator(random, rare, moodOf(random), workflows, facts)(),
+      ...generator(random, rare, { ...moodOf(random), ...mood }, workflows, facts, top)(),
     }
-    const bundle = JSON.parse(JSON.stringify({ main: 'test', workflows, protocols: PROTOCOLS, roles: ROLES }))
+    const bundle = JSON.parse(JSON.stringify({ main: 'test', workflows, protocols, roles: ROLES }))
     if (Object.values(bundle.workflows).every((workflow) => compile(workflow).ok))
       return { plan: loadPlan(bundle), bundle, facts }
   }
+}
+
+/** A workflow with children and grandchildren, each smaller than its parent, over partly rate-limited protocols. */
+export function randomFamily(random, rare, generation = 0) {
+  const share = random.pick([0, 0.5, 1])
+  const limited = ([name, manifest]) => [
+    name,
+    random.chance(share) ? { ...manifest, rate_limit: { calls: 1, per: '1s' } } : manifest,
+  ]
+  const protocols = Object.fromEntries(Object.entries(PROTOCOLS).map(limited))
+  const remotes = random.pick([[0, 0.3, 0.6, 0.9], [0, 0, 0.4], [0]][generation])
+  const mood = { remotes, names: random.pick([0, 0.3, 0.6]) }
+  const workflow = randomWorkflow(random, rare, { mood, protocols, top: [random.pick([0, 2]), 3, 3][generation] })
+  const children = remotes > 0 ? CHILDREN.map((name) => [name, randomFamily(random, rare, generation + 1)]) : []
+  return { ...workflow, children: Object.fromEntries(children), editSeed: random.below(2 ** 30) }
 }
