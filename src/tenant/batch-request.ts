@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { hasEnded } from '../engine/records.ts'
 import { checkPeriod, labelFilter, runFilters } from './run-filter.ts'
 
 export const BATCH_ACTIONS = ['retry', 'cancel', 'migrate'] as const
@@ -25,9 +26,12 @@ export const batchRequest = z
     resend_unknown: z.boolean().optional(),
     dry_run: z.boolean().optional(),
   })
-  .superRefine(({ action, version, resend_unknown }, issues) => {
-    const refuse = (member: string, message: string) => issues.addIssue({ code: 'custom', path: [member], message })
+  .superRefine(({ action, filter: { status }, version, resend_unknown }, issues) => {
+    const refuse = (member: string, message: string) =>
+      issues.addIssue({ code: 'custom', path: member.split('.'), message })
     if (action === 'cancel' && version !== undefined) refuse('version', 'is only for `retry` and `migrate`. Remove it')
+    if (action === 'cancel' && status && hasEnded(status))
+      refuse('filter.status', `a ${status} run has ended, so it cannot be cancelled`)
     if (action === 'migrate' && version === undefined) refuse('version', 'is required. Give a version, or "latest"')
     if (action !== 'retry' && resend_unknown !== undefined) refuse('resend_unknown', 'is only for `retry`. Remove it')
   })

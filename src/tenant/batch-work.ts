@@ -19,8 +19,8 @@ const FIRST_DELAY_MS = 1_000
 const MAX_DELAY_MS = 60_000
 // About an hour.
 const MAX_ATTEMPTS = 65
-/** These say nothing against the run, and may pass. */
-const PASSING = ['queue_full', 'unavailable', 'invalid_settings', 'format_too_new']
+/** A run that is refused with one of these codes is tried again later. */
+const TEMPORARY = ['queue_full', 'unavailable', 'invalid_settings', 'format_too_new']
 
 /** Carries out batches. Each has one message in the outbox, which stays until the batch has completed. */
 export function batchDestination(batches: Batches, workers: BatchWorkers): Destination<'all'> {
@@ -33,7 +33,7 @@ export function batchDestination(batches: Batches, workers: BatchWorkers): Desti
       return { target }
     } catch (thrown) {
       const error = thrown instanceof Failure ? thrown.error : runError('unavailable', messageOf(thrown))
-      if (!PASSING.includes(error.code) || target.attempts + 1 >= MAX_ATTEMPTS) return { target, error }
+      if (!TEMPORARY.includes(error.code) || target.attempts + 1 >= MAX_ATTEMPTS) return { target, error }
       batches.putOff(id, target, Math.min(FIRST_DELAY_MS * 2 ** target.attempts, MAX_DELAY_MS))
       return undefined
     }

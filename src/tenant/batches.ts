@@ -25,7 +25,10 @@ export type Batch = {
 /** What a batch asks of each run. */
 export type Repair = Omit<BatchRequest, 'filter'>
 
-/** A run that a batch has yet to count. `attempts` is how often it has been put off. */
+/**
+ * A run that a batch has yet to count. `attempts` is how often it has been put off, and `due_at` until when. Before that,
+ * `due_at` is minus the number of the run's ancestors, which sorts children ahead of their parents.
+ */
 export type Target = { due_at: number; position: string; run_id: string; attempts: number }
 
 /** `matching` is there until the whole list has been searched. */
@@ -100,15 +103,19 @@ export class Batches {
   }
 
   /**
-   * The next few runs that are due, oldest first. A cancel takes the newest first, since cancelling a run would let the
-   * one queued behind it start.
+   * The next few runs that are due: children before their parents, and otherwise the oldest first. A parent's retry would
+   * retry its child under the old version. A cancel goes the other way, since cancelling a child would fail its parent,
+   * and cancelling a run would let the one queued behind it start.
    */
   next(id: string, limit: number): { repair: Repair; targets: Target[] } {
     const { repair } = this.#load(id)
     const order = repair.action === 'cancel' ? 'DESC' : 'ASC'
     const query = `SELECT due_at, position, run_id, attempts FROM batch_runs WHERE batch = ? AND due_at <= ?
       ORDER BY due_at ${order}, position ${order} LIMIT ?`
-    return { repair, targets: this.#sql.exec<Target>(query, id, Date.now(), limit).toArray() }
+    const due = this.#sql.exec<Target>(query, id, Date.now(), limit).toArray()
+    // The runs of one step are acted on at once, so a step has only one generation.
+    const [generation] = due.map(({ due_at }) => Math.min(due_at, 0))
+    return { repair, targets: due.filter(({ due_at }) => Math.min(due_at, 0) === generation) }
   }
 
   putOff(id: string, { due_at, position }: Target, delayMs: number): void {
@@ -137,8 +144,9 @@ export class Batches {
     const { batch } = stored
     const search = { ...matching?.filter, statuses: batch.action === 'retry' ? (['failed'] as const) : UNFINISHED }
     const found = this.#runs.find(search, matching?.cursor).take(MATCHED_AT_ONCE).toArray()
+    const depthOf = this.#runs.depths()
     for (const { position, listing } of found)
-      this.#sql.exec('INSERT INTO batch_runs VALUES (?, 0, ?, ?, 0)', batch.id, position, listing.id)
+      this.#sql.exec('INSERT INTO batch_runs VALUES (?, ?, ?, ?, 0)', batch.id, -depthOf(listing), position, listing.id)
     batch.matched += found.length
     const cursor = found[MATCHED_AT_ONCE - 1]?.position
     this.#save(matching && cursor ? { ...stored, matching: { ...matching, cursor } } : stored)

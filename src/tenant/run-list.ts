@@ -1,3 +1,4 @@
+import { isoTime } from '../base/duration.ts'
 import { parseJson, stringifyJson } from '../base/json-text.ts'
 import type { ListUpdate, Page, RunListing } from '../conversation/listing.ts'
 import { positionOf, RunIndex, type RunSearch } from './run-index.ts'
@@ -7,6 +8,9 @@ export type RunQuery = RunSearch & { cursor?: string; limit: number }
 
 /** A row that format 1 wrote has nothing `counted`, and its listing lacks the members that came later. */
 type Stored = RunListing & { counted?: Counted }
+
+// A parent was created before its child, but perhaps by a clock that is ahead.
+const CLOCK_SKEW_MS = 5_000
 
 /** All of a tenant's runs, newest first. Lives in the tenant's object; conversations keep it up to date. */
 export class RunList {
@@ -81,6 +85,23 @@ export class RunList {
       items: found.slice(0, limit).map(({ listing }) => listing),
       next_cursor: found.length > limit ? (found[limit - 1]?.position ?? null) : null,
     }
+  }
+
+  /** Gives a function that counts a run's ancestors, up to the first that is no longer listed. It looks each up once. */
+  depths(): (listing: RunListing) => number {
+    const ofParents = new Map<string, number>()
+    const depthOf = ({ parent_id, created_at }: RunListing): number => {
+      if (!parent_id) return 0
+      let depth = ofParents.get(parent_id)
+      if (depth === undefined) {
+        const search = { q: parent_id, created_before: isoTime(Date.parse(created_at) + CLOCK_SKEW_MS) }
+        const parent = this.find(search).find(({ listing }) => listing.id === parent_id)
+        depth = parent ? depthOf(parent.listing) : 0
+        ofParents.set(parent_id, depth)
+      }
+      return depth + 1
+    }
+    return depthOf
   }
 
   #at(position: string) {

@@ -159,6 +159,45 @@ it('cancels the unfinished runs that have a label, and lets none that was queued
   expect(paths()).toHaveLength(3)
 })
 
+describe('runs that started one another', () => {
+  // More runs than a batch takes in one step.
+  const FAMILIES = 6
+  const counts = { matched: 3 * FAMILIES, done: 3 * FAMILIES }
+
+  /** Three generations, of which the last has these nodes. Returns their workflows, and the filter that matches them all. */
+  async function family(nodes, status: string) {
+    const filter = { user_id: fresh('user') }
+    const child = await define(nodes)
+    const parent = await define({ job: { type: 'run', workflow: child } })
+    const top = await define({ job: { type: 'run', workflow: parent } })
+    await Promise.all(Array.from({ length: FAMILIES }, () => rondo.start(top, {}, filter)))
+    const workflows = [top, parent, child]
+    await Promise.all(workflows.map((workflow) => untilListed(workflow, status, FAMILIES)))
+    return { workflows, filter }
+  }
+
+  it('are retried children first, so that no parent retries its child under the old version', async () => {
+    const protocol = fresh('ship')
+    const shipTo = (path) =>
+      rondo.publish('protocols', { name: protocol, idempotent: true, http: { url: service.url + path } })
+    await shipTo('/wrong')
+    refuse('/wrong', 404)
+    const { workflows, filter } = await family({ ship: { type: 'compute', protocol } }, 'failed')
+    await shipTo('/right')
+    expect(await carryOut({ action: 'retry', filter, version: 'latest' })).toMatchObject(counts)
+    expect(bodies('/wrong')).toHaveLength(FAMILIES)
+    await Promise.all(workflows.map((workflow) => untilListed(workflow, 'completed', FAMILIES)))
+    expect(bodies('/right')).toHaveLength(FAMILIES)
+  })
+
+  it('are cancelled parents first, so that none fails for the loss of its child', async () => {
+    const { filter } = await family({ review: ask('Well?') }, 'waiting')
+    expect(await carryOut({ action: 'cancel', filter })).toMatchObject(counts)
+    const runs = await Promise.all((await allPages(rondo, `/v1/runs?user_id=${filter.user_id}`)).map(ended))
+    expect(runs.map(({ status }) => status)).toEqual(Array(counts.done).fill('cancelled'))
+  })
+})
+
 it('migrates waiting runs, and leaves them as they are for a version that does not fit', async () => {
   const workflow = await define({ review: ask('Well?'), after: value('old') })
   const runs = await runsOf(workflow, 2, 'waiting')
@@ -189,7 +228,8 @@ describe('a request', () => {
     [{ action: 'cancel', filter: { label: 'order' } }, 'filter.label: write name:value'],
     [{ action: 'cancel', filter: { created_after: 'soon' } }, 'filter.created_after: write a date'],
     [{ action: 'delete', filter }, 'action: cannot be "delete"'],
-    [{ action: 'cancel', filter, version: 'latest' }, 'version: is only for'],
+    [{ action: 'cancel', filter: { status: 'waiting' }, version: 'latest' }, 'version: is only for'],
+    [{ action: 'cancel', filter }, 'filter.status: a failed run has ended'],
     [{ action: 'migrate', filter }, 'version: is required'],
     [{ action: 'migrate', filter, version: 'latest', resend_unknown: true }, 'resend_unknown: is only for'],
     [{ action: 'retry', filter: { workflow: 'any' }, version: 'abc' }, 'the workflow "any" has no version "abc"'],
@@ -199,7 +239,7 @@ describe('a request', () => {
   })
 
   it('is refused with an unknown parameter, which might have been meant to make it a dry run', async () => {
-    const refused = await rondo.post('/v1/batches?dry_run=true', { action: 'cancel', filter })
+    const refused = await rondo.post('/v1/batches?dry_run=true', { action: 'retry', filter })
     expect([refused.status, refused.body.detail]).toEqual([422, expect.stringContaining('"dry_run"')])
   })
 })
