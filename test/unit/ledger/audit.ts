@@ -63,6 +63,10 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
   const unknown = new Set(details?.unknown?.map(({ path }) => path))
   const notUndone = details?.compensation?.map(({ path }) => path) ?? []
   const undos = sends.filter(isUndo)
+  // A compensation that is a `run` node can time out before it has asked for its child.
+  const neverSent = notUndone
+    .filter((path) => !undos.some((undo) => undo.path.startsWith(path)))
+    .map((path) => path.replace(/\.compensate$/, ''))
 
   for (const effect of ledger) {
     // Idempotent sends with one key are one call, though an agent may repeat it at another path. Any other send is
@@ -83,7 +87,7 @@ export function auditFailure({ sends, ledger }, facts, { details }) {
       if (facts.uncompensated?.has(label) || (effect.hasFailed && label === labels.at(-1))) continue
       const id = labels.slice(0, labels.indexOf(label) + 1).join('/')
       ensure(
-        undos.some((undo) => undo.id === id),
+        undos.some((undo) => undo.id === id) || neverSent.some((path) => effect.path.startsWith(path)),
         () => `${describe(effect)} was not compensated by ${label}`,
       )
     }
