@@ -10,7 +10,10 @@ import type { Store } from './storage/store.ts'
 // A call under a `rate_limit` asks that limit's object for a turn, and is sent when the object calls back.
 
 export type Ticket = { run: string; call: number; ticket: number }
-export type TurnRequest = Ticket & { askedAt: number; calls: number; perMs: number }
+
+/** A manifest's limit. `pinnedAt` is when the run that has it took its definitions. */
+export type Limit = { calls: number; perMs: number; pinnedAt: number }
+export type TurnRequest = Ticket & { askedAt: number; limit: Limit }
 
 /** What a conversation needs of a limit's object. */
 export interface TurnQueue {
@@ -32,6 +35,8 @@ export function turnDestination(
     async send(calls, queue) {
       if (!store.open.has(Number(queue))) return calls.length
       const { machine, summary } = runs.get(Number(queue))
+      // A fork has the definitions of its source, which may be old.
+      const pinnedAt = summary.earlierBundles?.at(-1)?.until ?? (summary.isFork ? 0 : summary.createdAt)
       const asks = calls.flatMap((id) => {
         const call = machine.task(id)
         if (call?.kind !== 'call' || !call.turn || definitionFault(machine)) return []
@@ -41,8 +46,7 @@ export function turnDestination(
           call: id,
           ticket: call.turn.ticket,
           askedAt: call.askedAt ?? 0,
-          calls,
-          perMs,
+          limit: { calls, perMs, pinnedAt },
         }
         return { name: `${call.protocol}/${sha256(call.turn.key)}`, request }
       })

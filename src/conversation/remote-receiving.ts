@@ -1,8 +1,10 @@
 import { Failure, type RunError, runError } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
+import type { Pinned } from '../catalog/resolve.ts'
+import { isRetriedFor } from '../engine/child-outcome.ts'
 import type { RemoteNews } from '../engine/messages.ts'
-import { hasEnded } from '../engine/records.ts'
+import { type ChildRetry, hasEnded } from '../engine/records.ts'
 import { awaitsSignal } from '../engine/tasks/waits.ts'
 import { takeAction } from './actions.ts'
 import type { IdempotencyKey } from './idempotency.ts'
@@ -14,18 +16,21 @@ import type { Parent, Summary } from './storage/store.ts'
 
 // What a conversation does with the requests of `run` and `signal` nodes. Each may arrive more than once.
 
-/** The request for a child, or why it cannot be started, or the id of one that has been. */
-export type ChildStart = StartRequest | { refusal: RunError } | string
+/** A child that its parent knows to have started. `pinned` are the definitions that a retry is to give it. */
+type KnownChild = { id: string; retry?: ChildRetry; pinned?: Pinned }
+
+/** The request for a child, or why it cannot be started, or one that has been. */
+export type ChildStart = StartRequest | { refusal: RunError } | KnownChild
 
 /** Without `run`, it is for a run of this conversation other than the one that it is `from`. */
 export type RunsSignal = { run?: string; from: string; name: string; data: Json }
 
-/** Has a child that was started earlier report to the parent's latest attempt, which first retries it if it has failed. */
-function reattach(runtime: Runtime, child: Run, parent: Parent) {
+/** Has a child that was started earlier report to the parent's latest attempt, which may first retry it. */
+function reattach(runtime: Runtime, child: Run, parent: Parent, { retry, pinned }: KnownChild) {
   const [known = 0, asked = 0] = [child.summary.parent?.awaiting?.round, parent.awaiting?.round]
   if (asked > known) {
-    if (child.summary.status === 'failed' && !child.machine.header.compensated)
-      takeAction(runtime, child, { type: 'retry' })
+    if (isRetriedFor(child.machine, retry))
+      takeAction(runtime, child, { type: 'retry', resendUnknown: retry?.resendUnknown, pinned })
     child.summary = { ...child.summary, parent }
     runtime.store.save(child.summary, false)
   }
@@ -39,12 +44,12 @@ export function startChild(
   parent: Parent,
   key: IdempotencyKey,
 ): string {
-  const known = runtime.store.keys.find(key)?.run
-  if (typeof start === 'string' || known !== undefined) {
-    const child = runtime.runner.runs.byId(known ?? String(start))
-    reattach(runtime, child, parent)
-    return child.summary.id
+  if ('id' in start) {
+    reattach(runtime, runtime.runner.runs.byId(start.id), parent, start)
+    return start.id
   }
+  const id = runtime.store.keys.find(key)?.run
+  if (id !== undefined) return startChild(runtime, caller, { id }, parent, key)
   if ('refusal' in start) throw new Failure(start.refusal.code, start.refusal.message, start.refusal)
   return startRun(runtime, caller, { ...start, parent }, key).run
 }

@@ -1,9 +1,9 @@
 import { Failure, type RunError } from '../base/failure.ts'
-import { outcomeForParent } from '../engine/child-outcome.ts'
+import { newsForParent } from '../engine/child-outcome.ts'
 import { bodyOf, visitOf } from '../engine/context.ts'
 import type { Command, RemoteNews } from '../engine/messages.ts'
 import { hasEnded, type Remote } from '../engine/records.ts'
-import type { Target } from '../engine/tasks/remote.ts'
+import { awaitsChild, type Target } from '../engine/tasks/remote.ts'
 import { definitionFault } from '../engine/unreadable.ts'
 import { derivedUuid, sha256 } from '../platform/hash.ts'
 import type { Destination } from '../platform/outbox.ts'
@@ -38,6 +38,13 @@ export function remoteMessageOf({ summary }: Run, command: RemoteCommand): [queu
   return [queue, { conversation: conversationOf(command.target, key), key }]
 }
 
+/** The messages that cancel the children which a failed run has left going, for when it is removed. */
+export function cancelsFor(run: Run): [queue: string, message: RemoteMessage][] {
+  if (definitionFault(run.machine)) return []
+  const going = [...run.machine.all('remote')].filter((remote) => !remote.outcome && awaitsChild(run.machine, remote))
+  return going.map(({ key, target }) => remoteMessageOf(run, { type: 'cancel_child', key, target }))
+}
+
 async function sendRequest(conversations: Conversations, run: Run, remote: Remote): Promise<RemoteNews> {
   const { machine, summary } = run
   const { input = null, child } = visitOf(machine, remote)
@@ -54,6 +61,19 @@ async function sendRequest(conversations: Conversations, run: Run, remote: Remot
   }
 
   const parent = { run: summary.id, awaiting: body.detach ? undefined : { task: remote.id, round: remote.round } }
+  if (child?.run !== undefined) {
+    const { run: id, retry } = child
+    const ask = async () => {
+      const pinned = retry?.isRenewed ? await conversations.pinAnew(id, 'latest') : undefined
+      await other.startChild({ id, retry, pinned }, parent, key)
+    }
+    await ask().catch((thrown) => {
+      if (errorIn(thrown).code !== 'run_not_found') throw thrown
+      const message = `the run of "${body.workflow}" has been deleted, or has passed RETENTION`
+      throw new Failure('child_cancelled', message, { details: { run_id: id } })
+    })
+    return { run: id, outcome: body.detach ? { output: { id } } : undefined }
+  }
   const prepare = async () => {
     const [cause, user_id] = [causeOf(run), machine.header.identity.user_id ?? undefined]
     const request = { workflow: body.workflow, input, labels: target.labels, user_id }
@@ -61,7 +81,7 @@ async function sendRequest(conversations: Conversations, run: Run, remote: Remot
     return { ...(await conversations.prepare(request)), cause, trace, fromToken: summary.fromToken }
   }
   // Only the child's conversation knows whether the child has started, in which case a refusal no longer matters.
-  const start = child?.run ?? (await prepare().catch((thrown) => ({ refusal: errorIn(thrown) })))
+  const start = await prepare().catch((thrown) => ({ refusal: errorIn(thrown) }))
   const id = await other.startChild(start, parent, key)
   return { run: id, outcome: body.detach ? { output: { id } } : undefined }
 }
@@ -125,10 +145,10 @@ export function parentDestination(
     onEmpty: (queue) => store.reconsiderExpiry(Number(queue)),
 
     async send([number]) {
-      const { id, status, parent } = store.summary(number) ?? {}
+      const { status, parent } = store.summary(number) ?? {}
       // A child that has been retried since reports when it ends again.
       if (!parent?.awaiting || !status || !hasEnded(status)) return 1
-      const news = { run: id, outcome: outcomeForParent(runner.runs.get(number).machine) }
+      const news = newsForParent(runner.runs.get(number).machine)
       await conversations().peer(parseRunId(parent.run).conversation).hearOfChild(parent.run, parent.awaiting, news)
       return 1
     },

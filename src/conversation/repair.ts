@@ -1,8 +1,6 @@
 import { Failure } from '../base/failure.ts'
 import { type Pinned, TURN_NODE, type TurnKind } from '../catalog/resolve.ts'
-import { saysUnknown } from '../engine/call-ending.ts'
-import { changesSomething } from '../engine/effects.ts'
-import type { Machine } from '../engine/machine.ts'
+import { hasUnknownOutcome } from '../engine/effects.ts'
 import { validateStimulus } from '../engine/stimuli.ts'
 import { checkFit } from '../engine/versions/fit.ts'
 import type { Run } from './runs.ts'
@@ -24,15 +22,6 @@ export function pinnableOf({ summary: { workflow }, machine: { plan } }: Run): P
   const { role, toolBudget } = body.assignment
   return { workflow, turn: { kind: workflow as TurnKind, role, mayCallTools: toolBudget !== 0 } }
 }
-
-// A run that was stored in format 1 has no list of them.
-const hasUnknownOutcome = (m: Machine) =>
-  m.all('unknown').size > 0 ||
-  (m.header.error !== undefined && saysUnknown(m.header.error)) ||
-  m
-    .all('call')
-    .values()
-    .some((call) => call.cut && changesSomething(m, call))
 
 function checkRetry({ queue }: Runtime, { machine, summary }: Run, repair: Extract<Repair, { type: 'retry' }>) {
   if (summary.isReplaced)
@@ -72,5 +61,6 @@ export function repairRun(runtime: Runtime, run: Run, repair: Repair): void {
     store.save(run.summary, false)
     runner.drive(run, { type: 'migrate', version: pinned.version, oldDurationMs })
   }
-  if (repair.type === 'retry') runner.drive(run, { type: 'retry', resendUnknown: repair.resendUnknown })
+  if (repair.type === 'retry')
+    runner.drive(run, { type: 'retry', resendUnknown: repair.resendUnknown, renewsChildren: pinned && true })
 }

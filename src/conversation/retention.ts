@@ -2,7 +2,7 @@ import type { Outbox } from '../platform/outbox.ts'
 import type { Firing } from './event-triggers.ts'
 import { isRemoval, type ListMessage, runsIn } from './list-updates.ts'
 import { listUpdateOf } from './listing.ts'
-import type { RemoteMessage } from './remote-sending.ts'
+import { cancelsFor, type RemoteMessage } from './remote-sending.ts'
 import type { Runs } from './runs.ts'
 import { LIST_QUEUE } from './storage/keys.ts'
 import type { Store, Summary } from './storage/store.ts'
@@ -73,6 +73,7 @@ export class Retention {
         runs: runs.map((summary) => listUpdateOf(store.meta.id, summary)),
       })
     }
+    this.cancelChildren(runs)
     for (const summary of runs) {
       const transaction = store.transactionOf(summary)
       if (transaction) this.#outbox.add('transaction', transaction, { run: summary.id, removedAt: Date.now() })
@@ -80,6 +81,12 @@ export class Retention {
       store.eraseRun(summary)
       this.#runs.drop(summary.number)
     }
+  }
+
+  /** A failed run's children go on only for as long as it can be retried. */
+  cancelChildren(runs: Iterable<Summary>): void {
+    for (const { number, hasChildren } of runs)
+      for (const cancel of hasChildren ? cancelsFor(this.#runs.get(number)) : []) this.#outbox.add('remote', ...cancel)
   }
 
   /** The oldest runs, apart from those that still owe a delivery. */

@@ -190,6 +190,7 @@ export class Runner {
       questions,
       waitsFor,
       debounce,
+      hasChildren: (status === 'failed' && machine.all('remote').size > 0) || undefined,
       revision: summary.revision + Number(isNewStatus),
     }
     this.#store.save(run.summary, isNewStatus)

@@ -67,7 +67,7 @@ export class Run {
     const { records } = this.machine
     const earlierBundles = [
       ...(this.summary.earlierBundles ?? []),
-      { upTo: this.journal.seq, bundle: this.summary.bundle },
+      { upTo: this.journal.seq, until: Date.now(), bundle: this.summary.bundle },
     ]
     this.summary = { ...this.summary, bundle, earlierBundles }
     this.#machine = this.#machineFor(records)

@@ -211,6 +211,9 @@ export class Runtime {
 
   /** Removes everything. Returns false, having removed nothing, if a run has not ended. */
   async erase(): Promise<boolean> {
+    if (this.store.open.size > 0) return false
+    this.#retention.cancelChildren(this.store.summaries({}))
+    this.settle()
     await this.deliveriesEnded()
     if (this.store.open.size > 0 || !this.owesNothing) return false
     const pending = this.#outbox.allPending('transaction')

@@ -2,9 +2,11 @@ import { Failure, type RunError } from '../base/failure.ts'
 import { isObject, type JsonObject } from '../base/json.ts'
 import { checkSize } from '../base/size.ts'
 import { saysUnknown } from './call-ending.ts'
+import { hasUnknownOutcome } from './effects.ts'
 import { outputOf } from './inspect.ts'
 import type { Machine } from './machine.ts'
 import type { RemoteNews } from './messages.ts'
+import type { ChildRetry } from './records.ts'
 
 /** A child's error as its parent's node has it. The code is the same, so that `on_failure` can name it. */
 function errorForParent({ header }: Machine, error: RunError): RunError {
@@ -29,7 +31,20 @@ function errorForParent({ header }: Machine, error: RunError): RunError {
   }
 }
 
-/** How a child that has ended did so. */
+/** What a child that has ended tells its parent. */
+export const newsForParent = (child: Machine): RemoteNews => ({
+  run: child.header.identity.id,
+  outcome: outcomeForParent(child),
+  failedAt: child.header.status === 'failed' ? child.header.seq : undefined,
+})
+
+/** Whether a child is retried when its parent's node asks about it anew. */
+export function isRetriedFor(child: Machine, { failedAt, resendUnknown, isRenewed }: ChildRetry = {}): boolean {
+  const { status, compensated, seq } = child.header
+  if (status !== 'failed' || compensated) return false
+  return failedAt === seq || resendUnknown === true || (isRenewed === true && !hasUnknownOutcome(child))
+}
+
 export function outcomeForParent(child: Machine): NonNullable<RemoteNews['outcome']> {
   const { error, identity } = child.header
   if (error) return { error: errorForParent(child, error) }

@@ -2,7 +2,7 @@ import { fnv1a } from '../base/fnv.ts'
 import { canonical, type Json } from '../base/json.ts'
 import { isIdempotent, isReadOnly } from '../graph/manifest.ts'
 import { holdsNodes } from '../graph/plan.ts'
-import type { CallEnding } from './call-ending.ts'
+import { type CallEnding, saysUnknown } from './call-ending.ts'
 import { manifestOf, sourceAt, stepOf, workflowOf } from './context.ts'
 import type { Machine } from './machine.ts'
 import { type Call, type Effects, HEADER, type Remote, type Task, type UnknownCall, type Visit } from './records.ts'
@@ -92,6 +92,15 @@ export function recordRemote(m: Machine, remote: Remote, effect?: Visit['effect'
     else if (!isOwn && !task.effect && isOnce(m, task)) m.update(task, { effect: { output: null } })
   }
 }
+
+/** Whether a run that has failed has a call that may or may not have acted. One stored in format 1 has no list of them. */
+export const hasUnknownOutcome = (m: Machine): boolean =>
+  m.all('unknown').size > 0 ||
+  (m.header.error !== undefined && saysUnknown(m.header.error)) ||
+  m
+    .all('call')
+    .values()
+    .some((call) => call.cut && changesSomething(m, call))
 
 const indexes = new WeakMap<Machine, Map<string, UnknownCall>>()
 

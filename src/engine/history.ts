@@ -86,7 +86,8 @@ export function forkRecords(m: Machine, identity: Identity, edits: JsonObject, a
     if (task.kind === 'call')
       Object.assign(task, { sent: undefined, cut: undefined, resend: undefined, turn: undefined, askedAt: undefined })
     if (task.kind === 'remote') task.phase = 'new'
-    if (task.kind === 'visit') Object.assign(task, { effect: undefined, callEnding: undefined, child: undefined })
+    if (task.kind === 'visit')
+      Object.assign(task, { effect: undefined, callEnding: undefined, child: undefined, keepsInput: undefined })
     // The node that failed runs again, whatever it had done in the source.
     if (task.kind === 'visit' && task.phase === 'failed') task.effects = undefined
     if (task.kind === 'visit' && task.phase === 'checking') task.inherited = true

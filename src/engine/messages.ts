@@ -17,7 +17,7 @@ export type CallResult = ({ output: Json } | FailedCall) & { spend?: Spend; warn
  * What has become of a `run` or `signal` node's request. With `run`, the other side has taken it, and that run has been
  * started or signalled. With an `outcome` alone it was refused. With neither, it is `deferred`.
  */
-export type RemoteNews = { run?: string; outcome?: Pick<Success, 'output'> | { error: RunError } }
+export type RemoteNews = { run?: string; failedAt?: number; outcome?: Pick<Success, 'output'> | { error: RunError } }
 
 /** An input to a run. `at` is the time, in milliseconds since the epoch. */
 export type Stimulus = { at: number } & (
@@ -28,7 +28,7 @@ export type Stimulus = { at: number } & (
   | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; intent?: IntentTicket; fromToken?: boolean }
   | { type: 'cancel'; error: RunError }
-  | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'retry'; resendUnknown?: boolean; renewsChildren?: boolean }
   | { type: 'remote'; task: number; round: number; news: RemoteNews }
   // A call's turn under its `rate_limit` has come.
   | { type: 'turn'; call: number }

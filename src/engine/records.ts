@@ -68,6 +68,8 @@ export interface Header {
   chat?: ChatWindow
   /** Set from a `/retry` with `resend_unknown` until the run starts again. */
   resendsUnknown?: boolean
+  /** Set likewise by a `/retry` with a `version`, under which failed children get today's definitions too. */
+  renewsChildren?: boolean
   /** Set while a retried run does nothing but resend calls. It lists the tasks whose timeouts start after that. */
   resending?: { timers: number[] }
   /** The tasks that have something to do, in order. */
@@ -208,7 +210,9 @@ export interface Visit extends TaskBase {
   /** The `since` of the latest round of an enclosing node's `retry` in which this node was tried again. */
   lastRound?: number
   /** For a `run` node: where its child is, once one may have started. Every attempt is about that same child. */
-  child?: { target: JsonObject; run?: string }
+  child?: { target: JsonObject; run?: string; retry?: ChildRetry }
+  /** Set when the run moves to another version after this node's call may have acted, so that a new `with` gives no new key. */
+  keepsInput?: boolean
 }
 
 /**
@@ -259,6 +263,12 @@ export interface Call extends TaskBase {
   askedAt?: number
 }
 
+/**
+ * What the next attempt of a `run` node asks of a child that has failed. `failedAt` is the child's last event in the failure
+ * that the node has seen, which is the only one that it retries by itself. The others come from the parent's `/retry`.
+ */
+export type ChildRetry = { failedAt?: number; resendUnknown?: boolean; isRenewed?: boolean }
+
 /** One attempt of a `run` or `signal` node. The conversation's outbox takes it to the other run. */
 export interface Remote extends TaskBase {
   kind: 'remote'
@@ -267,8 +277,10 @@ export interface Remote extends TaskBase {
   target: JsonObject
   /** It is `deferred` while the child's conversation has no room, and `started` while the child runs. */
   phase: 'new' | 'sending' | 'deferred' | 'started'
-  /** A child that has failed is retried once for each higher round that it hears of. */
+  /** Rises each time that the child is asked anew, so that the answer to an earlier request is not taken for this one's. */
   round: number
+  /** With the `outcome` of a child that has failed: its last event. */
+  failedAt?: number
   /** Set while the run is stopped. Its child goes on, and an `outcome` is kept for `/retry`. */
   halted?: boolean
   outcome?: Success | TaskFailure

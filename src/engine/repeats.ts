@@ -102,11 +102,12 @@ export const mayStartOver = (m: Machine, visit: Visit): boolean =>
 
 /** Whether the next attempt must send the last one's input, so that a call of unknown outcome keeps its key. */
 export const keepsInput = (m: Machine, visit: Visit): boolean =>
-  visit.effects === 'idempotent' &&
-  visit.callEnding !== undefined &&
-  visit.callEnding !== 'done' &&
   visit.input !== undefined &&
-  isOnce(m, visit)
+  (visit.keepsInput === true ||
+    (visit.effects === 'idempotent' &&
+      visit.callEnding !== undefined &&
+      visit.callEnding !== 'done' &&
+      isOnce(m, visit)))
 
 /**
  * What `/retry` does with the visit that failed the run.

@@ -2,6 +2,7 @@ import { saysUnknown } from './call-ending.ts'
 import { changesSomething, isIdempotentCall, recordEnding } from './effects.ts'
 import type { Machine } from './machine.ts'
 import { type Call, ROOT } from './records.ts'
+import { planChildRetry } from './tasks/remote.ts'
 
 // How a stopped run goes on, after `/retry` or as a fork. The calls to resend go first and alone, and no deadline
 // but their own runs: if anything else ran and failed, it would cut them off, and their outcome would be unknown once more.
@@ -21,7 +22,9 @@ export function resumeRun(m: Machine): void {
     recordEnding(m, call, 'unknown')
     m.update(call, { resend: header.resendsUnknown ? 'due' : 'held' })
   }
+  for (const visit of m.all('visit')) planChildRetry(m, visit)
   header.resendsUnknown = undefined
+  header.renewsChildren = undefined
   for (const task of treeOf(m)) {
     if (!m.task(task.id)) continue
     m.behaviour(task).resume?.(m, task)

@@ -132,6 +132,7 @@ export function apply(m: Machine, stimulus: Stimulus): void {
     case 'retry':
       Object.assign(header, { status: 'queued', ending: undefined, error: undefined, endedAt: undefined })
       header.resendsUnknown = stimulus.resendUnknown
+      header.renewsChildren = stimulus.renewsChildren
       return
     case 'migrate':
       return adoptVersion(m, stimulus.version, stimulus.oldDurationMs)

@@ -13,8 +13,8 @@ export const labelName = z
 
 export const labelValue = z
   .string('a label is text. Put it in quote marks')
-  .min(1)
-  .max(LIMITS.labelLength)
+  .min(1, 'cannot be empty')
+  .max(LIMITS.labelLength, `is longer than the limit of ${LIMITS.labelLength} characters`)
   .refine((value) => value.isWellFormed() && !/\p{Cc}/u.test(value), 'cannot hold control characters')
 
 const upToLimit = <Value extends z.ZodType>(value: Value) =>

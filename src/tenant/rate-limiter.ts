@@ -1,4 +1,4 @@
-import type { Ticket, TurnQueue, TurnRequest } from '../conversation/call-turns.ts'
+import type { Limit, Ticket, TurnQueue, TurnRequest } from '../conversation/call-turns.ts'
 import { parseRunId } from '../conversation/ids.ts'
 import type { PeerService } from '../conversation/peer-service.ts'
 import type { Env } from '../platform/env.ts'
@@ -14,18 +14,19 @@ const TURNS_PER_ALARM = 32
 const RETRY_MS = 3_000
 const NEVER = Number.POSITIVE_INFINITY
 
-type Waiter = Ticket & { id: number; calls: number; per_ms: number }
+type Waiter = Ticket & { id: number }
+type Meta = { format: number; tenant: string; limit: Limit }
 
 /**
  * One `rate_limit` of one protocol and key, in an object of its own. It has `calls` slots. The call that has waited longest
  * gets a free one, which is free again a whole `per` after the call has gone out. So no span of `per` has more calls, however
- * late any of them leaves.
+ * late any of them leaves. Runs may have different versions of the manifest, and the newest that has asked holds for all.
  */
 export class RateLimiter implements TurnQueue {
   readonly #ctx: DurableObjectState
   readonly #sql: SqlStorage
   readonly #env: Env
-  readonly #tenant: string
+  #meta: Meta
   readonly #onErased: () => void
   /** The waiters that are being handed their turns. */
   readonly #offered = new Set<number>()
@@ -35,7 +36,7 @@ export class RateLimiter implements TurnQueue {
 
   /** The tenant of the limit that this storage holds, if it holds one. */
   static tenantIn({ kv }: DurableObjectStorage): string | undefined {
-    return kv.get<{ tenant: string }>(KEY)?.tenant
+    return kv.get<Meta>(KEY)?.tenant
   }
 
   constructor(ctx: DurableObjectState, env: Env, tenant: string, onErased: () => void) {
@@ -43,33 +44,29 @@ export class RateLimiter implements TurnQueue {
     this.#ctx = ctx
     this.#sql = storage.sql
     this.#env = env
-    this.#tenant = tenant
     this.#onErased = onErased
     openStorage(storage, FORMAT)
-    if (!storage.kv.get(KEY)) storage.kv.put(KEY, { format: currentVersion(FORMAT), tenant })
+    const limit = { calls: 0, perMs: 0, pinnedAt: -1 }
+    this.#meta = storage.kv.get<Meta>(KEY) ?? { format: currentVersion(FORMAT), tenant, limit }
     this.#sql.exec(`
       CREATE TABLE IF NOT EXISTS waiters (
-        id INTEGER PRIMARY KEY, run TEXT, call INTEGER, ticket INTEGER, asked_at INTEGER, not_before INTEGER, calls INTEGER, per_ms INTEGER
+        id INTEGER PRIMARY KEY, run TEXT, call INTEGER, ticket INTEGER, asked_at INTEGER, not_before INTEGER
       );
       CREATE UNIQUE INDEX IF NOT EXISTS waiters_in_order ON waiters (asked_at, run, ticket);
-      CREATE TABLE IF NOT EXISTS slots (id INTEGER PRIMARY KEY, per_ms INTEGER, free_at INTEGER);
-      CREATE INDEX IF NOT EXISTS slots_by_time ON slots (free_at)`)
+      CREATE TABLE IF NOT EXISTS slots (id INTEGER PRIMARY KEY, sent_at INTEGER);
+      CREATE INDEX IF NOT EXISTS slots_by_time ON slots (sent_at)`)
     // The call of a turn that a crash cut off may have gone out at any time until now.
-    this.#sql.exec('UPDATE slots SET free_at = ? + per_ms WHERE free_at IS NULL', Date.now())
+    this.#sql.exec('UPDATE slots SET sent_at = ? WHERE sent_at IS NULL', Date.now())
     this.#slotsTaken = this.#sql.exec<{ count: number }>('SELECT count(*) AS count FROM slots').one().count
   }
 
   ask(requests: TurnRequest[]): void {
-    for (const { run, call, ticket, askedAt, calls, perMs } of requests)
-      this.#sql.exec(
-        'INSERT OR IGNORE INTO waiters VALUES (NULL, ?, ?, ?, ?, 0, ?, ?)',
-        run,
-        call,
-        ticket,
-        askedAt,
-        calls,
-        perMs,
-      )
+    const meta = this.#meta
+    for (const { run, call, ticket, askedAt, limit } of requests) {
+      this.#sql.exec('INSERT OR IGNORE INTO waiters VALUES (NULL, ?, ?, ?, ?, 0)', run, call, ticket, askedAt)
+      if (limit.pinnedAt > this.#meta.limit.pinnedAt) this.#meta = { ...meta, limit }
+    }
+    if (this.#meta !== meta) this.#ctx.storage.kv.put(KEY, this.#meta)
     this.#turnsLeft = TURNS_PER_ALARM
     this.#giveTurns()
   }
@@ -87,10 +84,11 @@ export class RateLimiter implements TurnQueue {
   }
 
   #giveTurns() {
+    const { calls, perMs } = this.#meta.limit
     const now = Date.now()
-    this.#slotsTaken -= this.#sql.exec('DELETE FROM slots WHERE free_at < ? RETURNING id', now).toArray().length
+    this.#slotsTaken -= this.#sql.exec('DELETE FROM slots WHERE sent_at < ? RETURNING id', now - perMs).toArray().length
     let next = this.#first(now)
-    for (; next && this.#slotsTaken < next.calls && this.#turnsLeft > 0; next = this.#first(now)) {
+    for (; next && this.#slotsTaken < calls && this.#turnsLeft > 0; next = this.#first(now)) {
       if (this.#offered.size >= TURNS_PER_ALARM) break
       this.#turnsLeft--
       this.#ctx.waitUntil(this.#offer(next))
@@ -111,21 +109,28 @@ export class RateLimiter implements TurnQueue {
   }
 
   #dueAt(next: Waiter | undefined, now: number): number {
+    const { calls, perMs } = this.#meta.limit
     const time = (query: string) => (this.#sql.exec<{ at: number | null }>(query).one().at ?? NEVER) + 1
     const watchdog = this.#offered.size > 0 ? now + RETRY_MS : NEVER
-    if (next && this.#slotsTaken >= next.calls) return Math.min(watchdog, time('SELECT min(free_at) AS at FROM slots'))
+    if (next && this.#slotsTaken >= calls)
+      return Math.min(watchdog, time('SELECT min(sent_at) AS at FROM slots') + perMs)
     if (next) return this.#offered.size < TURNS_PER_ALARM ? now : watchdog
     if (this.#offered.size > 0) return watchdog
-    return Math.min(time('SELECT min(not_before) AS at FROM waiters'), time('SELECT max(free_at) AS at FROM slots'))
+    return Math.min(
+      time('SELECT min(not_before) AS at FROM waiters'),
+      time('SELECT max(sent_at) AS at FROM slots') + perMs,
+    )
   }
 
-  async #offer({ id, run, call, ticket, per_ms }: Waiter) {
-    const slot = this.#sql
-      .exec<{ id: number }>('INSERT INTO slots VALUES (NULL, ?, NULL) RETURNING id', per_ms)
-      .one().id
+  async #offer({ id, run, call, ticket }: Waiter) {
+    const slot = this.#sql.exec<{ id: number }>('INSERT INTO slots VALUES (NULL, NULL) RETURNING id').one().id
     this.#slotsTaken++
     this.#offered.add(id)
-    const conversation = conversationPart<PeerService>(this.#env, systemOf(this.#tenant), parseRunId(run).conversation)
+    const conversation = conversationPart<PeerService>(
+      this.#env,
+      systemOf(this.#meta.tenant),
+      parseRunId(run).conversation,
+    )
     // Undefined if no answer came, in which case the call may have gone out, or may still be waiting.
     const wasUsed = await conversation.useTurn({ run, call, ticket }).catch(() => undefined)
     this.#offered.delete(id)
@@ -135,7 +140,7 @@ export class RateLimiter implements TurnQueue {
     if (wasUsed === false) {
       this.#sql.exec('DELETE FROM slots WHERE id = ?', slot)
       this.#slotsTaken--
-    } else this.#sql.exec('UPDATE slots SET free_at = ? + per_ms WHERE id = ?', Date.now(), slot)
+    } else this.#sql.exec('UPDATE slots SET sent_at = ? WHERE id = ?', Date.now(), slot)
     this.#giveTurns()
   }
 }

@@ -1,7 +1,7 @@
 import { Failure } from '../base/failure.ts'
 import { isNumber } from '../base/integers.ts'
 import { isObject, type Json, toText } from '../base/json.ts'
-import { runRequest } from '../conversation/client.ts'
+import { type RunRequest, runRequest } from '../conversation/client.ts'
 import type { FireTrigger } from '../conversation/event-triggers.ts'
 import type { Delivered } from '../conversation/service.ts'
 import type { Cause } from '../conversation/storage/store.ts'
@@ -43,12 +43,13 @@ export async function fire(
   if (typeof holds !== 'boolean') throw new Failure('expression_error', 'if: a condition must give true or false')
   if (!holds) return undefined
   const request = validate(runRequest, withTextIds(evaluate(trigger.request, scope)))
-  return conversations.start(
-    request,
-    { key: sha256(`trigger/${trigger.name}/${delivery}`), fingerprint: '' },
-    { waitMs: 0 },
-    cause?.(),
-  )
+  const key = { key: sha256(`trigger/${trigger.name}/${delivery}`), fingerprint: '' }
+  const start = (given: RunRequest) => conversations.start(given, key, { waitMs: 0 }, cause?.())
+  return start(request).catch((thrown) => {
+    // An end user has taken the conversation's id. Only a webhook has a sender to tell, and the others must not be silenced.
+    if (trigger.webhook || !(thrown instanceof Failure && thrown.error.code === 'conversation_owned')) throw thrown
+    return start({ ...request, conversation_id: undefined, debounce: undefined })
+  })
 }
 
 export async function fireOnEvent(

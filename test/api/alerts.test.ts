@@ -121,6 +121,15 @@ describe('a trigger on events', () => {
     await until(() => logged('a triggered run did not start').some((line) => line.includes('run.nothing')))
   })
 
+  it("fires though a token has taken its conversation's id", async () => {
+    const workflow = await notify()
+    const key = (await rondo.post('/v1/tokens', { user_id: 'eve', workflows: [workflow] })).body.token
+    await rondo.post('/v1/runs?wait=30', { workflow, conversation_id: 'alerts', input: 'mine' }, { key })
+    await on('run.failed', { workflow, conversation_id: 'alerts', input: 'alert' })
+    await run({ f: fail() })
+    expect(await said(2)).toEqual(['mine', 'alert'])
+  })
+
   it('keeps a member of a group from approving what their own run caused', async () => {
     const source = await define({ a: value(1) })
     const review = await define({ q: ask('Refund?', { by: ['staff'] }) })

@@ -147,6 +147,42 @@ describe('a run node', () => {
     expect(paths()).toEqual(['pay'])
   })
 
+  it("does not resend a child's unknown call that its parent has not heard of", async () => {
+    refuse('/pay', 400, 1)
+    const parent = await run({ c: child(await define({ pay: pay('pay') })) })
+    hangUp('/pay')
+    await retry((await childrenOf(parent))[0])
+    expect([(await retry(parent)).error.code, paths()]).toEqual(['outcome_unknown', ['pay', 'pay']])
+  })
+
+  it('passes a version and resend_unknown on to every child that has failed', async () => {
+    const ship = (path) => rondo.publish('protocols', { name: 'ship', http: { url: service.url + path } })
+    hangUp('/wrong')
+    await ship('/wrong')
+    const order = await define({ pay: pay('pay'), ship: { type: 'compute', protocol: 'ship' } })
+    const parent = await run({ m: map([1, 2, 3], child(order)) })
+    await until(async () => (await rondo.get(`/v1/runs?workflow=${order}&status=failed`)).body.items.length === 3)
+    await ship('/right')
+    const { body } = await rondo.post(`/v1/runs/${parent.id}/retry?wait=30`, {
+      version: 'latest',
+      resend_unknown: true,
+    })
+    expect([body.status, bodies('/pay').length, bodies('/right').length]).toEqual(['completed', 3, 3])
+  })
+
+  it('says so when the child to retry is gone, and cancels those of a failed parent that is deleted', async () => {
+    const [broken, waits] = [await define({ w: listen('go'), f: fail() }), await define({ w: listen('never') })]
+    const parent = await start({ p: parallel({ a: child(broken), b: child(waits) }) })
+    const made = await Promise.all((await childrenOf(parent, 2)).map(read))
+    const [first, second] = [broken, waits].map((name) => made.find(({ workflow }) => workflow === name))
+    await signal(first, 'go')
+    await ended(parent)
+    await rondo.delete(`/v1/conversations/${first.conversation_id}`)
+    expect((await retry(parent)).error).toMatchObject({ code: 'child_cancelled', details: { run_id: first.id } })
+    await rondo.delete(`/v1/conversations/${parent.conversation_id}`)
+    expect((await read(second)).status).toBe('cancelled')
+  })
+
   it('lets the other children go on when one fails, and one retry finishes the job', async () => {
     refuse('/b', 400, 1)
     refuse('/c', 400, 1)

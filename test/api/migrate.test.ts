@@ -95,6 +95,16 @@ describe('retry with a version', () => {
     })
   })
 
+  it('keeps the key of an idempotent call that may have acted, though `with` has changed', async () => {
+    hangUp('/lost')
+    const failed = await run({ a: call('lost', { with: { amount: 1 } }) })
+    await publishAgain(failed, {
+      a: call('lost', { with: { amount: 2 }, on_failure: { retry: { times: 1, delay: '1ms' } } }),
+    })
+    await retryOn(failed)
+    expect([keysOf('/lost').length, new Set(keysOf('/lost')).size]).toEqual([3, 1])
+  })
+
   it('leaves a run that cannot be retried on its version', async () => {
     const compensated = await run({ a: call('a', { compensate: call('undo') }), f: fail() })
     await publishAgain(compensated, { a: call('a'), f: value(1) })
@@ -170,6 +180,7 @@ describe('migrate', () => {
       'nodes.p.branches.y.nodes.i',
     ],
     ['would pay again', { p: both, pay: paid }, state, 'nodes.pay'],
+    ['would pay again and can go back', { p: both, pay: { ...paid, on_failure: { goto: 'p' } } }, state, 'nodes.pay'],
     ['lacks an owed compensation', { pay: pay('pay'), p: both }, state, 'nodes.pay'],
     [
       'compensates with what was not kept',

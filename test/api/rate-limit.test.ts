@@ -82,6 +82,15 @@ describe('rate_limit', () => {
     expect((await run({ a: node({}) })).error.code).toBe('expression_error')
   })
 
+  it('takes a corrected limit from the first new run, for the older runs too', async () => {
+    const { arrivals, node } = await limited({ calls: 1, per: '1h' })
+    const older = await start({ m: map(upTo(3), node()) })
+    await until(() => arrivals.length === 1)
+    const rate_limit = { calls: 1, per: '100ms' }
+    await rondo.publish('protocols', { name: node().protocol, rate_limit, http: { url: `${service.url}/limited` } })
+    expect([(await run({ a: node() })).status, (await ended(older)).status]).toEqual(['completed', 'completed'])
+  })
+
   it('counts every retry, and keeps to limits.concurrency', async () => {
     const answer = (count) => (count <= 3 ? reply(500) : {})
     const { arrivals, node } = await limited({ calls: 2, per: '300ms' }, { idempotent: true, answer })

@@ -9,6 +9,8 @@ import { hasEnded } from '../../engine/records.ts'
 
 // A turn is followed through a timer that ends this soon. Any other wait ends the answer.
 const SHORT_WAIT_MS = 60_000
+// A child run may be waiting for a person, which its parent does not know. So a turn is followed only this long without news.
+const CHILD_WAIT_MS = 15_000
 const MAX_RECONNECTS = 3
 
 /** The next events and, with the last of them, the run, which has ended or is in a long wait. */
@@ -25,6 +27,8 @@ export class Follower {
   #seq = 0
   #reconnects = 0
   #isClosed = false
+  /** Set while the turn waits for nothing but child runs. */
+  #awaitingChildren: PartialRunView | undefined
 
   constructor(conversations: Conversations, events: EventStream) {
     this.runId = events.runId
@@ -38,7 +42,13 @@ export class Follower {
 
   /** Undefined after `close`. Throws if the run cannot be followed any further. */
   async next(): Promise<Progress | undefined> {
-    const events = await this.#reader.events().catch(() => undefined)
+    const [reading, waiting] = [this.#reader.events().catch(() => undefined), this.#awaitingChildren]
+    this.#awaitingChildren = undefined
+    if (waiting && (await Promise.race([reading, scheduler.wait(CHILD_WAIT_MS).then(() => 'late')])) === 'late') {
+      await this.close()
+      return { events: [], settled: waiting }
+    }
+    const events = await reading
     if (!events) return this.#afterStream()
     this.#seq = events.findLast(({ seq }) => seq !== undefined)?.seq ?? this.#seq
     const settled = events.at(-1)?.type === 'run.waiting' ? await this.#pausedRun() : undefined
@@ -59,6 +69,7 @@ export class Follower {
   /** The run, if it is in a long wait. A repeated request also reads of waits that are over, and goes past them. */
   async #pausedRun(): Promise<PartialRunView | undefined> {
     const run = await this.#readRun()
+    if (run.status === 'waiting' && run.waiting?.length === 0) this.#awaitingChildren = run
     if (run.status !== 'waiting' || run.waiting?.every(endsSoon)) return undefined
     return (await this.#hasReadAll()) ? run : undefined
   }

@@ -95,6 +95,7 @@ export type Records = {
     intent?: Intent
     chat?: ChatWindow
     resendsUnknown?: boolean
+    renewsChildren?: boolean
     resending?: { timers: number[] }
     agenda: number[]
     windows: Record<string, { size: number; since: number }>
@@ -153,7 +154,12 @@ export type Records = {
     callTimeoutMs?: number
     round?: { step: number; since: number }
     lastRound?: number
-    child?: { target: JsonObject; run?: string }
+    child?: {
+      target: JsonObject
+      run?: string
+      retry?: { failedAt?: number; resendUnknown?: boolean; isRenewed?: boolean }
+    }
+    keepsInput?: boolean
   }
   call: Task & {
     protocol: string
@@ -184,6 +190,7 @@ export type Records = {
     target: JsonObject
     phase: 'new' | 'sending' | 'deferred' | 'started'
     round: number
+    failedAt?: number
     halted?: boolean
     outcome?: Success | Failed
   }
@@ -286,12 +293,12 @@ export type Stimulus = { at: number } & (
   | { type: 'answer'; request: string; value: Json; answeredBy?: string }
   | { type: 'signal'; name: string; data: Json; intent?: Intent; fromToken?: boolean }
   | { type: 'cancel'; error: Fault }
-  | { type: 'retry'; resendUnknown?: boolean }
+  | { type: 'retry'; resendUnknown?: boolean; renewsChildren?: boolean }
   | {
       type: 'remote'
       task: number
       round: number
-      news: { run?: string; outcome?: { output: Json } | { error: Fault } }
+      news: { run?: string; failedAt?: number; outcome?: { output: Json } | { error: Fault } }
     }
   | { type: 'turn'; call: number }
   | { type: 'migrate'; version: string; oldDurationMs?: number }
@@ -387,7 +394,7 @@ export type Summary = {
   workflow: string
   version: string
   bundle: string
-  earlierBundles?: { upTo: number; bundle: string }[]
+  earlierBundles?: { upTo: number; until: number; bundle: string }[]
   status: Status
   createdAt: number
   endedAt?: number
@@ -403,6 +410,7 @@ export type Summary = {
   spend?: Record<string, ModelSpend>
   messageId?: string
   fromToken?: boolean
+  hasChildren?: boolean
   isFork?: boolean
   isReplaced?: boolean
   trace?: { traceId: string; spanId: string; isSampled: boolean; isLink?: boolean }

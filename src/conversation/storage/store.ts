@@ -73,8 +73,8 @@ export type Summary = {
   version: string
   /** The hash of its bundle of definitions. */
   bundle: string
-  /** If it has been migrated: the bundles that it had before, oldest first, each with its last event under that one. */
-  earlierBundles?: { upTo: number; bundle: string }[]
+  /** If it has been migrated: the bundles that it had before, oldest first, each with its last event and time. */
+  earlierBundles?: { upTo: number; until: number; bundle: string }[]
   status: Status
   createdAt: number
   endedAt?: number
@@ -99,6 +99,8 @@ export type Summary = {
   messageId?: string
   /** An end user started it, with a token. */
   fromToken?: boolean
+  /** It has failed, and may have children that go on for a retry to pick up. */
+  hasChildren?: boolean
   isFork?: boolean
   /** A turn whose answer another has regenerated. */
   isReplaced?: boolean

@@ -30,7 +30,8 @@ function startMore(m: Machine, group: Group) {
   const { body, total } = shapeOf(m, group)
   const holder = visitOf(m, group)
   const room = (body.concurrency ?? total) - (group.started - group.succeeded - group.failed)
-  const count = Math.min(room, total - group.started)
+  // Under a new version with a lower `concurrency`, more may be under way than there is room for.
+  const count = Math.max(0, Math.min(room, total - group.started))
   const until = group.started + Math.min(count, STARTS_PER_TURN)
   for (let index = group.started; index < until; index++) {
     const [branch, step] = body.type === 'map' ? [undefined, body.each] : (body.branches[index] ?? [])

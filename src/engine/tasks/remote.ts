@@ -9,7 +9,7 @@ import { bodyOf, sourceAt, visitOf } from '../context.ts'
 import { listUnknown, recordRemote, unlist } from '../effects.ts'
 import type { Behaviour, Machine } from '../machine.ts'
 import type { RemoteNews } from '../messages.ts'
-import type { Remote, Visit } from '../records.ts'
+import type { Outcome, Remote, Visit } from '../records.ts'
 
 // The `run` and `signal` nodes. The other side takes each key once, so a request is simply sent until it has been answered.
 
@@ -60,13 +60,17 @@ function noteSent(m: Machine, remote: Remote, run?: string) {
     m.emit('child.started', { id: run, workflow: body.workflow }, sourceAt(m, remote))
 }
 
-export function receiveNews(m: Machine, remote: Remote, { run, outcome }: RemoteNews): void {
+export function receiveNews(m: Machine, remote: Remote, { run, outcome, failedAt }: RemoteNews): void {
   if (remote.outcome) return
   if (run !== undefined) {
     noteSent(m, remote, run)
     recordRemote(m, remote)
   }
-  m.update(remote, { phase: run !== undefined || remote.phase === 'started' ? 'started' : 'deferred', outcome })
+  m.update(remote, {
+    phase: run !== undefined || remote.phase === 'started' ? 'started' : 'deferred',
+    outcome,
+    failedAt,
+  })
   if (!outcome) return
   const listed = { ...remote, input: null }
   if ('error' in outcome && saysUnknown(outcome.error)) listUnknown(m, listed)
@@ -74,10 +78,27 @@ export function receiveNews(m: Machine, remote: Remote, { run, outcome }: Remote
   if (!remote.halted) m.wake(remote)
 }
 
+function finish(m: Machine, remote: Remote, outcome: Outcome) {
+  const visit = visitOf(m, remote)
+  if (visit.child) m.update(visit, { child: { ...visit.child, retry: { failedAt: remote.failedAt } } })
+  m.finish(remote, outcome)
+}
+
+/** Passes a `/retry` on to a visit's child. One that failed while the run was stopped is retried too, if that is safe. */
+export function planChildRetry(m: Machine, visit: Visit): void {
+  if (!visit.child) return
+  const [remote] = m.children(visit)
+  const { outcome, failedAt: lately } = remote?.kind === 'remote' ? remote : {}
+  const isSafe = outcome && 'error' in outcome && !saysUnknown(outcome.error)
+  const { resendsUnknown: resendUnknown, renewsChildren: isRenewed } = m.header
+  const failedAt = isSafe ? lately : visit.child.retry?.failedAt
+  m.update(visit, { child: { ...visit.child, retry: { failedAt, resendUnknown, isRenewed } } })
+}
+
 export const remote: Behaviour<Remote> = {
   step(m, remote) {
     if (remote.halted || m.header.resending) return
-    if (remote.outcome) return m.finish(remote, remote.outcome)
+    if (remote.outcome) return finish(m, remote, remote.outcome)
     if (remote.phase !== 'new') return
     m.update(remote, { phase: 'sending' })
     m.command({ type: 'send_remote', task: remote.id, key: remote.key })
@@ -98,10 +119,8 @@ export const remote: Behaviour<Remote> = {
   abandon: abandonChild,
 
   resume(m, remote) {
-    const { outcome, round } = remote
-    if (outcome && 'output' in outcome) return m.update(remote, { halted: undefined })
-    // A child that failed meanwhile is retried too, unless that would resend a call of unknown outcome.
-    const isRetried = outcome && !saysUnknown(outcome.error)
-    m.update(remote, { halted: undefined, outcome: undefined, phase: 'new', round: isRetried ? m.newId() : round })
+    if (remote.outcome && 'output' in remote.outcome) m.update(remote, { halted: undefined })
+    else
+      m.update(remote, { halted: undefined, outcome: undefined, failedAt: undefined, phase: 'new', round: m.newId() })
   },
 }

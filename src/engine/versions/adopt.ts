@@ -1,5 +1,5 @@
 import { sizeOf } from '../../base/size.ts'
-import { workflowOf } from '../context.ts'
+import { stepOf, workflowOf } from '../context.ts'
 import type { Machine } from '../machine.ts'
 import { type GraphTask, ROOT } from '../records.ts'
 import { offer } from '../tasks/waits.ts'
@@ -32,10 +32,12 @@ export function adoptVersion(m: Machine, version: string, oldDurationMs: number 
   header.version = version
   if (input) header.input = input.withDefaults(header.input)
   for (const graph of m.all('graph')) adaptGraph(m, graph)
-  // Its call had no effect, so it is made anew from the new `with`, and not sent again as it was.
-  for (const visit of m.all('visit'))
+  for (const visit of m.all('visit')) {
+    // A call that had no effect is made anew from the new `with`. Any other is sent again only as it was.
     if (visit.phase === 'failed' && isBlank(m, visit))
       m.update(visit, { callEnding: undefined, activeFallback: undefined })
+    else if (visit.effects && stepOf(m, visit).body.type === 'compute') m.update(visit, { keepsInput: true })
+  }
   if (header.status !== 'waiting') return
 
   const timedFrom = header.dueAt === undefined ? (header.startedAt ?? m.now) : header.dueAt - (oldDurationMs ?? 0)

@@ -9,16 +9,20 @@ import { type Misfit, ofNode } from './misfit.ts'
 
 // Whether the rest of a run's way through each graph makes sense under another version.
 
-const onwardFrom = (nodes: GraphNode[]) => closure(nodes, ({ next }) => next)
+type Follow = (node: GraphNode) => GraphNode[]
 
-/** The nodes that may yet start. */
-function upcoming(graph: Graph, task: GraphTask, branches: Branch[]): Set<GraphNode> {
-  if (!task.entered) return onwardFrom(nodesNamed(graph, graph.entry.flatMap(choicesOf).flat()))
-  return onwardFrom(
-    branches.flatMap(({ node, phase, jump }) =>
-      phase === 'arrived' || jump ? nodesNamed(graph, [jump ?? node]) : (graph.nodes.get(node)?.next ?? []),
-    ),
-  )
+const anyEdge: Follow = ({ next }) => next
+// An edge back to the head of a loop is its author's way to ask for nodes to run again.
+const forwardEdge: Follow = ({ next, rank }) => next.filter((node) => node.rank > rank)
+
+/** The names of the nodes that may yet start, by way of these edges. */
+function upcoming(graph: Graph, task: GraphTask, branches: Branch[], follow: Follow): Set<string> {
+  const first = task.entered
+    ? branches.flatMap(({ node, phase, jump }) =>
+        phase === 'arrived' || jump ? nodesNamed(graph, [jump ?? node]) : nodesNamed(graph, [node]).flatMap(follow),
+      )
+    : nodesNamed(graph, graph.entry.flatMap(choicesOf).flat())
+  return new Set(Array.from(closure(first, follow), ({ name }) => name))
 }
 
 function* misfitsIn(from: Machine, to: Machine, task: GraphTask): Generator<Misfit> {
@@ -28,16 +32,14 @@ function* misfitsIn(from: Machine, to: Machine, task: GraphTask): Generator<Misf
   for (const { name, step } of nodesNamed(old, here))
     if (!graph.nodes.has(name)) yield ofNode(step, 'is where the run stands, and that version lacks it')
 
-  const wasAhead = new Set(Array.from(upcoming(old, task, branches), ({ name }) => name))
-  const ahead = upcoming(graph, task, branches)
-  // A finished node that leads back here is in a loop, which its author means to run again.
-  const behind = closure(nodesNamed(graph, here), ({ previous }) => previous)
-  for (const node of ahead) {
-    if (own(task.visits, node.name) && !wasAhead.has(node.name) && !behind.has(node) && canAct(to, node.step))
-      yield ofNode(node.step, 'has already run, and comes later in that version, so it would act twice')
+  const wasAhead = upcoming(old, task, branches, forwardEdge)
+  for (const { name, step } of nodesNamed(graph, [...upcoming(graph, task, branches, forwardEdge)])) {
+    if (own(task.visits, name) && !wasAhead.has(name) && canAct(to, step))
+      yield ofNode(step, 'has already run, and comes later in that version, so it would act twice')
   }
 
-  const isToCome = (name = '') => name === 'end' || here.includes(name) || ahead.has(graph.nodes.get(name) as GraphNode)
+  const reachable = upcoming(graph, task, branches, anyEdge)
+  const isToCome = (name = '') => name === 'end' || here.includes(name) || reachable.has(name)
   const reads = workflowOf(to, task).resultReads.filter(
     (read) => read.graph === graph && !old.nodes.has(read.node) && !isToCome(read.node) && isToCome(read.reader),
   )
