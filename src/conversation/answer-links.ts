@@ -38,10 +38,6 @@ export function withAnswerUrl(
   return { ...request, answer_url: publicUrl + answerPathOf(store, run, request.id) }
 }
 
-/** A link can be in a run's input, if a trigger put it there, and so get into an error's message. */
-export const withoutAnswerLinks = (text: string): string =>
-  text.replace(/((?:\/|%2F)req_\d+(?:\/|%2F))[\w-]+/gi, '$1[redacted]')
-
 function checkLink({ kv }: Store, { run, request, signature }: AnswerLink): void {
   const key = kv.get<string>(KEY)
   // Hashes are compared, so that the time this takes tells nothing about the signature.

@@ -1,19 +1,9 @@
-import { own } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import type { Settings } from '../platform/settings.ts'
-import { Secrets } from '../protocols/secrets.ts'
-import { withoutAnswerLinks } from './answer-links.ts'
+import { maskFor } from '../protocols/masking.ts'
 import type { Run } from './runs.ts'
 
 const MAX_ERROR_LENGTH = 2_000
-
-/** Takes all of a tenant's secrets, and any answer link, out of text that is to be logged. */
-export function maskFor(settings: Settings, tenant: string): (text: string) => string {
-  const available = own(settings.secrets, tenant) ?? {}
-  const secrets = new Secrets(available)
-  for (const name of Object.keys(available)) secrets.read(name)
-  return (text) => withoutAnswerLinks(secrets.redactMessage(text))
-}
 
 /** Logs a run that has just failed, as one line of JSON. */
 export function logFailure({ machine, summary }: Run, tenant: string, settings: Settings): void {

@@ -169,6 +169,8 @@ export class Outbox<Messages extends Record<string, unknown>> {
     lane.sending.delete(queue)
     const stored = lane.queues.get(queue)
     if (!stored || wasCleared) return
+    // It goes to the back, so that the first few queues do not keep the others waiting.
+    lane.queues.delete(queue)
     if (typeof result === 'number') return this.#save(lane, queue, freshQueue(lane, stored.messages.slice(result)))
 
     const failures = stored.failures + 1

@@ -1,5 +1,5 @@
 import { JsonTraceSerializer, ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer'
-import { defined, own } from '../base/json.ts'
+import { defined } from '../base/json.ts'
 import { HEADER } from '../engine/records.ts'
 import { redactKeys } from '../models/redact.ts'
 import type { Env } from '../platform/env.ts'
@@ -9,7 +9,7 @@ import type { TraceOrigin } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
 import type { TraceSettings } from '../platform/trace-settings.ts'
 import { retryAfterMs } from '../protocols/call-failure.ts'
-import { Secrets } from '../protocols/secrets.ts'
+import { maskFor } from '../protocols/masking.ts'
 import { describeSpan, type RunFacts } from './attributes.ts'
 import { parentOf, spanIdOf, type TracedRun, traceIdOf } from './context.ts'
 import type { EndedSpan } from './ended-span.ts'
@@ -28,14 +28,9 @@ const [UNSET, ERROR] = [0, 2]
 const SAMPLED = 1
 const SCOPE = { name: 'rondo' }
 
-// A run that a `request.opened` triggered has an `answer_url` in its input, and may have encoded or escaped it.
-const ANSWER_PATH = /answer(?:\\*\/|%(?:25)*2F)[\w.-]{1,64}(?:\\*\/|%(?:25)*2F)run_(?:[\w%-]|\\*\/)*/gi
-
-function maskFor(env: Env, tenant: string): (text: string) => string {
-  const available = own(settingsOf(env).secrets, tenant) ?? {}
-  const secrets = new Secrets(available)
-  for (const name of Object.keys(available)) secrets.read(name)
-  return (text) => redactKeys(env, secrets.redactMessage(text)).replace(ANSWER_PATH, 'answer/[redacted]')
+function contentMaskFor(env: Env, tenant: string): (text: string) => string {
+  const mask = maskFor(settingsOf(env), tenant)
+  return (text) => redactKeys(env, mask(text))
 }
 
 const timeOf = (ms: number): [number, number] => [Math.floor(ms / 1000), Math.round((ms % 1000) * 1e6)]
@@ -76,7 +71,7 @@ type Mask = ReturnType<typeof maskFor>
 export async function postSpans(env: Env, settings: TraceSettings, tenant: string, spans: OutgoingSpan[]) {
   // The encoders read no more of a resource than this.
   const resource = { attributes: { 'service.name': settings.serviceName } } as unknown as SdkSpan['resource']
-  const mask = settings.capturesContent ? maskFor(env, tenant) : undefined
+  const mask = settings.capturesContent ? contentMaskFor(env, tenant) : undefined
   const isJson = settings.protocol === 'http/json'
   const serializer = isJson ? JsonTraceSerializer : ProtobufTraceSerializer
   const body = serializer.serializeRequest(spans.map((span) => toSdkSpan(span, resource, mask)))

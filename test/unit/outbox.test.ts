@@ -48,3 +48,14 @@ it('delivers every message, in order within its queue, through failures and rest
     expect([rows.size, outbox.dueAt]).toEqual([0, Number.POSITIVE_INFINITY])
   }
 })
+
+it('gives a seventh queue its turn while six others always have more to send', async () => {
+  const served = new Set()
+  const send = async (_, queue) => (served.add(queue) ? 0 : 1)
+  const storage = { list: () => [], put() {}, delete() {} }
+  const outbox = new Outbox(storage, { peer: { send, maxDelayMs: 1, describe: () => ({ what: 'it' }) } })
+  for (const queue of 'abcdefg') outbox.add('peer', queue, 1)
+  await Promise.all(outbox.send())
+  await Promise.all(outbox.send())
+  expect(served.size).toBe(7)
+})
