@@ -1,5 +1,6 @@
 import type { RunError } from '../base/failure.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
+import { depthBelow } from '../engine/admission.ts'
 import type { Run } from './runs.ts'
 import type { Cause } from './storage/store.ts'
 
@@ -13,17 +14,13 @@ export const isPassing = ({ code }: RunError): boolean =>
 export function causeOf({ summary, machine }: Run, trigger?: string): Cause {
   const { depth = 0, since = summary.createdAt, users = [], triggers = [] } = summary.cause ?? {}
   const { user_id: user } = machine.header.identity
-  if (depth >= LIMITS.runDepth) {
-    const message = `runs may start each other only ${LIMITS.runDepth} deep. Start the next ones side by side, from a \`map\` or a loop`
-    throw exceeded('run_depth', LIMITS.runDepth, message)
-  }
   if (trigger && triggers.length >= LIMITS.triggerChain)
     throw exceeded(
       'trigger_chain',
       LIMITS.triggerChain,
       `more than ${LIMITS.triggerChain} triggers would have led to this run`,
     )
-  const cause: Cause = { depth: depth + 1, since }
+  const cause: Cause = { depth: depthBelow(depth), since }
   if (user !== null || users.length > 0) cause.users = [...new Set(user === null ? users : [...users, user])]
   if (trigger || triggers.length > 0) cause.triggers = trigger ? [...triggers, trigger] : triggers
   return cause

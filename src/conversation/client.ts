@@ -2,20 +2,16 @@ import * as z from 'zod'
 import { checkTask } from '../agent/agent-task.ts'
 import { parseDurationMs } from '../base/duration.ts'
 import { Failure } from '../base/failure.ts'
-import type { Json } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 import type { Catalog } from '../catalog/catalog.ts'
 import { type Pinned, pin, pinTurn, type TurnKind } from '../catalog/resolve.ts'
+import { inputFor, labelsFor } from '../engine/admission.ts'
 import type { FileInfo } from '../engine/dialogue.ts'
 import type { SuppliedChat } from '../engine/supplied-chat.ts'
 import { callerId, duration, json, modelChoice, parseModels } from '../graph/fields.ts'
-import { asLabels, type Labels, labels } from '../graph/labels.ts'
-import type { Workflow } from '../graph/plan.ts'
-import { enforce } from '../graph/schema.ts'
-import { validate } from '../graph/shape.ts'
-import { evaluate } from '../graph/template.ts'
+import { labels } from '../graph/labels.ts'
 import { ON_BUSY } from '../graph/trigger.ts'
 import { faultOfModels, NO_MODEL } from '../models/providers.ts'
 import type { Env } from '../platform/env.ts'
@@ -79,13 +75,6 @@ export type RepairRequest = {
 const LATEST = 'latest'
 
 const NOT_FOR_TOKENS = ['model', 'version', 'labels', 'debounce', 'callback_url'] as const
-
-/** A run's labels: those that its workflow works out from the input, and over them those that its caller gave. */
-function labelsFor(workflow: Workflow, input: Json, given: Labels | undefined): Labels | undefined {
-  if (!workflow.labels) return given
-  const computed = asLabels(evaluate(workflow.labels, { input })) as object
-  return validate(z.object({ labels }), { labels: { ...computed, ...given } }).labels
-}
 
 // Reads, and changes that come with an idempotency key. Making up a key for the others would cost each a stored row.
 const REPEATABLE: Repeatable<ConversationService> = {
@@ -181,16 +170,7 @@ export class Conversations {
       pin(this.#catalog, request.workflow, request.version),
       this.#checkRunLimit(),
     ])
-    const given = request.input === undefined ? {} : request.input
-    const input = workflow.input ? workflow.input.withDefaults(given) : given
-    checkSize(input, 'the input with its defaults')
-    enforce(
-      workflow.input,
-      input,
-      [inputPath],
-      'invalid_input',
-      `the input of workflow "${workflow.name}" does not fit`,
-    )
+    const input = inputFor(workflow, request.input === undefined ? {} : request.input, inputPath)
     const { debounce, callback_url: callbackUrl } = request
     if (callbackUrl !== undefined) allowedUrl(callbackUrl, settingsOf(this.#env).allowedHosts)
     return {

@@ -45,7 +45,7 @@ export function isRetriedFor(child: Machine, { failedAt, resendUnknown, isRenewe
   return failedAt === seq || resendUnknown === true || (isRenewed === true && !hasUnknownOutcome(child))
 }
 
-export function outcomeForParent(child: Machine): NonNullable<RemoteNews['outcome']> {
+function outcomeForParent(child: Machine): NonNullable<RemoteNews['outcome']> {
   const { error, identity } = child.header
   if (error) return { error: errorForParent(child, error) }
   try {

@@ -2,7 +2,7 @@ import { Failure, runError } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { depthBelow } from '../engine/admission.ts'
-import { outcomeForParent } from '../engine/child-outcome.ts'
+import { isRetriedFor, newsForParent } from '../engine/child-outcome.ts'
 import { bodyOf, visitOf } from '../engine/context.ts'
 import type { Command, RemoteNews } from '../engine/messages.ts'
 import { hasEnded, type Remote } from '../engine/records.ts'
@@ -80,18 +80,19 @@ export class Remotes {
   }
 
   /** Has a child report to its parent's latest attempt, which first retries it if it has failed. */
-  #attach(child: Run, run: Run, { id: task, round }: Remote) {
-    const { status, compensated } = child.machine.header
+  #attach(child: Run, run: Run, remote: Remote) {
+    const { id: task, round } = remote
+    const { retry } = visitOf(run.machine, remote).child ?? {}
     const isLater = round > (child.reportsTo?.round ?? 0)
     child.reportsTo = { run, task, round }
-    if (isLater && status === 'failed' && !compensated) this.#runs.drive(child, { type: 'retry' })
+    if (isLater && isRetriedFor(child.machine, retry)) this.#runs.drive(child, { type: 'retry' })
     this.#deliveries.add(() => this.#report(child))
   }
 
-  #report({ id, machine, reportsTo }: Run) {
+  #report({ machine, reportsTo }: Run) {
     if (!reportsTo || !hasEnded(machine.header.status)) return
     const { run, task, round } = reportsTo
-    const news = { run: id, outcome: outcomeForParent(machine) }
+    const news = newsForParent(machine)
     if (run.machine.task(task)) this.#runs.drive(run, { type: 'remote', task, round, news })
   }
 

@@ -13,7 +13,7 @@ it('does the same when each restart reads the journal', () => {
 }, 120_000)
 
 it('does the same with children, signals, rate limits and edited versions', () => {
-  const totals = simulate(400, 800, { hasFamily: true })
+  const totals = simulate(0, 800, { hasFamily: true })
   for (const name of ['childRetries', 'childCancels', 'signals', 'resent', 'turns', 'migrations', 'misfits', 'crashes'])
     expect(totals[name], name).toBeGreaterThan(10)
 }, 120_000)
@@ -25,4 +25,8 @@ it('reads those from the journal too', () => {
 // Schedules that have met a fault which the first 2,300 miss.
 it.each([3245, 3592, 6705, 134486])('holds in schedule %i', (number) => {
   expect(simulate(number, 1).schedules).toBe(1)
+})
+
+it.each([195, 10029, 37275])('holds in schedule %i with a family', (number) => {
+  expect(simulate(number, 1, { hasFamily: true }).schedules).toBe(1)
 })

@@ -42,11 +42,24 @@ const differ = (a: unknown, b: unknown) => canonical((a ?? null) as null) !== ca
 const checksOf = ({ governance }: Step) =>
   governance?.checks.map((check) => [check.name, 'protocol' in check && check.protocol])
 
+function fallbackPlaces({ recovery }: Step) {
+  const places = recovery.flatMap((each, index) => (each.type === 'fallback' ? { index, body: each.step.body } : []))
+  // Of several, two may have changed places.
+  return places.map(({ index, body }) => (places.length > 1 ? [index, body.type, fixedSettings(body)] : [index]))
+}
+
+/** A fallback's idempotency keys are made from its place in `on_failure`, so in another place it would act again. */
+function movesFallback(old: Step, step: Step): boolean {
+  const [before, after] = [fallbackPlaces(old), fallbackPlaces(step)]
+  return before.length > 0 && after.length > 0 && differ(before, after)
+}
+
 /** The key of a setting that has changed, and on which the visit depends. */
 function changedSetting(visit: Visit, old: Step, step: Step): string | undefined {
   const [before, after] = [fixedSettings(old.body), fixedSettings(step.body)]
   const { phase, activeFallback } = visit
   if (activeFallback !== undefined && step.recovery[activeFallback]?.type !== 'fallback') return 'on_failure'
+  if (visit.effects && movesFallback(old, step)) return 'on_failure'
   if (phase === 'checking' && differ(checksOf(old), checksOf(step))) return 'governance'
   if ((phase === 'recalling' && !step.memory?.read) || (phase === 'storing' && !step.memory?.write)) return 'memory'
   return Object.keys(before).find((key) => differ(before[key], after[key]))

@@ -1,6 +1,6 @@
 import { runError } from '../../../src/base/failure.ts'
 import { saysUnknown } from '../../../src/engine/call-ending.ts'
-import { outcomeForParent } from '../../../src/engine/child-outcome.ts'
+import { isRetriedFor, newsForParent } from '../../../src/engine/child-outcome.ts'
 import { bodyOf, sourceAt, visitOf } from '../../../src/engine/context.ts'
 import { hasEnded } from '../../../src/engine/records.ts'
 import { auditEffect, ensure } from './audit.ts'
@@ -83,8 +83,9 @@ export class Post {
     if (!remote || remote.halted || remote.outcome) return undefined
     const { key, round } = remote
     const [body, send] = [bodyOf(this.machine, remote, 'run', 'signal'), this.sends.get(key)]
+    const { retry } = visitOf(this.machine, remote).child ?? {}
     return () => {
-      const news = body.type === 'signal' ? this.takeSignal(send) : this.startChild(send, body, { task, round })
+      const news = body.type === 'signal' ? this.takeSignal(send) : this.startChild(send, body, { task, round }, retry)
       return () => this.hear(send, { task, round }, news)
     }
   }
@@ -126,7 +127,7 @@ export class Post {
     return { run: 'other', outcome: { output: { id: 'other', ok: true } } }
   }
 
-  startChild(send, { workflow, detach }, awaiting) {
+  startChild(send, { workflow, detach }, awaiting, retry) {
     if (!send.entry) {
       if (this.family.isFull || this.random.chance(0.05)) return refusal('invalid_input')
       if (this.random.chance(0.1)) return this.defer(send, awaiting)
@@ -135,10 +136,9 @@ export class Post {
     }
     const { child } = send
     if (detach) return { run: child.id, outcome: { output: { id: child.id } } }
-    const isNewRound = awaiting.round > (child.awaiting?.round ?? 0)
-    if (isNewRound || awaiting.task > child.awaiting.task) {
+    if (awaiting.round > (child.awaiting?.round ?? 0)) {
       child.awaiting = { ...awaiting, send }
-      if (isNewRound && child.status === 'failed' && !child.simulation.machine.header.compensated) this.retry(send)
+      if (isRetriedFor(child.simulation.machine, retry)) this.retry(send, retry)
     }
     child.post.report()
     return { run: child.id }
@@ -151,11 +151,11 @@ export class Post {
   }
 
   /** The child may resend a call of unknown outcome only if a person, or the author's `codes`, asked for that. */
-  retry(send) {
+  retry(send, { resendUnknown = false }) {
     const isNamed = ({ label, type, codes }) =>
       type === 'retry' && codes.includes('outcome_unknown') && send.id.split('/').includes(label)
     this.counts.childRetries++
-    send.child.retry({ resendUnknown: false, isAsked: send.isReleased || this.run.facts.named.some(isNamed) })
+    send.child.retry({ resendUnknown, isAsked: resendUnknown || send.isReleased || this.run.facts.named.some(isNamed) })
   }
 
   cancel(key) {
@@ -171,7 +171,7 @@ export class Post {
     if (!run.awaiting || !hasEnded(run.status)) return
     this.add('parent', () => {
       if (!hasEnded(run.status)) return undefined
-      const [{ awaiting }, news] = [run, { run: run.id, outcome: outcomeForParent(this.machine) }]
+      const [{ awaiting }, news] = [run, newsForParent(this.machine)]
       return () => run.parent.post.hear(awaiting.send, awaiting, news)
     })
   }
