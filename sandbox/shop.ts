@@ -13,8 +13,9 @@ export class Declined extends Error {
   }
 }
 
+export type Line = { item: string; count: number }
 /** What a buyer asks for, in the words of its request. */
-export type Basket = { item: string; count: number; stops: Json[]; customer?: Json; billing?: Json }
+export type Basket = { lines: Line[]; stops: Json[]; customer?: Json; billing?: Json }
 export type Quote = { price: { value: string; currency: string }; breakup: Json[] }
 
 export type Placed = {
@@ -42,10 +43,13 @@ function fareOf({ price, perKm = 0 }: Item, stops: Json[]) {
 
 const total = (lines: Record<string, number>) => Object.values(lines).reduce((sum, amount) => sum + amount, 0)
 
+/** Commas separate several names, of which one must match. */
 function mentions(text: string, asked: Json | undefined) {
   const singular = (words: string) => wordsOf(words).map((word) => word.replace(/s$/, ''))
   const known = singular(`${text} a an the some of new`)
-  return singular(textOf(at(asked, 'descriptor', 'name')) ?? '').every((word) => known.includes(word))
+  const names = (textOf(at(asked, 'descriptor', 'name'), 2000) ?? '').split(',').map(singular)
+  const wanted = names.filter((words) => words.length > 0)
+  return wanted.length === 0 || wanted.some((words) => words.every((word) => known.includes(word)))
 }
 
 /** Undefined if the seller has nothing to offer, and so stays silent. */
@@ -66,27 +70,34 @@ export function catalogOf(seller: Seller, intent: Json | undefined): JsonObject 
 }
 
 export function basketOf(order: Json | undefined): Basket {
-  const [item] = listOf(at(order, 'items'))
   const [fulfillment] = listOf(at(order, 'fulfillments'))
   return {
-    item: textOf(at(item, 'id')) ?? '',
-    count: Number(at(item, 'quantity', 'selected', 'count') ?? 1),
+    lines: listOf(at(order, 'items')).map((item) => ({
+      item: textOf(at(item, 'id')) ?? '',
+      count: Number(at(item, 'quantity', 'selected', 'count') ?? 1),
+    })),
     stops: listOf(at(fulfillment, 'stops')),
     customer: at(fulfillment, 'customer'),
     billing: at(order, 'billing'),
   }
 }
 
-export function quoteOf(seller: Seller, { item: id, count, stops }: Basket, surcharge: number): Quote {
+function chargesFor(seller: Seller, { item: id, count }: Line, stops: Json[]): Record<string, number> {
   const item = seller.items.find((known) => known.id === id)
   if (!item) throw new Declined('30004', `${seller.name} has no item "${id}"`)
   if (!Number.isInteger(count) || count < 1) throw new Declined('30000', 'a quantity is a whole number from 1')
   const stock = item.stock ?? (item.perKm ? 1 : DEFAULT_STOCK)
   if (count > stock) throw new Declined('40002', `${item.name} is out of stock: ${stock} available`)
+  return item.perKm ? fareOf(item, stops) : { [`${count} × ${item.name}`]: count * item.price }
+}
+
+export function quoteOf(seller: Seller, basket: Basket, surcharge: number): Quote {
+  const ids = new Set(basket.lines.map(({ item }) => item))
+  if (ids.size === 0 || ids.size < basket.lines.length) throw new Declined('30000', 'an order lists each item once')
+  if (seller.domain === 'mobility' && ids.size > 1) throw new Declined('30000', 'a ride has one vehicle')
   const lines = {
-    ...(item.perKm
-      ? fareOf(item, stops)
-      : { [`${count} × ${item.name}`]: count * item.price, Delivery: seller.delivery ?? 0 }),
+    ...Object.fromEntries(basket.lines.flatMap((line) => Object.entries(chargesFor(seller, line, basket.stops)))),
+    ...(seller.delivery !== undefined && { Delivery: seller.delivery }),
     ...(surcharge !== 0 && { Surcharge: surcharge }),
   }
   const breakup = Object.entries(lines).map(([title, amount]) => ({ title, price: rupees(amount) }))
@@ -99,7 +110,7 @@ export const progressOf = ({ domain }: Seller, { status, stage }: Placed): strin
 /** An order on the wire. */
 export function orderOf(seller: Seller, basket: Basket, quote: Quote, placed?: Placed): JsonObject {
   const hasDriver = placed && seller.domain === 'mobility'
-  const name = seller.items.find(({ id }) => id === basket.item)?.name ?? basket.item
+  const nameOf = (item = '') => seller.items.find(({ id }) => id === item)?.name ?? item
   const authorization = { type: 'OTP', token: String(1000 + (Number.parseInt(placed?.id.slice(-4) ?? '0', 16) % 9000)) }
   const fulfillment = defined({
     id: 'f1',
@@ -113,14 +124,18 @@ export function orderOf(seller: Seller, basket: Basket, quote: Quote, placed?: P
     customer: basket.customer,
     state: placed && { descriptor: { code: progressOf(seller, placed) } },
     agent: hasDriver ? { person: { name: 'Sandbox Driver' }, contact: { phone: '+910000000001' } } : undefined,
-    vehicle: hasDriver ? { model: name, registration: 'KA00SB0001' } : undefined,
+    vehicle: hasDriver ? { model: nameOf(basket.lines[0]?.item), registration: 'KA00SB0001' } : undefined,
   })
   const params = { amount: quote.price.value, currency: quote.price.currency }
   return defined({
     id: placed?.id,
     status: placed?.status,
     provider: { id: seller.id, descriptor: { name: seller.name } },
-    items: [{ id: basket.item, descriptor: { name }, quantity: { selected: { count: basket.count } } }],
+    items: basket.lines.map(({ item, count }) => ({
+      id: item,
+      descriptor: { name: nameOf(item) },
+      quantity: { selected: { count } },
+    })),
     fulfillments: [fulfillment],
     billing: basket.billing,
     quote,
