@@ -60,10 +60,12 @@ export class Registry {
   }
 
   async #fetch(subscriber: string, signal?: AbortSignal): Promise<Subscription[]> {
-    const { registryUrl, signer } = this.#settings
+    const { registryUrl, signer, ondc, country } = this.#settings
     const url = registryUrl.endsWith('/lookup') ? registryUrl : `${registryUrl}/lookup`
+    // ONDC's registry refuses a filter with only one field.
+    const filter = { subscriber_id: subscriber, ...(ondc && { country }) }
     try {
-      const { status, body } = await postSigned(url, signer, { subscriber_id: subscriber }, LOOKUP_TIMEOUT_MS, signal)
+      const { status, body } = await postSigned(url, signer, filter, LOOKUP_TIMEOUT_MS, signal)
       if (status >= 300 || !Array.isArray(body)) throw new Error(`it answered ${status}, with no list of records`)
       return body
         .filter((record) => at(record, 'subscriber_id') === subscriber)
