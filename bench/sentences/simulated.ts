@@ -62,6 +62,7 @@ async function converse(situation: string): Promise<Say> {
   }
   const execute = async ({ operation }): Promise<Untyped> => ({
     status: 'completed',
+    results: null,
     state: `${operation === 'confirm' ? 'confirmation' : operation}_completed`,
   })
   const context: Untyped = { conversation_id: 'bench', guided: true }
