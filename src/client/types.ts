@@ -122,7 +122,7 @@ export type MessageRequest = {
 }
 
 export type IntentRequest = ({ domain: string; operation: string; parameters?: JsonObject } | { query: string }) & {
-  context?: { conversation_id?: string; transaction_id?: string; user_id?: string }
+  context?: { conversation_id?: string; transaction_id?: string; user_id?: string; guided?: boolean }
   labels?: Labels
 }
 

@@ -42,6 +42,8 @@ export type OpenTransaction = {
   accepts: string[]
   operations: string[]
   state: JsonObject
+  /** The number of the run's latest event. */
+  revision: number
 }
 
 // A repeat of one of these operations must not be passed on to an older transaction.
@@ -78,6 +80,7 @@ export function openTransactions(runtime: Runtime, only?: string): OpenTransacti
         accepts,
         operations,
         state: stateOf(run.machine),
+        revision: run.journal.seq,
       }
     })
 }

@@ -23,7 +23,15 @@ export const intentFields = z.strictObject({
   domain: domain.optional(),
   operation: operation.optional(),
   parameters: parameters.unwrap().optional(),
-  context,
+  context: context
+    .unwrap()
+    .extend({
+      guided: z
+        .boolean()
+        .optional()
+        .describe('Take yes for an answer, and ask about what is not understood. The default for a token'),
+    })
+    .default({}),
   labels: labels.optional().describe('For the run that the intent starts, if it starts one'),
 })
 
@@ -41,8 +49,17 @@ export const intentRequest = intentFields
   })
   .meta({ oneOf: [{ required: ['query'] }, { required: ['domain', 'operation'] }] })
   .transform(
-    ({ query, domain = '', operation = '', parameters = {}, context, labels }): IntentRequest =>
-      query === undefined ? { domain, operation, parameters, context, labels } : { query, context, labels },
+    ({
+      query,
+      domain = '',
+      operation = '',
+      parameters = {},
+      context: { guided, ...context },
+      labels,
+    }): IntentRequest =>
+      query === undefined
+        ? { domain, operation, parameters, context, labels }
+        : { query, context: { ...context, guided }, labels },
   )
 
 async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> {
@@ -53,6 +70,11 @@ async function execute(intent: Intent, call: IntentCall): Promise<IntentResult> 
   return result
 }
 
+const guidedFor = ({ query, context }: Query, isToken: boolean): Query => ({
+  query,
+  context: { ...context, guided: context.guided ?? isToken },
+})
+
 /** The one way in for intents, from HTTP and from MCP. */
 export async function sendIntent({ labels, ...sent }: IntentRequest, given: IntentCall): Promise<IntentResponse> {
   const token = tokenIn(given.principal)
@@ -60,7 +82,9 @@ export async function sendIntent({ labels, ...sent }: IntentRequest, given: Inte
   const request = token ? { ...sent, context: await contextFor(token, sent.context, given) } : sent
   const call = { ...given, labels, conversations: given.conversations.for(request.context.user_id) }
   const response = await ('query' in request
-    ? (await import('./mapper/index.ts')).sendQuery(request, call, (intent) => execute(intent, call))
+    ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, (intent) =>
+        execute(intent, call),
+      )
     : execute(request, call))
   // A token gets back the transaction's id as it gave it.
   const isSwapped = token && response.transaction_id === request.context.transaction_id

@@ -1,4 +1,4 @@
-import { type Intent, type IntentResult, type OngoingTransaction, offersIn, own } from '../../seam.ts'
+import { type Intent, type IntentResult, isObject, type OngoingTransaction, offersIn, own } from '../../seam.ts'
 
 const AFTER_ORDER = ['status', 'track', 'support', 'update', 'cancel', 'rating']
 const OPERATIONS = ['select', 'init', 'confirm', ...AFTER_ORDER]
@@ -19,5 +19,6 @@ export function followOrder(
   const step = own(STEPS, operation)
   if (!step || status !== 'completed') return undefined
   const offers = operation === 'search' ? offersIn(results) : (before?.offers ?? [])
-  return { transaction, domain, operations: OPERATIONS, offers, ...step }
+  const state = { order: (isObject(results) && results.order) || null }
+  return { transaction, domain, operations: OPERATIONS, offers, state, ...step }
 }

@@ -1,10 +1,13 @@
 import * as z from 'zod'
 import type { SentenceReader } from '../../seam.ts'
+import { assentOf } from './assent.ts'
 import { clarifyChoice, readChoice } from './choice.ts'
 import { completeContact, readContact } from './contact.ts'
+import { deliveryFlags } from './delivery.ts'
 import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
+import { guide, proposalFor } from './guidance.ts'
 import { completeRide, readRide } from './ride.ts'
 import { NOUNS } from './vocabulary.ts'
 
@@ -51,6 +54,10 @@ const orderSentences: SentenceReader = {
     return domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
   },
   clarify: (sentence, situation) => clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence),
+  flags: deliveryFlags,
+  assent: assentOf,
+  proposal: proposalFor,
+  guide,
   mayCommit: (operation, { stage }) => !NOT_AT[operation].includes(stage ?? ''),
   objectTo: ({ operation, parameters }, { offers }) =>
     operation === 'select' && offers.length > 0 && !offers.some(({ id }) => id === parameters.offer_id)

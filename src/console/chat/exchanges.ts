@@ -41,7 +41,7 @@ export function useExchanges(conversation: string) {
 
   const send: SendIntent = (said, request) => {
     rememberChat(conversation, said)
-    const context = { ...request.context, conversation_id: conversation }
+    const context = { ...request.context, conversation_id: conversation, guided: true }
     const exchange = { key: newId(), at: new Date().toISOString(), said, request: { ...request, context } }
     setExchanges((all) => [...all, exchange])
   }

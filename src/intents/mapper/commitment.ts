@@ -59,7 +59,7 @@ function cancelOf(sentence: Sentence, situation: Situation): { reason?: string }
   return reason.length === 0 || isConditional(reason) || reason.has(RETRACTING) ? undefined : { reason: reason.text }
 }
 
-const isReady = (operation: Commitment, transaction: OngoingTransaction, { readers }: Situation) =>
+export const isReady = (operation: Commitment, transaction: OngoingTransaction, { readers }: Situation) =>
   transaction.accepts.includes(operation) &&
   readers.every((reader) => reader.mayCommit?.(operation, transaction) ?? true)
 
@@ -81,7 +81,8 @@ function commit(
   if (ready.includes(target) && (ready.length > 1 || (hasEnded && !named))) {
     const ways = [...new Set(ready.map(({ domain }) => `"${operation} the ${domain} order"`))]
     const ids = ready.map(({ transaction }) => transaction).join(', ')
-    const how = ways.length < ready.length ? `Send its transaction_id, one of: ${ids}` : `Say ${ways.join(' or ')}`
+    const byId = situation.guided ? `Open the one that you mean, of: ${ids}` : `Send its transaction_id, one of: ${ids}`
+    const how = ways.length < ready.length ? byId : `Say ${ways.join(' or ')}`
     return ask(`Which order do you mean? ${how}.`, ['transaction_id'])
   }
   const draft = draftFor(target, operation, reason)

@@ -26,5 +26,7 @@ export async function followResult(
   if (!readers.some(({ follow }) => follow)) return
   const [before] = await followedIn(conversation, result.transaction_id)
   const after = firstAnswer(readers, (reader) => reader.follow?.(intent, result, before))
-  if (after) await conversation.putValue(KEY, after)
+  // Even a step that failed may have changed the terms.
+  const latest = after ?? before
+  if (latest) await conversation.putValue(KEY, { ...latest, revision: (before?.revision ?? 0) + 1 })
 }

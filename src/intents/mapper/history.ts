@@ -9,6 +9,7 @@ const RESULTS_BYTES = 4_000
 function inWords({ state, results, error }: IntentResponse): string {
   if (state === 'needs_clarification' && isObject(results)) return toText(results.question ?? '')
   if (isObject(error)) return `${state}: ${toText(error.message ?? '')}`
+  if (isObject(results) && typeof results.summary === 'string') return clip(results.summary, RESULTS_BYTES)
   return results === null ? state : `${state}: ${clip(toText(results), RESULTS_BYTES)}`
 }
 

@@ -1,5 +1,6 @@
 import { Failure, runError } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
+import type { IdempotencyKey } from '../../conversation/idempotency.ts'
 import type { Env } from '../../platform/env.ts'
 import { derivedUuid } from '../../platform/hash.ts'
 import { isListed } from '../../platform/principal.ts'
@@ -7,21 +8,31 @@ import { settingsOf } from '../../platform/settings.ts'
 import type { IntentCall } from '../execute.ts'
 import { conversationOf } from '../home.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
+import { guide, isStanding } from './guided.ts'
 import { recordSentence } from './history.ts'
 import type { IntentResponse, Query } from './query.ts'
-import { loadReaders } from './readers.ts'
+import { firstAnswer, loadReaders } from './readers.ts'
 import type { Draft, Reading, Situation } from './reading.ts'
 import { readBinding, readByRules } from './rules.ts'
-import { situationIn } from './situation.ts'
+import { openIn, situationIn } from './situation.ts'
 
 /** How a sentence with an `Idempotency-Key` was read. The same words can mean something else a moment later. */
 type Decision = { reading: Reading; refusal?: IntentResponse }
+
+const OUTDATED = {
+  type: 'question',
+  question: 'Things have changed since that yes, so it was not acted on. What would you like to do?',
+  missing: ['confirmation'],
+} satisfies Reading
 
 async function read(query: string, situation: Situation, env: Env, tenant: string): Promise<Reading> {
   const { models } = settingsOf(env)
   if (models.length === 0 || readBinding(query, situation)) return readByRules(query, situation)
   const { readByModel } = await import('./model.ts')
-  return (await readByModel(query, situation, env, tenant, models)) ?? readByRules(query, situation)
+  const byModel = await readByModel(query, situation, env, tenant, models)
+  const byRules = readByRules(query, situation)
+  if (!byModel) return byRules
+  return firstAnswer(situation.readers, (reader) => reader.review?.(byModel, byRules, situation)) ?? byModel
 }
 
 /** A token's sentence is read as if there were no workflows but its own, so that no answer can tell of the others. */
@@ -34,7 +45,7 @@ async function readFor({ principal, env }: IntentCall, query: string, situation:
     starters.length < situation.starters.length && readByRules(query, situation).type !== 'none'
   if (reading.type === 'none' && isForAnother())
     throw new Failure('forbidden', "that asks for a workflow that is not among the token's")
-  return reading
+  return reading.type === 'none' && situation.guided ? guide(query, { ...situation, starters }) : reading
 }
 
 async function homeOf(
@@ -69,20 +80,27 @@ async function answerQuery(
   execute: (intent: Intent) => Promise<IntentResult>,
 ): Promise<IntentResponse> {
   const { idempotencyKey: key, conversations, catalog } = call
-  const { query, context } = request
+  const { query } = request
+  const { guided, ...context } = request.context
   const conversation_id = await homeOf(context, call)
   const conversation = conversations.at(conversation_id)
   const recall = async () => (key ? ((await conversation.findKey(key, 'sentence')) as Decision | null) : null)
+  const wasSent = async (key: IdempotencyKey) =>
+    ((await conversation.findKey(key)) ?? (await conversation.findKey(key, 'orchestrator'))) !== null
 
   async function decide(): Promise<Decision> {
     const readers = await loadReaders(call.intentHooks.sentenceReaders)
-    const { situation, note } = await situationIn(conversation, catalog, readers, context.transaction_id)
+    const known = await situationIn(conversation, catalog, readers, context.transaction_id)
+    const flags = readers.flatMap((reader) => reader.flags?.(call.env) ?? [])
+    const situation = { ...known.situation, guided, flags }
+    // Before the reading, which may be slow or fail: a yes that comes after this sentence must not find the proposal.
+    if (!situation.proposal || readBinding(query, situation)?.type !== 'intent') await known.withdrawProposal()
     const made = { reading: await readFor(call, query, situation) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
     const rival = key && (await conversation.claimKey(key, 'sentence', made))
     if (rival) return rival as Decision
-    await note(made.reading)
+    await known.note(made.reading)
     return made
   }
 
@@ -90,6 +108,13 @@ async function answerQuery(
   const { reading, refusal } = decision
   if (refusal) return refusal
   if (reading.type !== 'intent') return { ...answerOf(reading, request), conversation_id }
+
+  // A repeat may come long after a first try that was cut off before it reached the transaction.
+  if (key && reading.accepted) {
+    const open = await openIn(conversation, reading.accepted.transaction)
+    if (!isStanding(reading.accepted, open[0]) && !(await wasSent(key)))
+      return { ...answerOf(OUTDATED, request), conversation_id }
+  }
 
   const intent = shown(reading.draft)
   const transaction_id = reading.draft.transaction ?? context.transaction_id

@@ -4,7 +4,7 @@ import { type Intent, intentResultSchema } from '../orchestrator.ts'
 
 export const MAX_QUERY_LENGTH = 2_000
 
-export type Query = { query: string; context: Intent['context'] }
+export type Query = { query: string; context: Intent['context'] & { guided?: boolean } }
 
 export const intentResponse = z.object({
   ...intentResultSchema.shape,

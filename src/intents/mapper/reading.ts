@@ -1,6 +1,7 @@
 import type * as z from 'zod'
 import type { JsonObject } from '../../base/json.ts'
 import type { Schema } from '../../graph/schema.ts'
+import type { Env } from '../../platform/env.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
 import type { Phrases, Sentence } from './sentence.ts'
 
@@ -14,6 +15,10 @@ export type OngoingTransaction = {
   operations: string[]
   stage: string | null
   offers: Offer[]
+  /** The state channels of its run. */
+  state?: JsonObject
+  /** Changes whenever anything happens in the transaction. */
+  revision?: number
 }
 
 /** An intent that starts a workflow. */
@@ -23,7 +28,10 @@ export type Starter = { domain: string; operation: string; workflow: string; des
 export type Draft = { domain: string; operation: string; parameters: JsonObject; transaction?: string }
 
 /** A question that the next sentence may answer. */
-export type OpenQuestion = { draft: Draft; missing: string[] }
+export type OpenQuestion = { draft: Draft; missing: string[]; question?: string }
+
+/** The transaction that a yes would confirm, and the revision whose terms were put to the user. */
+export type Proposal = { transaction: string; revision: number }
 
 /** What the mapper knows of the tenant and the conversation when it reads a sentence. */
 export interface Situation {
@@ -34,11 +42,17 @@ export interface Situation {
   asked?: OpenQuestion
   /** What the sentence before was mapped to. */
   previous?: Draft
+  /** The request's `context.guided`. */
+  guided?: boolean
+  /** Set if the sentence before was answered with the question whether to confirm. */
+  proposal?: Proposal
+  /** What the readers' `flags` found in the Worker's settings. */
+  flags?: string[]
 }
 
 export type Reading =
-  | { type: 'intent'; draft: Draft }
-  | { type: 'question'; question: string; missing: string[]; draft?: Draft }
+  | { type: 'intent'; draft: Draft; accepted?: Proposal }
+  | { type: 'question'; question: string; missing: string[]; draft?: Draft; proposal?: Proposal }
   | { type: 'early'; draft: Draft; expected: string[] }
   | { type: 'none'; message: string }
 
@@ -78,16 +92,26 @@ export interface SentenceReader {
   nouns?: Record<string, Phrases>
   /** The parameters of operations that transactions wait for. A model is shown them, and its answer must fit. */
   parameters?: Record<string, z.ZodType>
+  /** Names the settings that change how sentences are read. They come back in the situation's `flags`. */
+  flags?(env: Env): string[]
   /** Reads a sentence that stands by itself. */
   read?(sentence: Sentence, situation: Situation): Reading | undefined
   /** Reads a sentence as the answer to a question that is still open. */
-  readAnswer?(sentence: Sentence, asked: OpenQuestion): Reading | undefined
+  readAnswer?(sentence: Sentence, asked: OpenQuestion, situation: Situation): Reading | undefined
   /** Asked last, about a sentence that nothing else understood. */
   clarify?(sentence: Sentence, situation: Situation): Reading | undefined
+  /** Whether a sentence agrees to what was just shown. Only `yes`, which must leave no doubt, can confirm. */
+  assent?(sentence: Sentence, situation: Situation): 'yes' | 'probably' | undefined
+  /** The question that a guided user must say yes to before the transaction is confirmed. */
+  proposal?(transaction: OngoingTransaction): string | undefined
+  /** Tells a guided user, whose sentence was not understood, what can be done next. */
+  guide?(sentence: Sentence, situation: Situation): string | undefined
   /** False holds back a confirm or cancel that the transaction would accept. */
   mayCommit?(operation: 'confirm' | 'cancel', transaction: OngoingTransaction): boolean
   /** Says why a model's reading cannot be used, if it cannot. */
   objectTo?(draft: Draft, transaction: OngoingTransaction): string | undefined
+  /** What to use in place of a model's reading, given how the rules read the same sentence. */
+  review?(byModel: Reading, byRules: Reading, situation: Situation): Reading | undefined
   /** A custom orchestrator has no run to look into. This says where its transaction stands after a result. */
   follow?(intent: Intent, result: IntentResult, before: OngoingTransaction | undefined): OngoingTransaction | undefined
 }

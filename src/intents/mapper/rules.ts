@@ -1,5 +1,6 @@
 import { readAwaited } from './awaited.ts'
 import { clarifyCancel, clarifyConfirm, readCommitment } from './commitment.ts'
+import { readAssent } from './guided.ts'
 import { afterLeadIn, isBare, isRequest, POLITE } from './mood.ts'
 import { exampleOf, firstAnswer } from './readers.ts'
 import { ask, isSameKind, type OpenQuestion, type Reading, type Situation } from './reading.ts'
@@ -39,12 +40,13 @@ function readStandalone(sentence: Sentence, situation: Situation): Reading | und
   )
 }
 
-function readAnswer(sentence: Sentence, asked: OpenQuestion, { starters, readers }: Situation): Reading | undefined {
+function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situation): Reading | undefined {
+  const { starters, readers } = situation
   const { draft } = asked
   const starter = starters.find((known) => isSameKind(known, draft))
   if (starter && draft.transaction === undefined && exampleOf(readers, draft) === undefined)
     return completeWorkflow(sentence, asked, starter)
-  return firstAnswer(readers, (reader) => reader.readAnswer?.(sentence, asked))
+  return firstAnswer(readers, (reader) => reader.readAnswer?.(sentence, asked, situation))
 }
 
 /** What only the rules may decide: dropping a question, confirming and cancelling. */
@@ -54,7 +56,7 @@ export function readBinding(text: string, situation: Situation): Reading | undef
   // Just after a question, "cancel that" withdraws the request and not an order.
   if (situation.asked && dropped !== undefined && sentence.skip(POLITE, dropped) === sentence.length)
     return ask('That request is dropped, and no order was touched. What would you like to do?', ['intent'])
-  return readCommitment(sentence, situation)
+  return readCommitment(sentence, situation) ?? readAssent(sentence, situation, 'yes')
 }
 
 export function readByRules(text: string, situation: Situation): Reading {
@@ -68,9 +70,14 @@ export function readByRules(text: string, situation: Situation): Reading {
   const isFirm = fresh?.type === 'intent' || (isAnother && (!draft || isRequest(sentence) || !isBare(sentence)))
   const isWhole = isFirm && (isAnother || draft?.operation !== 'init')
   const answer = asked && !isWhole ? readAnswer(sentence, asked, situation) : undefined
+  // "Fine, and how long will the ride take?" agrees to the quote, and "fine, two of them" changes it.
+  const found = answer ?? fresh
+  const isChange =
+    found?.type === 'intent' &&
+    (found.draft.transaction === undefined || Object.keys(found.draft.parameters).length > 0)
   return (
-    answer ??
-    fresh ??
+    (isChange || asked ? undefined : readAssent(sentence, situation, 'probably')) ??
+    found ??
     firstAnswer(situation.readers, (reader) => reader.clarify?.(sentence, situation)) ??
     nothing(situation)
   )

@@ -10,6 +10,7 @@ import {
   isSameKind,
   type OngoingTransaction,
   type OpenQuestion,
+  type Proposal,
   type Reading,
   type SentenceReader,
   type Situation,
@@ -17,7 +18,13 @@ import {
 } from './reading.ts'
 
 /** What one sentence leaves for the next. `stages` are the transactions as they then stood. */
-type Notes = { at: number; stages: Record<string, string | null>; asked?: OpenQuestion; previous?: Draft }
+type Notes = {
+  at: number
+  stages: Record<string, string | null>
+  asked?: OpenQuestion
+  previous?: Draft
+  proposal?: Proposal
+}
 
 const NOTES = 'mapper/notes'
 const QUESTION_LIFE_MS = 3_600_000
@@ -42,14 +49,32 @@ async function startersOf(catalog: Catalog): Promise<Starter[]> {
  */
 const withoutCallbacks = (names: string[]) => names.filter((name) => !name.startsWith('on_'))
 
-const openOf = ({ transaction_id, domain, accepts, operations, state }: OpenTransaction): OngoingTransaction => ({
+const openOf = ({
+  transaction_id,
+  domain,
+  accepts,
+  operations,
+  state,
+  revision,
+}: OpenTransaction): OngoingTransaction => ({
   transaction: transaction_id,
   domain,
   accepts: withoutCallbacks(accepts),
   operations: withoutCallbacks(operations),
   stage: typeof state.stage === 'string' ? state.stage : null,
   offers: offersIn(state),
+  state,
+  revision,
 })
+
+/** The unfinished transactions, or only the one named. */
+export async function openIn(conversation: Remote<ConversationService>, only?: string): Promise<OngoingTransaction[]> {
+  const [ofRuns, ofCustomOrchestrator] = await Promise.all([
+    conversation.transactions(only),
+    followedIn(conversation, only),
+  ])
+  return [...ofRuns.map(openOf), ...ofCustomOrchestrator]
+}
 
 /**
  * What the mapper knows of a conversation, and a function that saves a sentence's reading for the next sentence. If
@@ -61,13 +86,11 @@ export async function situationIn(
   readers: SentenceReader[],
   namedTransaction: string | undefined,
 ) {
-  const [starters, ofRuns, ofCustomOrchestrator, stored] = await Promise.all([
+  const [starters, open, stored] = await Promise.all([
     startersOf(catalog),
-    conversation.transactions(namedTransaction),
-    followedIn(conversation, namedTransaction),
+    openIn(conversation, namedTransaction),
     conversation.getValue(NOTES),
   ])
-  const open = [...ofRuns.map(openOf), ...ofCustomOrchestrator]
   const notes = stored as Notes | null
   // Only sentences update the notes, so a structured intent may have outdated them. A transaction that the notes lack
   // outdates all of them. A transaction that has moved to another stage outdates the question that was asked.
@@ -76,7 +99,7 @@ export async function situationIn(
     hasNoNewTransaction && open.every(({ transaction, stage }) => notes.stages[transaction] === stage)
   const isRelevant = namedTransaction === undefined || namedTransaction === notes?.previous?.transaction
   const previous = hasNoNewTransaction && isRelevant ? notes.previous : undefined
-  const asked = hasSameStages && Date.now() - notes.at < QUESTION_LIFE_MS ? notes.asked : undefined
+  const { asked, proposal } = hasSameStages && Date.now() - notes.at < QUESTION_LIFE_MS ? notes : ({} as Partial<Notes>)
   const wasLastMentioned = ({ transaction, domain }: OngoingTransaction) =>
     Number(previous?.transaction ? transaction === previous.transaction : domain === previous?.domain)
   const situation: Situation = {
@@ -85,6 +108,7 @@ export async function situationIn(
     open: open.toSorted((a, b) => wasLastMentioned(b) - wasLastMentioned(a)),
     asked,
     previous,
+    proposal,
   }
 
   async function note(reading: Reading): Promise<void> {
@@ -94,9 +118,16 @@ export async function situationIn(
       stages: Object.fromEntries(open.map(({ transaction, stage }) => [transaction, stage])),
       ...(reading.type === 'intent' ? { previous: reading.draft } : previous && { previous }),
       ...(reading.type === 'question' &&
-        reading.draft && { asked: { draft: reading.draft, missing: reading.missing } }),
+        reading.draft && { asked: { draft: reading.draft, missing: reading.missing, question: reading.question } }),
+      ...(reading.type === 'question' && reading.proposal && { proposal: reading.proposal }),
     }
     await conversation.putValue(NOTES, next)
   }
-  return { situation, note }
+
+  async function withdrawProposal(): Promise<void> {
+    if (!notes?.proposal) return
+    const { proposal: _, ...rest } = notes
+    await conversation.putValue(NOTES, rest, notes)
+  }
+  return { situation, note, withdrawProposal }
 }

@@ -38,18 +38,14 @@ export function check({ domain, operation, input }: Starter, parameters: JsonObj
   if (first !== undefined) {
     const hint = fieldsOf(input).find(({ name }) => name === first)?.schema.description
     const about = typeof hint === 'string' ? ` ${hint}` : ''
-    return ask(
-      `${domain}/${operation} needs ${missing.join(' and ')}. What should "${first}" be?${about}`,
-      missing,
-      draft,
-    )
+    return ask(`That needs ${missing.join(' and ')}. What should "${first}" be?${about}`, missing, draft)
   }
   const problems = input?.problems(input.withDefaults(parameters)) ?? []
   if (problems.length === 0) return intent(draft)
   const faulty = Object.keys(parameters).filter((name) => problems.some(({ path }) => path.split(/[.[]/)[0] === name))
   const sound = Object.fromEntries(Object.entries(parameters).filter(([name]) => !faulty.includes(name)))
   const faults = problems.slice(0, 3).map(formatIssue).join(' ')
-  return ask(`That does not fit ${domain}/${operation}: ${faults} What should it be?`, faulty, {
+  return ask(`That does not fit: ${faults} What should it be?`, faulty, {
     ...draft,
     parameters: sound,
   })

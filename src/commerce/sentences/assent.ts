@@ -1,0 +1,79 @@
+import { isConditional, isInquiry, isNegated, type Phrases, POLITE, phrases, Sentence } from '../../seam.ts'
+
+// A sure yes can place an order, so each of its words must be in these tables. A probable yes only gets a question.
+
+const longestFirst = (...lists: Phrases[]) => lists.flat().sort((a, b) => b.length - a.length)
+
+const YES = phrases(`yes, y, yeah, yea, yah, ya, yep, yup, yess, yessir, aye, haan, ok, okay, okey, sure, sure thing,
+  for sure, alright, all right, of course, absolutely, definitely, certainly, indeed, exactly, precisely, affirmative,
+  agreed, i agree, i accept, i approve, approved, confirmed, by all means, you bet, go ahead, go for it, proceed, do it,
+  do that, do so, please do, i do, place it, you got it, you have got it, youve got it, that works, it works, this works,
+  that will work, that would work, thatll work, that will do, thatll do, that suits me, suits me, works for me, thats it,
+  that is it, thats what i want, that is what i want`)
+/** A verdict is one of these, perhaps after a subject, a link and a degree: "that sounds really good". */
+const GOOD = phrases(`good, great, fine, perfect, right, correct, true, ok, okay, alright, all right, excellent,
+  wonderful, fantastic, awesome, lovely, ideal, accurate, spot on`)
+const SUBJECT = phrases('that, it, this, all, everything, the details, those details, you, thats, its, youre')
+const LINK = phrases('is, are, sounds, sound, looks, look, seems, would be, will be')
+const DEGREE = phrases('all, very, really, just, quite, absolutely, exactly, totally, perfectly')
+const AROUND = longestFirst(
+  POLITE,
+  phrases('and, then, oh, to me, with me, by me, sir, maam, very much, so much, a lot, thanks a lot'),
+)
+
+const APPROVING = longestFirst(
+  YES,
+  GOOD,
+  phrases(`agree, accepted, makes sense, checks out, factual, confirm, work, works, suits, cool, nice, super, terrific, deal, fact, facts, positive, positively, uh huh,
+  roger, 10 4, si, totally, obviously, undoubtedly, surely, truth, valid, acceptable, think so, believe so, guess so,
+  say so, got it, nailed it, it is, thats the one, id like that, i would like that, i want that, i like it, will do`),
+)
+/** Agreement that is worded with a negation. */
+const NO_OBJECTION =
+  /\b(no (problem|doubt|objections?|changes)|why not|not (false|wrong|bad|a problem)|without a doubt)\b/gi
+const NO = phrases(`nope, nah, naw, nay, negative, negatory, false, wrong, incorrect, untrue, inaccurate, invalid, isnt,
+  arent, aint, wasnt, disagree, decline, pass, erroneous, lie, opposite, hardly, doubt`)
+const SECOND_THOUGHTS = phrases('change, instead, actually, rather, sorry, cancel, make it, make that, however, though')
+/** How many words may come before the approving one, and be in the sentence if it comes later. */
+const [OPENING, SHORT] = [3, 10]
+
+function afterVerdict(sentence: Sentence, index: number): number | undefined {
+  const link = sentence.skip(SUBJECT, index)
+  return sentence.at(GOOD, sentence.skip(DEGREE, sentence.at(LINK, link) ?? link))
+}
+
+export function isSureYes(sentence: Sentence): boolean {
+  if (/[^\p{L}\s,.!;'’–—-]/u.test(sentence.text) || isInquiry(sentence)) return false
+  let index = sentence.skip(AROUND)
+  // "Please do" opens with a courtesy.
+  if (sentence.at(YES, index - 1) !== undefined) index--
+  if (index === sentence.length) return false
+  while (index < sentence.length) {
+    const end = Math.max(
+      sentence.at(YES, index) ?? 0,
+      afterVerdict(sentence, index) ?? 0,
+      sentence.at(AROUND, index) ?? 0,
+    )
+    if (end === 0) return false
+    index = end
+  }
+  return true
+}
+
+const withoutIdioms = ({ text }: Sentence) => new Sentence(text.replace(NO_OBJECTION, 'yes'))
+
+export function isNo(said: Sentence): boolean {
+  const sentence = withoutIdioms(said)
+  return sentence.length <= SHORT ? isNegated(sentence) || sentence.has(NO) : isNegated(sentence, 1)
+}
+
+export function assentOf(said: Sentence): 'yes' | 'probably' | undefined {
+  if (isSureYes(said)) return 'yes'
+  // A question may follow the agreement: "That's right. When will it come?"
+  const [first = ''] = withoutIdioms(said).text.split(/[.!?]\s|\b(?=(?:what|how|when|where|who|which)\b)/i)
+  const clause = new Sentence(first)
+  const cue = clause.find(APPROVING)
+  if (!cue || (cue.from >= OPENING && clause.length > SHORT)) return undefined
+  const isHedged = isNegated(clause) || clause.has(NO) || isConditional(clause) || said.has(SECOND_THOUGHTS)
+  return isHedged || (isInquiry(clause) && !clause.has(phrases('yes'))) ? undefined : 'probably'
+}

@@ -1,0 +1,49 @@
+import { isObject, type Json, type OngoingTransaction, own, type Sentence, type Situation } from '../../seam.ts'
+import { isNo } from './assent.ts'
+
+const NEXT: Record<string, { ride: string; goods?: string }> = {
+  offered: { ride: 'You can choose, as in "the cheapest" or "the second one", or search again. Which would you like?' },
+  selected: {
+    ride: 'To go on, I need your name and phone number. What are they?',
+    goods: 'You can add or remove something, or go on with your name, phone number and address. What are they?',
+  },
+  quoted: {
+    ride: 'You can say "confirm" to book the ride, choose another, or say "cancel". What would you like to do?',
+    goods:
+      'You can say "confirm" to place the order, add or remove something, or say "cancel". What would you like to do?',
+  },
+  unsure: { ride: 'The seller has not answered yet. You can ask for the status, or cancel. Which would you like?' },
+  placed: {
+    ride: 'Your order is placed. You can ask where it is, get help, rate it or cancel it. What would you like to do?',
+  },
+  closed: { ride: 'That order is over. You can rate it, get help, or order something new. What would you like to do?' },
+}
+
+/** What can be done next with the order in hand. */
+export function guide(sentence: Sentence, { open: [current] }: Situation): string | undefined {
+  const next = own(NEXT, current?.stage ?? '')
+  if (!current || !next) return undefined
+  const isRefusal = current.accepts.includes('select') && isNo(sentence)
+  const opening = isRefusal ? 'All right, nothing has been ordered.' : "Sorry, I didn't understand that."
+  return `${opening} ${current.domain === 'mobility' ? next.ride : (next.goods ?? next.ride)}`
+}
+
+const mapOf = (value: Json | undefined) => (isObject(value) ? value : {})
+const textOf = (value: Json | undefined) => (typeof value === 'string' ? value : '')
+
+function placeOf(place: Json | undefined): string {
+  const { name, gps, building, locality, city } = mapOf(place)
+  return textOf(place ?? '') || textOf(name ?? gps) || [building, locality, city].map(textOf).filter(Boolean).join(', ')
+}
+
+/** "Shall I place the order for 2 × Dosa to 12 MG Road, for a total of 180.00 INR?" */
+export function proposalFor({ state }: OngoingTransaction): string {
+  const { items, price, route, delivery } = mapOf(state?.order)
+  const lines = (Array.isArray(items) ? items : []).map(mapOf).filter(({ name }) => textOf(name))
+  const what = lines.map(({ name, quantity }) => (Number(quantity) > 1 ? `${quantity} × ${name}` : name)).join(' and ')
+  const from = placeOf(mapOf(route).origin)
+  const to = placeOf(mapOf(route).destination ?? mapOf(delivery).address ?? mapOf(delivery).location)
+  const { value, currency } = mapOf(price)
+  const total = value === undefined ? '' : `, for a total of ${value} ${textOf(currency)}`.trimEnd()
+  return `Shall I place the order${what && ` for ${what}`}${from && ` from ${from}`}${to && ` to ${to}`}${total}?`
+}

@@ -1,0 +1,46 @@
+import { isCommitment, isReady } from './commitment.ts'
+import { exampleOf, firstAnswer } from './readers.ts'
+import { ask, draftFor, type OngoingTransaction, type Proposal, type Reading, type Situation } from './reading.ts'
+import { Sentence, wordsOf } from './sentence.ts'
+
+// What `context.guided` adds: confirming with a yes to a question, and a question in place of a refusal.
+
+const SORRY = "Sorry, I didn't understand that."
+const LISTED = 5
+
+/** Whether nothing has happened in the transaction since its terms were put to the user. */
+export const isStanding = (proposal: Proposal, now: OngoingTransaction | undefined): boolean =>
+  proposal.transaction === now?.transaction && proposal.revision === now.revision
+
+/** A yes to a quote gets a question. Only a sure yes to that question, as the very next sentence, confirms. */
+export function readAssent(sentence: Sentence, situation: Situation, degree: 'yes' | 'probably'): Reading | undefined {
+  const { guided, open, readers, proposal } = situation
+  const [target] = open
+  if (!guided || !target || !isReady('confirm', target, situation)) return undefined
+  if (firstAnswer(readers, (reader) => reader.assent?.(sentence, situation)) !== degree) return undefined
+  if (degree === 'yes' && proposal && isStanding(proposal, target))
+    return { type: 'intent', draft: draftFor(target, 'confirm'), accepted: proposal }
+  const question = firstAnswer(readers, (reader) => reader.proposal?.(target)) ?? 'Shall I confirm it?'
+  const { transaction, revision = 0 } = target
+  return { type: 'question', question, missing: ['confirmation'], proposal: { transaction, revision } }
+}
+
+function thingsToSay({ open: [current], starters, readers }: Situation): string[] {
+  const leftToReaders = readers.flatMap(({ operations = [] }) => operations)
+  const commands = (current?.accepts ?? []).filter((name) => isCommitment(name) || !leftToReaders.includes(name))
+  if (commands.length > 0) return commands.map((name) => wordsOf(name).join(' '))
+  const examples = starters.flatMap((starter) => exampleOf(readers, starter) ?? [])
+  const others = starters.filter((starter) => exampleOf(readers, starter) === undefined)
+  return [...examples, ...others.map(({ operation, domain }) => wordsOf(`${operation} ${domain}`).join(' '))]
+}
+
+/** The question for a sentence that was not understood: the one still open, or else what can be done next. */
+export function guide(text: string, situation: Situation): Reading {
+  const { asked, readers } = situation
+  if (asked?.question) return ask(`${SORRY} ${asked.question.replace(`${SORRY} `, '')}`, asked.missing, asked.draft)
+  const advice = firstAnswer(readers, (reader) => reader.guide?.(new Sentence(text), situation))
+  if (advice) return ask(advice, ['intent'])
+  const examples = thingsToSay(situation).slice(0, LISTED)
+  const hint = examples.length > 0 ? ` You can say ${examples.map((words) => `"${words}"`).join(' or ')}.` : ''
+  return ask(`${SORRY}${hint} What would you like to do?`, ['intent'])
+}
