@@ -16,7 +16,9 @@ export async function receiveBeckn(request: Request, name: string, env: Env): Pr
   try {
     const bytes = await readBytes(request, 'the request body')
     if (!action) return await network.subscribe(bytes)
-    const callback = await network.receive(action, request.headers, bytes)
+    const callback = await network.receive(action, request.headers, bytes, (transaction, message) =>
+      mailboxOf(env, transaction).recall(message),
+    )
     if (callback instanceof Response) return callback
 
     const digest = sha256(`${callback.seller}\n${action}\n${bytes.toString('latin1')}`)

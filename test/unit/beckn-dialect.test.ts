@@ -103,7 +103,7 @@ describe('an order', () => {
     const [offer] = read('search', catalog([{ id: 'i', price: inr(1) }])).offers
     const told = read('select', { order: { items: [{ id: 'i' }], quote: { price: inr(3) } } }).order
     const query = { location: place }
-    const selected = mergeOrder(dialect.asked({ action: 'select', offer, quantity: 3, query }), told)
+    const selected = mergeOrder(dialect.asked({ action: 'select', lines: [{ offer, quantity: 3 }], query }), told)
     const order = mergeOrder(dialect.asked({ action: 'init', order: selected, customer, query }), told)
     expect(write({ action: 'confirm', order }).message.order).toMatchObject({
       provider: { id: 'p' },
@@ -123,7 +123,16 @@ describe.skipIf(!hasReference)('against the specification', () => {
     const { order } = read('confirm', referenceJson(`${folder}/on_confirm.json`).message)
     const query = domain === 'mobility' ? { origin: place, destination: place } : { dish: 'tea', location: place }
     const changes = { ...customer, destination: place }
-    const fields = { query, offer, order, customer, changes, quantity: 2, value: 5, reason: 'late', reason_id: '1' }
+    const fields = {
+      query,
+      lines: [{ offer, quantity: 2 }],
+      order,
+      customer,
+      changes,
+      value: 5,
+      reason: 'late',
+      reason_id: '1',
+    }
     for (const action of ACTIONS) {
       const { schema } = paths[`/${action}`].post.requestBody.content['application/json']
       const validator = new Validator(structuredClone({ ...schema, $defs: components.schemas, components }), '7', false)

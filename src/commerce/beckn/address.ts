@@ -8,4 +8,5 @@ export const wireId = (tenant: string, transaction: string): string =>
   UUID.test(transaction) ? transaction : derivedUuid(`${tenant}/${transaction}`)
 
 /** A transaction's object. Callbacks name no tenant, so neither does its address. */
-export const mailboxOf = (env: Env, wire: string) => objectAt<Mailbox>(env, 'BECKN_MAILBOXES', wire, { news: true })
+export const mailboxOf = (env: Env, wire: string) =>
+  objectAt<Mailbox>(env, 'BECKN_MAILBOXES', wire, { news: true, recall: true })

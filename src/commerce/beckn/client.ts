@@ -16,7 +16,9 @@ export type Exchange = {
 export type SearchResult = { offers: Offer[]; problems: { seller: string; message: string }[]; sandbox: boolean }
 /** A higher `revision` is a newer state of the order, both here and in `news`. */
 export type OrderResult = { order: Order; revision: number; info: Json; error: SellerError | null; sandbox: boolean }
-export type OrderRequest = Exclude<BecknRequest, { action: 'search' }>
+type WireRequest = Exclude<BecknRequest, { action: 'search' }>
+/** A select takes either `lines`, or one `offer` and its `quantity`. */
+export type OrderRequest = WireRequest | { action: 'select'; offer: Offer; quantity: number; query: Query }
 
 const MAX_OFFERS = 200
 const MAX_PROBLEMS = 50
@@ -66,7 +68,15 @@ export class BecknClient {
   }
 
   /** `outcome_unknown` means that a `confirm` may have been taken: never send another, and watch `news`. */
-  async request(request: OrderRequest, exchange: Exchange): Promise<OrderResult> {
+  async request(given: OrderRequest, exchange: Exchange): Promise<OrderResult> {
+    const request: WireRequest =
+      'offer' in given && given.action === 'select'
+        ? { action: 'select', lines: [given], query: given.query }
+        : (given as WireRequest)
+    if (request.action === 'select')
+      request.ownId = derivedUuid(
+        `${this.#owner.tenant}/${exchange.transaction}/${exchange.key ?? crypto.randomUUID()}`,
+      )
     const { action } = request
     const { network, mailbox, message, lost } = await this.#send(request, exchange)
     const { callback, number: revision = 0 } = (await mailbox.answer(message)) ?? {}
@@ -108,6 +118,9 @@ export class BecknClient {
       seller,
       order,
       waitMs,
+      domain,
+      query: request.action === 'search' ? request.query : undefined,
+      signature: send?.signature,
     })
     // Beckn does not promise that a second confirm, even with the same ids, is recognised as the first.
     const delivery = isAnswered || (mayHaveBeenSent && action === 'confirm') ? undefined : await send?.()

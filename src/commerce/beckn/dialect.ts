@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../seam.ts'
-import type { Action, BecknRequest, Callback, Delivery, Envelope, Order, SellerError } from './model.ts'
+import type { Action, BecknRequest, Callback, Delivery, Envelope, Order, Recalled, SellerError } from './model.ts'
 
 /** A callback's own account of its action, sender and ids. It is verified before the content is read. */
 export type Heading = {
@@ -12,7 +12,8 @@ export type Heading = {
   sellerUrl?: string
 }
 
-export type Content = Pick<Callback, 'error' | 'problems' | 'offers' | 'order' | 'hasUnreadQuote' | 'info'>
+/** `readOffers` and `readTold` make this, by the rules that hold on every network. */
+export type Content = Omit<Callback, 'action' | 'transaction' | 'message' | 'seller'>
 
 /** One version of the wire format. It is pure, and its readers never throw. */
 export interface Dialect {
@@ -22,11 +23,12 @@ export interface Dialect {
     seller: { id: string; url: string } | undefined,
     nowMs: number,
   ): { path: string; body: Json }
-  /** The order as a request describes it, to lay a callback over: sellers need not repeat what they were told. */
+  /** The order as a request describes it, to lay a callback over: sellers need not repeat what they were told. See `askedOrder`. */
   asked(request: BecknRequest): Order | undefined
   /** Undefined if the body is neither an ACK nor a NACK. */
   readAnswer(body: Json | undefined): Delivery | undefined
   writeAnswer(refusal?: SellerError): JsonObject
   readHeading(body: Json): Heading
-  readContent(action: Action, body: Json, seller: string): Content
+  /** For on_search, `recalled` has the query, by which a whole store's catalog is cut down before it is stored. */
+  readContent(action: Action, body: Json, seller: string, recalled?: Recalled): Content
 }

@@ -38,6 +38,33 @@ export function moneyOf(price: Json | undefined, { signed = false } = {}): Money
   return isReadable && (signed || !value.startsWith('-')) ? { value, currency } : undefined
 }
 
+/** A quantity, whether it was written as a number or as text. */
+export function countOf(value: Json | undefined): number | undefined {
+  const count = Number(textOf(value))
+  return count >= 0 && Number.isFinite(count) ? count : undefined
+}
+
+/** An address as one line, whether it was written as text or in parts. */
+export const addressOf = (value: Json | undefined): string | undefined =>
+  textOf(
+    isObject(value)
+      ? Object.values(value)
+          .flatMap((part) => textOf(part) ?? [])
+          .join(', ')
+      : value,
+    1000,
+  )
+
+const AMOUNT = String.raw`(\d+(?:\.\d+)?)`
+const DURATION = new RegExp(`^P(?:${AMOUNT}W)?(?:${AMOUNT}D)?(?:T(?:${AMOUNT}H)?(?:${AMOUNT}M)?)?(?:${AMOUNT}S)?$`, 'i')
+const UNITS_MS = [604_800_000, 86_400_000, 3_600_000, 60_000, 1000]
+
+/** An ISO 8601 duration of weeks or less. Sellers also write `PT300s` and `P200S`. */
+export function durationMsOf(value: Json | undefined): number | undefined {
+  const amounts = DURATION.exec(textOf(value, 40) ?? '')?.slice(1) ?? []
+  return amounts.some(Boolean) ? UNITS_MS.reduce((sum, unit, i) => sum + unit * Number(amounts[i] ?? 0), 0) : undefined
+}
+
 type Fields = Record<string, Json | undefined>
 
 /** Leaves out what is undefined. */

@@ -8,7 +8,7 @@ import {
   type StoredFormat,
   versionIn,
 } from '../../seam.ts'
-import type { Action, Callback, Order } from './model.ts'
+import type { Action, Callback, Domain, Order, Query, Recalled } from './model.ts'
 import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
 import { signalOrder } from './order-signal.ts'
 
@@ -43,10 +43,19 @@ type SentRequest = {
   answer?: number
   isClosed?: boolean
   isRefused?: boolean
-}
+} & Partial<Recalled>
 
 /** `message` is the request's Beckn `message_id`. */
-export type Request = { message: string; action: Action; seller?: string; order?: Order; waitMs: number }
+export type Request = {
+  message: string
+  action: Action
+  seller?: string
+  order?: Order
+  waitMs: number
+  domain?: Domain
+  query?: Query
+  signature?: string
+}
 
 /**
  * A stored callback, numbered in order of arrival. `callback.order` is the whole order after merging it in. `isNews`
@@ -111,7 +120,7 @@ export class Mailbox {
    */
   open(
     owner: Owner,
-    { message: messageId, action, seller, order, waitMs }: Request,
+    { message: messageId, action, seller, order, waitMs, domain, query, signature }: Request,
   ): { mayHaveGone: boolean; isAnswered: boolean } {
     const { kv } = this.#storage
     const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
@@ -133,9 +142,17 @@ export class Mailbox {
       attempt,
       deadline: Date.now() + waitMs,
       answer: before?.answer,
+      domain,
+      query,
+      signatures: [...(before?.signatures ?? []), ...(signature ? [signature] : [])],
     } satisfies SentRequest)
     this.#setAlarm()
     return { mayHaveGone: mayHaveBeenSent, isAnswered: before?.answer !== undefined }
+  }
+
+  recall(messageId: string): Recalled | undefined {
+    const sent = this.#storage.kv.get<SentRequest>(`request/${messageId}`)
+    return sent && { domain: sent.domain, query: sent.query, signatures: sent.signatures ?? [] }
   }
 
   mayHaveSent(messageId: string): boolean {

@@ -9,10 +9,10 @@ import { Registry, type Subscription, withoutSlash } from './registry.ts'
 import { type BecknSettings, becknSettings } from './settings.ts'
 import { digestOf, readSignature, SIGNED_HEADERS, type Signature, verifies } from './signature.ts'
 
-const networks = new WeakMap<Env, SignedNetwork>()
+const networks = new WeakMap<Env, Network>()
 
 /** Throws a `Failure` if the settings are absent or wrong. */
-export function networkOf(env: Env): SignedNetwork {
+export function networkOf(env: Env): Network {
   const known = networks.get(env)
   if (known) return known
   const settings = becknSettings(env)
@@ -114,7 +114,7 @@ class SignedNetwork implements Network {
 
   async #sellerOf({ domain, request }: Envelope, signal?: AbortSignal) {
     if (request.action === 'search') return undefined
-    const id = request.action === 'select' ? request.offer.seller : request.order.seller
+    const id = request.action === 'select' ? request.lines[0].offer.seller : request.order.seller
     const choose = (all: Subscription[]) => {
       const records = inRole(all, 'BPP').filter(({ url }) => url)
       const url = (records.find((record) => record.domain === this.#settings.domains[domain]) ?? records[0])?.url

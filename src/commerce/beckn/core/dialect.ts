@@ -1,11 +1,12 @@
 import type { Json } from '../../../seam.ts'
+import { askedOrder } from '../asked.ts'
 import type { Content, Dialect } from '../dialect.ts'
 import { at, defined, excerpt, idOf, textOf } from '../lenient.ts'
-import { ACTIONS, type Action, type SellerError } from '../model.ts'
+import { ACTIONS, type Action, type Query, type SellerError } from '../model.ts'
 import type { BecknSettings } from '../settings.ts'
 import { readCatalog } from './catalog.ts'
 import { readOrder } from './order.ts'
-import { askedOrder, messageFor } from './requests.ts'
+import { messageFor } from './requests.ts'
 
 const INFO: Partial<Record<Action, string>> = { track: 'tracking', rating: 'feedback_form', support: 'support' }
 
@@ -28,13 +29,16 @@ export function coreDialect(settings: BecknSettings): Dialect {
         timestamp: new Date(nowMs).toISOString(),
         ttl: `PT${Math.ceil(ttlMs / 1000)}S`,
       })
-      return { path: `/${request.action}`, body: { context, message: messageFor(domain, request) } }
+      return { path: `/${request.action}`, body: { context, message: messageFor(domain, request, transaction) } }
     },
 
     asked: askedOrder,
 
     readAnswer(body) {
-      const status = textOf(at(body, 'message', 'ack', 'status'))?.toUpperCase()
+      // ONIX adapters leave out `ack`.
+      const status = textOf(
+        at(body, 'message', 'ack', 'status') ?? at(body, 'message', 'status') ?? at(body, 'status'),
+      )?.toUpperCase()
       if (status === 'ACK') return { status: 'acknowledged' }
       if (status !== 'NACK') return undefined
       return { status: 'refused', error: errorOf(body) ?? { code: 'NACK', message: 'no reason was given' } }
@@ -58,15 +62,24 @@ export function coreDialect(settings: BecknSettings): Dialect {
       }
     },
 
-    readContent(action, body, seller) {
+    readContent(action, body, seller, recalled) {
       const error = errorOf(body)
-      return { ...contentOf(action, at(body, 'message'), seller, error !== undefined), ...(error && { error }) }
+      return {
+        ...contentOf(action, at(body, 'message'), seller, error !== undefined, recalled?.query),
+        ...(error && { error }),
+      }
     },
   }
 }
 
-function contentOf(action: Action, message: Json | undefined, seller: string, hasError: boolean): Content {
-  if (action === 'search') return readCatalog(message, seller, hasError)
+function contentOf(
+  action: Action,
+  message: Json | undefined,
+  seller: string,
+  hasError: boolean,
+  query?: Query,
+): Content {
+  if (action === 'search') return readCatalog(message, seller, hasError, query)
   const key = INFO[action]
   if (!key) return readOrder(action, at(message, 'order'), seller, hasError)
   const info = excerpt(at(message, key))

@@ -1,6 +1,7 @@
 import { Failure, type JsonObject, own } from '../../../seam.ts'
+import { askedOrder, placedId, statusTarget } from '../asked.ts'
 import { anyOf, defined } from '../lenient.ts'
-import type { BecknRequest, Customer, Domain, Order, Query } from '../model.ts'
+import type { BecknRequest, Customer, Domain, Query } from '../model.ts'
 import { type Ref, writeRef } from './ref.ts'
 
 const RATING_CATEGORIES = ['Item', 'Order', 'Fulfillment', 'Provider', 'Agent', 'Support']
@@ -10,30 +11,7 @@ const placesOf = ({ origin, destination, location }: Query) =>
 
 const customerOf = ({ name, phone, email, address }: Partial<Customer>) => writeRef({ name, phone, email, address })
 
-export function askedOrder(request: BecknRequest): Order | undefined {
-  if (request.action === 'search') return undefined
-  if (request.action === 'select') {
-    const { offer, quantity, query } = request
-    const { item_ids = [] }: Ref = offer.ref
-    return {
-      id: null,
-      status: 'DRAFT',
-      progress: null,
-      provider: offer.provider,
-      items: [{ name: offer.name, quantity }],
-      price: null,
-      breakup: [],
-      details: {},
-      seller: offer.seller,
-      ref: { ...offer.ref, counts: Object.fromEntries(item_ids.map((id) => [id, quantity])), ...placesOf(query) },
-    }
-  }
-  const { order } = request
-  if (request.action !== 'init') return order
-  return { ...order, ref: { ...order.ref, ...placesOf(request.query), ...customerOf(request.customer) } }
-}
-
-export function messageFor(domain: Domain, request: BecknRequest): JsonObject {
+export function messageFor(domain: Domain, request: BecknRequest, transaction: string): JsonObject {
   const ref: Ref = askedOrder(request)?.ref ?? {}
   switch (request.action) {
     case 'search':
@@ -49,6 +27,7 @@ export function messageFor(domain: Domain, request: BecknRequest): JsonObject {
       return { order: { ...orderOf(domain, ref), quote: { price, breakup }, payments } }
     }
     case 'status':
+      return statusTarget(request.order, transaction)
     case 'track':
       return { order_id: placedId(request) }
     case 'update':
@@ -57,7 +36,7 @@ export function messageFor(domain: Domain, request: BecknRequest): JsonObject {
       return defined({
         order_id: placedId(request),
         cancellation_reason_id: request.reason_id,
-        descriptor: anyOf({ short_desc: request.reason }),
+        descriptor: anyOf({ code: request.isFinal ? 'CONFIRM_CANCEL' : undefined, short_desc: request.reason }),
       })
     case 'rating': {
       const asked = request.category ?? 'Order'
@@ -69,11 +48,6 @@ export function messageFor(domain: Domain, request: BecknRequest): JsonObject {
     case 'support':
       return { support: defined({ ref_id: request.order.id ?? undefined, callback_phone: ref.phone }) }
   }
-}
-
-function placedId({ action, order }: { action: string; order: Order }): string {
-  if (order.id === null) throw new Failure('invalid_input', `${action} needs an order that has been placed`)
-  return order.id
 }
 
 function stopsOf(domain: Domain, { origin, destination, address }: Ref) {
