@@ -3,98 +3,144 @@ import {
   ask,
   intent,
   isBare,
+  isInquiry,
   isNegated,
   type JsonObject,
   numberOf,
   type OpenQuestion,
-  POLITE,
   phrases,
   type Reading,
   Sentence,
 } from '../../seam.ts'
-import { DISHES, DRINKS, MEALS, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
+import { clausesOf, partOf } from './clauses.ts'
+import { type Request, requestAt, type Verb } from './request.ts'
+import { DISHES, DRINKS, MEALS, NOT_SOLD, OTHER_BUSINESS, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
+import { type Thing, type Wish, wishOf } from './wish.ts'
 
-const BUY = phrases('buy, purchase, shop for, shop, im looking to buy, i am looking to buy')
-const ORDER = phrases('order, deliver')
-const EAT = phrases('eat, im craving, i am craving, i feel like eating')
-const WANT = phrases(`i want, i need, id like, i would like, we want, we need, need, want, get, find, show, bring, have,
-  search for, search, look for, looking for, im looking for, i am looking for`)
-const ARTICLES = phrases('me, us, a, an, the, some, new, cheapest, of, x')
-const NOTHING = phrases('something to eat, something, anything, stuff, online')
-const SELLER = phrases('from')
-const PLACE = phrases('near, in, to, at, around, delivered to, deliver to, deliver it to, for delivery to')
-const TRAILING = [...POLITE, ...phrases('and, instead, today, for lunch, for dinner, for breakfast, online, delivered')]
-
-type Wish = { item: string; seller: string; location: string; quantity?: number }
-
-function wishOf(sentence: Sentence, start: number): Wish {
-  let from = sentence.skip(ARTICLES, start)
-  // "65 inch TV" and "5 kg rice" are sizes.
-  const isSize = sentence.at(phrases('inch, kg, g, gb, tb, litre, liter, l, ml, w'), from + 1) !== undefined
-  const quantity = !isSize && sentence.gapBefore(from + 1) === ' ' ? numberOf(sentence.words[from]) : undefined
-  if (quantity !== undefined) from = sentence.skip(ARTICLES, from + 1)
-  // A colour follows "in" as often as a place does, and "2 in 1" is neither.
-  const isPlace = (to: number) =>
-    !sentence.at(phrases('black, white, red, blue, green, pink, size, stock, 1, one, eat'), to)
-  const marks = sentence.all([...SELLER, ...PLACE], from).filter(({ to }) => isPlace(to))
-  const part = (first: number, to = sentence.length) =>
-    sentence.slice(first, sentence.skipBack(TRAILING, { from: first, to }))
-  const wish: Wish = { item: part(sentence.skip(NOTHING, from), marks[0]?.from), seller: '', location: '', quantity }
-  for (const [index, mark] of marks.entries()) {
-    const value = part(mark.to, marks[index + 1]?.from)
-    const isSeller = sentence.at(SELLER, mark.from) !== undefined || new Sentence(value).has(RESTAURANTS)
-    if (value.toLowerCase() !== 'me') wish[isSeller ? 'seller' : 'location'] ||= value
-  }
-  return wish
-}
+const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, your, out, rid, how, what, if, in order')
+const SHOPPING = phrases('online, amazon, flipkart, walmart, some more, order more, me more, for more')
+const RUN_OUT = phrases(
+  'out of, low on, do not have, dont have, no more, used up, used the last, lacking, need more, finished',
+)
+const AFTER_HEAD = phrases('with, without, for, using, made, on, about, that, which, but')
+const SERVING = phrases(
+  'decaf, double, single, triple, shot, shots, large, medium, small, iced, hot, drink, drinks, combo',
+)
+const FOOD = [...DISHES, ...MEALS]
+const FOOD_AND_DRINK = [...FOOD, ...DRINKS]
+/** A request is looked for in this many clauses, since reading each goes through the rest of the sentence. */
+const MAX_REQUESTS = 4
 
 const given = (values: Record<string, string | number | undefined>): JsonObject =>
   Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])))
 
-function search(domain: string, { item, seller, location, quantity }: Wish, earlier: JsonObject = {}): Reading {
-  const named = new Sentence(item)
-  const dish = named.skip(MEALS) === named.length ? '' : item
-  const found = domain === 'food' ? { dish, restaurant: seller } : { product: item }
-  const parameters = { ...earlier, ...given({ ...found, location, quantity }) }
+function search(domain: string, { things, seller, location }: Wish, earlier: JsonObject = {}): Reading {
+  if (things.some(({ quantity }) => quantity === 0))
+    return ask('How many do you want? Say it again with a number from 1 up.', ['quantity'])
+  const named = things.filter(({ name }) => {
+    const words = new Sentence(name)
+    return words.skip(domain === 'food' ? MEALS : []) < words.length
+  })
+  const names = named.map(({ name }) => name).join(', ')
+  const found = domain === 'food' ? { dish: names, restaurant: seller } : { product: names }
+  const parameters = { ...earlier, ...given({ ...found, location }) }
+  if (named.length > 1) parameters.items = named.map(({ name, quantity = 1 }) => ({ name, quantity }))
+  else Object.assign(parameters, given({ quantity: (named[0] ?? things[0])?.quantity }))
   const draft = { domain, operation: 'search', parameters }
-  if (quantity === 0) return ask('How many do you want? Say it again with a number from 1 up.', ['quantity'])
   if (parameters.dish || parameters.restaurant || parameters.product) return intent(draft)
   return domain === 'food'
     ? ask('What would you like to eat, or from which restaurant?', ['dish'], draft)
     : ask('What do you want to buy?', ['product'], draft)
 }
 
-function domainOf({ item, seller }: Wish, isBought: boolean): string | undefined {
-  const named = new Sentence(item)
-  // The last word decides the kind of item: a "pizza cutter" is retail, not food.
-  const head = { from: 0, to: named.find(phrases('with, without, for'))?.from ?? named.length }
-  const isDish = named.skipBack([...DISHES, ...MEALS, ...(isBought ? [] : DRINKS)], head) < head.to
-  if (isDish || new Sentence(seller).has(RESTAURANTS)) return 'food'
-  if (isBought) return 'retail'
-  return named.has(PRODUCTS) && !named.has(phrases('my, number, support, help')) ? 'retail' : undefined
+/** Whether a thing is of a kind. Its last word decides: a "pizza cutter" is no dish. */
+function isA(kind: string[][], { name }: Thing): boolean {
+  const named = new Sentence(name)
+  const whole = { from: 0, to: named.find(AFTER_HEAD, 1)?.from ?? named.length }
+  const head = { from: 0, to: named.skipBack(SERVING, whole) }
+  return named.skipBack(kind, head) < head.to
+}
+
+/** A model's number may follow a product, as in "iPhone 15 Pro". */
+function isProduct(thing: Thing): boolean {
+  const named = new Sentence(thing.name)
+  const isModel = named
+    .all(PRODUCTS)
+    .some(({ to }) => /\d|^(pro|air|max|mini|plus|case|cover|stand)$/.test(named.words[to] ?? ''))
+  return (isModel || isA(PRODUCTS, thing)) && !named.has(phrases('my, number, support, help'))
+}
+
+function domainOf({ things, seller }: Wish, verb: Verb, sentence: Sentence): string | undefined {
+  const [first = { name: '' }] = things
+  if (isA(NOT_SOLD, first)) return undefined
+  const isForPet = sentence.has(phrases('dog food, cat food, pet food, baby food'))
+  const isEaten =
+    verb === 'buy'
+      ? things.every((thing) => isA(FOOD, thing))
+      : (verb === 'want' ? [first] : things).some((thing) => isA(FOOD_AND_DRINK, thing))
+  const isFromKitchen = new Sentence(seller).has(RESTAURANTS)
+  if (verb === 'eat' || isFromKitchen || (isEaten && !isForPet)) return 'food'
+  if (verb === 'buy' || isProduct(first)) return 'retail'
+  const isOrdered = verb === 'order' || sentence.has(phrases('ordered online, on amazon, from amazon'))
+  return isOrdered && (sentence.has(SHOPPING) || sentence.has(RUN_OUT) || things.some(isProduct)) ? 'retail' : undefined
+}
+
+/** What "some more" stands for in "I'm out of soap, so order some more". */
+function lackedIn(sentence: Sentence): Thing[] {
+  const lack = sentence.find(RUN_OUT)
+  const clause = lack && clausesOf(sentence).find(({ to }) => to > lack.to)
+  if (!lack || !clause) return []
+  const rest = partOf(sentence, { from: sentence.skip(phrases('my, our'), lack.to), to: clause.to })
+  const end = rest.find(phrases('order, buy, can, could, will, would, please, get'))?.from ?? rest.length
+  return wishOf(partOf(rest, { from: 0, to: end }), 0).things
+}
+
+function readRequest(sentence: Sentence, { verb, from }: Request): Reading | undefined {
+  if (sentence.at(NOT_A_THING, from)) return undefined
+  const wish = wishOf(sentence, from)
+  if (!wish.things[0]?.name && verb !== 'want') wish.things = [...lackedIn(sentence), ...wish.things]
+  // Rondo keeps no list of the caller's.
+  if (sentence.has(phrases('list'))) return verb === 'buy' || verb === 'order' ? search('retail', NO_WISH) : undefined
+  if (verb === 'want' && sentence.has(OTHER_BUSINESS)) return undefined
+  const domain = isHungry(sentence) ? 'food' : domainOf(wish, verb, sentence)
+  return domain ? search(domain, wish) : undefined
+}
+
+const NO_WISH: Wish = { things: [], seller: '', location: '' }
+
+const isHungry = (sentence: Sentence) =>
+  sentence.has(phrases('hungry, starving, something to eat')) && !isNegated(sentence)
+
+/** "Pizza from Dominos" and "two lattes, please" need no verb. */
+function readMenuItem(sentence: Sentence): Reading | undefined {
+  const start = afterLeadIn(sentence)
+  if (isNegated(sentence) || isInquiry(sentence) || sentence.has(OTHER_BUSINESS)) return undefined
+  const isCounted = numberOf(sentence.words[start]) !== undefined || sentence.at(phrases('a, an'), start) !== undefined
+  const wish = wishOf(sentence, start)
+  const [first = { name: '' }] = wish.things
+  const isAsked = wish.seller
+    ? isCounted || sentence.at(FOOD_AND_DRINK, start)
+    : isCounted && sentence.has(phrases('please, to go'))
+  return isAsked && isA(FOOD_AND_DRINK, first) ? search('food', wish) : undefined
 }
 
 /** A search for something to buy or to eat. */
 export function readGoods(sentence: Sentence): Reading | undefined {
-  const start = afterLeadIn(sentence)
-  const [bought, eaten] = [sentence.at(BUY, start), sentence.at(EAT, start)]
-  const verb = bought ?? eaten ?? sentence.at(ORDER, start) ?? sentence.at(WANT, start)
-  const isHungry = sentence.has(phrases('hungry, something to eat')) && !isNegated(sentence)
-  // "Pizza from Dominos" needs no verb.
-  const isMenuItem = sentence.at(DISHES, sentence.skip(ARTICLES, start)) !== undefined && sentence.has(SELLER)
-  if (verb === undefined && isMenuItem && !isNegated(sentence)) return search('food', wishOf(sentence, start))
-  if (verb === undefined) return isHungry ? search('food', { item: '', seller: '', location: '' }) : undefined
-  if (sentence.at(phrases('it, this, that, my, no, nothing, to, status'), verb)) return undefined
-  const wish = wishOf(sentence, verb)
-  const domain = eaten !== undefined || isHungry ? 'food' : domainOf(wish, bought !== undefined)
-  return domain ? search(domain, wish) : undefined
+  // What comes after "remind me" or "translate" is not asked of a seller.
+  const other = sentence.find(OTHER_BUSINESS)?.from ?? sentence.length
+  const requests = clausesOf(sentence).flatMap(({ from, to }) => (from <= other && requestAt(sentence, from, to)) || [])
+  for (const request of requests.slice(0, MAX_REQUESTS)) {
+    const reading = readRequest(sentence, request)
+    if (reading) return reading
+  }
+  return readMenuItem(sentence) ?? (isHungry(sentence) && requests.length === 0 ? search('food', NO_WISH) : undefined)
 }
 
 /** "Order" goes with kitchens and shops alike, so an unknown item needs a question. */
 export function askKindOfGoods(sentence: Sentence): Reading | undefined {
-  const verb = sentence.at(phrases('order'), afterLeadIn(sentence))
-  if (verb === undefined || sentence.at(phrases('it, this, that, status, confirmed'), verb)) return undefined
-  const draft = { domain: '', operation: 'search', parameters: { wish: sentence.slice(verb) } }
+  const { verb, from = 0 } = requestAt(sentence, 0) ?? {}
+  if (verb !== 'order' || sentence.at(phrases('it, this, that, to, status, confirmed'), from)) return undefined
+  const draft = { domain: '', operation: 'search', parameters: { wish: sentence.slice(from) } }
   return ask('Is that food from a restaurant, or a product from a shop?', ['domain'], draft)
 }
 
@@ -105,7 +151,8 @@ export function completeGoods(sentence: Sentence, { draft }: OpenQuestion): Read
     if (isFood === sentence.has(phrases('product, shop, store, retail'))) return undefined
     return search(isFood ? 'food' : 'retail', wishOf(new Sentence(String(draft.parameters.wish)), 0))
   }
-  const wish = wishOf(sentence, sentence.skip([...BUY, ...ORDER, ...WANT], afterLeadIn(sentence)))
-  const isRestaurant = draft.domain === 'food' && !wish.seller && new Sentence(wish.item).has(RESTAURANTS)
-  return search(draft.domain, isRestaurant ? { ...wish, item: '', seller: wish.item } : wish, draft.parameters)
+  const wish = wishOf(sentence, requestAt(sentence, 0)?.from ?? afterLeadIn(sentence))
+  const name = wish.things[0]?.name ?? ''
+  const isRestaurant = draft.domain === 'food' && !wish.seller && new Sentence(name).has(RESTAURANTS)
+  return search(draft.domain, isRestaurant ? { ...wish, things: [], seller: name } : wish, draft.parameters)
 }

@@ -11,35 +11,31 @@ import {
   POLITE,
   phrases,
   type Reading,
-  Sentence,
-  type Span,
-  withoutCourtesies,
+  type Sentence,
 } from '../../seam.ts'
-import { VEHICLES } from './vocabulary.ts'
+import { clausesOf, partOf } from './clauses.ts'
+import { addressIn, CLOCK_TIME, LATER, MARKS, placeIn, type Route, routeOf, VERBS } from './route.ts'
+import { OTHER_BUSINESS, VEHICLES } from './vocabulary.ts'
 
-const FROM = phrases(
-  'from, starting at, pick me up at, pick me up from, pickup at, pickup from, pick up at, im at, i am at',
-)
-const TO = phrases('to, towards, drop me at, drop me off at, drop me to, drop at, drop off at, destination is')
-const VERBS = phrases(
-  'go, get, book, take, travel, reach, ride, be, order, hail, call, find, pick, catch, head, drop, buy',
-)
-const TRAVEL = phrases(
-  'take me, drive me, drop me, pick me up, get me to, get me from, go from, get from, travel from, a lift, a car from, a car to, want to go to, need to get to',
-)
-const TRAILING = [
-  ...phrases('and, instead, by, in, going, go, heading, i want, i need, to go, to get, today'),
-  ...['2', '3', '4', '5', '6', 'two', 'three', 'four', 'five', 'six'].flatMap((count) =>
-    phrases(`for ${count}, for ${count} people, for ${count} passengers`),
-  ),
+const SEEKING =
+  phrases(`book, booking, get, getting, call, calling, need, needing, want, find, finding, order, ordering,
+  hail, reserve, arrange, catch, grab, like, love, prefer, look, looking, search, searching, send, take, help, request,
+  require, schedule, set up, contact, hire, bring, show, give me, fetch, obtain, use, have a, have an`)
+/** What may follow a vehicle. "Auto parts" and "taxi drivers" are no ride. */
+const AFTER_VEHICLE = [
   ...POLITE,
   ...VEHICLES,
-  // An article goes only with its vehicle, so that "Terminal A" stays whole.
-  ...['a', 'an', 'the'].flatMap((article) => VEHICLES.map((vehicle) => [article, ...vehicle])),
-].sort((a, b) => b.length - a.length)
-const UNKNOWN = ['here', 'there', 'my location', 'my place', 'somewhere']
-const LATER = phrases('tomorrow, tonight, next week, oclock, in an hour, minutes')
-const OWNED = ['my', 'our', 'the', 'this', 'that']
+  ...LATER,
+  ...phrases(`to, from, for, there, here, and, or, that, which, at, in, on, with, home, over, back, too, also, as, then,
+    going, heading, headed, towards, i, im, we, it, available, driver, service, pool, xl, today, this, near, nearby, out`),
+]
+const TRAVEL = phrases(`take me, take us, drive me, drop me, pick me up, get me to, get me from, go from, get from,
+  travel from, a lift, a car from, a car to, me a car, want to go to, wanna go to, need to go to, like to go to, need to get to`)
+/** With these, talk of going somewhere is not about a cab. */
+const OTHER_WAYS = phrases(`flight, flights, fly, flying, plane, airline, train, trains, bus, walk, walking, ticket,
+  tickets, directions, direction, route, traffic, rent, rental, visa, how long, how far, distance, vacation, bed, sleep`)
+const NOT_NEW = phrases('change, update, was, took')
+const OWNED = ['my', 'our', 'the', 'this', 'that', 'your', 'to']
 
 const QUESTIONS: Record<string, string> = {
   origin: 'Where should the ride start?',
@@ -47,74 +43,79 @@ const QUESTIONS: Record<string, string> = {
   'origin,destination': 'Where from, and where to?',
 }
 
-function placesOf(sentence: Sentence): JsonObject {
-  const isInfinitive = ({ from, to }: Span) => sentence.words[from] === 'to' && sentence.at(VERBS, to) !== undefined
-  const marks = sentence.all([...FROM, ...TO].sort((a, b) => b.length - a.length))
-  const places = marks.flatMap((mark, index) => {
-    const from = sentence.at(phrases('the'), mark.to) ?? mark.to
-    const place = sentence.slice(
-      from,
-      sentence.skipBack(TRAILING, { from, to: marks[index + 1]?.from ?? sentence.length }),
-    )
-    if (!place || isInfinitive(mark) || UNKNOWN.includes(place.toLowerCase())) return []
-    return [[sentence.at(FROM, mark.from) === mark.to ? 'origin' : 'destination', place] as const]
-  })
-  // If two destinations are named, the caller is asked which one is meant.
-  return Object.fromEntries(places.filter(([key]) => places.filter(([other]) => other === key).length === 1))
-}
-
-const isForLater = (sentence: Sentence) =>
-  sentence.has(LATER) || /\b\d{1,2} ?[ap]m\b|\b\d{1,2}:\d\d/i.test(sentence.text)
-
-function ride(parameters: JsonObject, sentence: Sentence): Reading {
-  if (isForLater(sentence))
-    return ask(
-      'A ride can only be booked for now. If that suits, where from and where to?',
-      ['origin', 'destination'],
-      draftOf({}),
-    )
-  const missing = ['origin', 'destination'].filter((key) => !parameters[key])
-  return missing.length === 0
-    ? intent(draftOf(parameters))
-    : ask(QUESTIONS[missing.join()] ?? '', missing, draftOf(parameters))
-}
-
 const draftOf = (parameters: JsonObject) => ({ domain: 'mobility', operation: 'search', parameters })
 
+function ride(parameters: JsonObject, sentence: Sentence): Reading {
+  const missing = ['origin', 'destination'].filter((key) => !parameters[key])
+  const question = QUESTIONS[missing.join()]
+  if (!sentence.has(LATER) && !CLOCK_TIME.test(sentence.text))
+    return question ? ask(question, missing, draftOf(parameters)) : intent(draftOf(parameters))
+  const onlyNow = 'A ride can only be booked for now. If that suits,'
+  return question
+    ? ask(`${onlyNow} ${question.toLowerCase()}`, missing, draftOf(parameters))
+    : ask(`${onlyNow} where from and where to?`, ['origin', 'destination'], draftOf({}))
+}
+
+function asksForVehicle(clause: Sentence, hasPlace: boolean): boolean {
+  const [start, seeking] = [clause.skip(phrases('a, an'), afterLeadIn(clause)), clause.find(SEEKING)]
+  const isBooking = clause.has(phrases('book'))
+  const cue = clause.all(VEHICLES).find(({ from, to }) => {
+    const isNew = isBooking || !OWNED.includes(clause.words[from - 1] ?? '')
+    const isWhole = isBooking || to === clause.length || clause.at(AFTER_VEHICLE, to) !== undefined
+    return isNew && isWhole
+  })
+  if (!cue || isNegated(clause, cue.from) || clause.has(phrases('buy, purchase'))) return false
+  if (isInquiry(clause)) return clause.has(phrases('is there, are there, possible to'))
+  if (seeking && seeking.from < cue.from) return true
+  return start >= cue.from && (hasPlace || clause.skip(POLITE, cue.to) === clause.length)
+}
+
 export function readRide(sentence: Sentence): Reading | undefined {
-  const cue = sentence.find(VEHICLES) ?? sentence.find(TRAVEL)
-  if (!cue || isNegated(sentence, cue.from)) return undefined
-  const places = placesOf(sentence)
-  if (places.origin && places.destination && !sentence.has(phrases('change, update, was, took')))
-    return ride(places, sentence)
-  // "My ride" is one that exists, and "auto parts" are no ride.
-  const isExisting = OWNED.includes(sentence.words[cue.from - 1] ?? '') && !sentence.has(phrases('book'))
-  if (isExisting || isInquiry(sentence) || sentence.has(phrases('buy, purchase'))) return undefined
-  const isAlone = sentence.skip(phrases('a, an'), afterLeadIn(sentence)) >= cue.from
-  const isWhole = Object.keys(places).length > 0 || sentence.skip(POLITE, cue.to) === sentence.length
-  return (isRequest(sentence) && (isWhole || isForLater(sentence) || sentence.has(phrases('book')))) ||
-    (isAlone && isWhole)
-    ? ride(places, sentence)
-    : undefined
+  const hasVehicle = sentence.has(VEHICLES)
+  if (!hasVehicle && (!sentence.has(TRAVEL) || sentence.has(OTHER_WAYS) || sentence.has(OTHER_BUSINESS)))
+    return undefined
+  const clauses = clausesOf(sentence).map((span) => partOf(sentence, span))
+  const route = routeOf(sentence)
+  const hasPlace = Object.keys(route).length > 0
+  const mentions = (clause: Sentence) => {
+    const cue = clause.find(VEHICLES) ?? clause.find(TRAVEL)
+    return cue !== undefined && !isNegated(clause, cue.from)
+  }
+  const asksToTravel = (clause: Sentence) =>
+    clause.has(TRAVEL) && mentions(clause) && !isInquiry(clause) && (hasPlace || clause.has(phrases('a car, a lift')))
+  const isAsked =
+    (route.origin && route.destination && !sentence.has(NOT_NEW) && clauses.some(mentions)) ||
+    clauses.some((clause) => asksForVehicle(clause, hasPlace) || asksToTravel(clause))
+  if (!isAsked) return undefined
+  const address = hasPlace ? '' : addressIn(sentence)
+  return ride({ ...route, ...(address && { destination: address }) }, sentence)
+}
+
+/** The first clause that is nothing but a place, as in "Two seats. Cubbon Park, please". */
+function barePlace(sentence: Sentence, to = sentence.length): string {
+  const start = sentence.skip(phrases('its, it is, in'), afterLeadIn(sentence))
+  const clauses = clausesOf(sentence).filter(({ from }) => from > start && from < to)
+  const hasOnlyAsides = (from: number) =>
+    partOf(sentence, { from: start, to: from }).has(phrases('seat, seats, person, people'))
+  const second = clauses[0]?.from
+  return (
+    placeIn(sentence, { from: start, to }) ||
+    (second !== undefined && hasOnlyAsides(second) ? placeIn(sentence, { from: second, to }) : '')
+  )
 }
 
 export function completeRide(sentence: Sentence, { draft, missing }: OpenQuestion): Reading | undefined {
-  if (!isBare(sentence)) return undefined
-  const places = placesOf(sentence)
+  const route: Route = routeOf(sentence)
+  const hasPlace = Object.keys(route).length > 0
+  if (!isBare(sentence) && (!hasPlace || isInquiry(sentence))) return undefined
   // "MG Road to the airport" has no "from".
-  const before = new Sentence(sentence.slice(0, sentence.find(TO)?.from ?? 0))
-  if (
-    places.destination &&
-    !places.origin &&
-    missing.includes('origin') &&
-    isBare(before) &&
-    !isRequest(before) &&
-    !before.has([...VERBS, ...VEHICLES, ...TRAILING.filter(([word]) => word === 'going')])
-  )
-    places.origin = withoutCourtesies(before)
+  const before = partOf(sentence, { from: 0, to: sentence.find(MARKS)?.from ?? sentence.length })
+  const isPlain = isBare(before) && !isRequest(before)
+  if (route.destination && !route.origin && missing.includes('origin') && isPlain) {
+    const origin = before.has([...VERBS, ...VEHICLES, ...phrases('going, heading, headed')]) ? '' : barePlace(before)
+    if (origin) route.origin = origin
+  }
   const [only, ...others] = missing
-  const isPlace = Object.keys(places).length === 0 && !isRequest(sentence) && !sentence.has([...FROM, ...TO])
-  if (isPlace && only && others.length === 0 && !UNKNOWN.includes(withoutCourtesies(sentence).toLowerCase()))
-    places[only] = withoutCourtesies(sentence)
-  return ride({ ...draft.parameters, ...places }, sentence)
+  const place = hasPlace || others.length > 0 ? '' : (isPlain && barePlace(before)) || addressIn(sentence)
+  return ride({ ...draft.parameters, ...route, ...(only && place && { [only]: place }) }, sentence)
 }

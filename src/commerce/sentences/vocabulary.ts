@@ -3,21 +3,52 @@ import { type OngoingTransaction, type Phrases, phrases } from '../../seam.ts'
 const withPlurals = (list: string): Phrases =>
   phrases(list).flatMap((phrase) => ['', 's', 'es'].map((end) => phrase.with(-1, `${phrase.at(-1)}${end}`)))
 
-export const VEHICLES = withPlurals('cab, taxi, ride, auto, rickshaw, autorickshaw, tuk tuk, uber')
-export const MEALS = withPlurals('food, meal, breakfast, lunch, dinner, snack, takeaway, takeout')
+export const VEHICLES = withPlurals(
+  'cab, taxi, taxicab, ride, auto, rickshaw, autorickshaw, tuk tuk, uber, lyft, rideshare',
+)
+export const MEALS = withPlurals('food, meal, breakfast, lunch, dinner, snack, takeaway, takeout, take out, take away')
+/** Names with an "and" that joins no two things. */
+const PAIRED_DISHES = `macaroni and cheese, mac and cheese, fish and chips, rice and beans, bangers and mash, surf and turf,
+  biscuits and gravy, chicken and waffles, spaghetti and meatballs`
+export const COMPOUNDS = phrases(
+  PAIRED_DISHES,
+  `sweet and sour, hot and sour, salt and pepper, salt and vinegar, ham and cheese, cookies and cream, half and half,
+  peanut butter and jelly, fruit and nut, black and white, head and shoulders, black and decker, johnson and johnson`,
+)
 export const DISHES =
   withPlurals(`pizza, margherita, burger, biryani, dosa, idli, vada, thali, curry, noodle, pasta, sushi,
   sandwich, salad, soup, taco, burrito, kebab, shawarma, momo, samosa, paratha, naan, roti, fries, fried rice, chicken,
-  paneer, tikka, butter masala, dal, pav, chaat, ramen, cake, ice cream, dessert`)
+  paneer, tikka, butter masala, dal, pav, chaat, ramen, cake, ice cream, dessert, cheeseburger, hamburger, hot dog, wings,
+  nugget, nacho, quesadilla, falafel, dumpling, spring roll, lasagna, spaghetti, steak, pad thai, chow mein, manchurian,
+  garlic bread, pulao, korma, uttapam, upma, poha, chapati, bhaji, bhature, pakora, gulab jamun, omelette, pancake, waffle,
+  croissant, muffin, bagel, donut, doughnut, brownie, ${PAIRED_DISHES}`)
 /** Drinks count as food after "order", and as retail after "buy". */
-export const DRINKS = withPlurals('coffee, chai, latte, cappuccino, juice, lassi, milkshake')
+export const DRINKS = withPlurals(`coffee, chai, latte, cappuccino, juice, lassi, milkshake, tea, espresso, expresso,
+  americano, mocha, macchiato, cortado, flat white, cold brew, frappe, frappuccino, au lait, matcha, earl grey, chamomile,
+  oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, cola, coke, pepsi`)
 export const RESTAURANTS = withPlurals(
-  'domino, pizza hut, mcdonald, kfc, subway, burger king, restaurant, cafe, kitchen',
+  'domino, pizza hut, mcdonald, kfc, subway, burger king, starbucks, papa john, taco bell, restaurant, cafe, kitchen',
 )
-export const PRODUCTS =
+const NAMED_PRODUCTS =
   withPlurals(`iphone, ipad, macbook, airpod, galaxy, pixel, kindle, smartphone, phone, laptop, tablet,
   headphone, earphone, earbud, charger, cable, camera, tv, television, speaker, keyboard, mouse, monitor, watch, shoe,
   sneaker, shirt, jeans, jacket, bag, backpack, book, groceries, milk, rice, atta, soap, shampoo, toy`)
+export const PRODUCTS = [
+  ...NAMED_PRODUCTS,
+  ...withPlurals(`battery, batteries, bulb, lamp, kettle, pan, printer, pen, pencil, notebook, sock, belt, dress, trousers,
+    hat, umbrella, pillow, blanket, towel, tissue, napkin, toilet paper, diaper, detergent, bleach, softener, conditioner,
+    toothpaste, toothbrush, deodorant, razor, lotion, vitamin, flower, bread, egg, butter, cheese, flour, sugar, salt,
+    olive oil, cooking oil, cereal, biscuit, cookie, yogurt, apple, banana, onion, tomato, potato, vegetable, fruit,
+    dog food, cat food, pet food, baby food, gift card`),
+]
+/** What people ask for with the same verbs, but no shop or kitchen delivers. */
+export const NOT_SOLD = withPlurals(`ticket, flight, seat, table, reservation, room, insurance, stock, share, check,
+  cheque, checkbook, credit card, debit card, bank card, visa card, time`)
+/** Words that make a sentence a task for another kind of assistant, whatever things or places it names. */
+export const OTHER_BUSINESS =
+  withPlurals(`remind, reminder, list, calendar, schedule, alarm, translate, say, spell, recipe,
+  ingredient, calorie, nutrition, nutritional, cook, suggestion, suggest, recommend, recommendation, review, idea,
+  reservation, email, tweet, text, play, song, playlist, podcast, radio, news, weather, fact, joke, definition, substitute`)
 
 /** What a caller may call an order, by domain. */
 export const NOUNS: Record<string, Phrases> = {
@@ -26,7 +57,7 @@ export const NOUNS: Record<string, Phrases> = {
   // "My phone" is more often a number than a purchase, and "book" a verb.
   retail: [
     ...phrases('purchase, parcel, package'),
-    ...PRODUCTS.filter(([word]) => word !== 'phone' && word !== 'book'),
+    ...NAMED_PRODUCTS.filter(([word]) => word !== 'phone' && word !== 'book'),
   ],
 }
 

@@ -102,7 +102,8 @@ export class Sentence {
   }
 }
 
-const NUMBERS = ['zero', 'one', 'two', 'three', 'four', 'five', 'six', 'seven', 'eight', 'nine', 'ten']
+const NUMBERS = wordsOf(`zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+  sixteen seventeen eighteen nineteen twenty`)
 
 export function numberOf(word = ''): number | undefined {
   if (/^\d{1,6}$/.test(word)) return Number(word)

@@ -1,0 +1,62 @@
+import { POLITE, phrases, type Sentence } from '../../seam.ts'
+
+/** "Buy" points to a shop and "eat" to a kitchen. "Order" goes with both, and "want" with anything at all. */
+export type Verb = 'buy' | 'eat' | 'order' | 'want'
+
+/** What is asked for begins at word `from`. */
+export type Request = { verb: Verb; from: number }
+
+const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
+  id like, would like, wed like, id love, would love, could use, do you have, do you guys have, do you sell, do you serve`)
+const ACTIONS: [Verb, string[][]][] = [
+  ['buy', phrases('buy, purchase, shop for, shop, acquire, restock, reorder')],
+  ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
+  [
+    'order',
+    phrases(`order, deliver, place an order for, place an order of, put in an order for, put an order in for,
+      make an order for, make an order of, place order for`),
+  ],
+  [
+    'want',
+    phrases(`get, find, show, bring, have, take, grab, try, do, like, search for, search, look for, give me, gimme,
+      make me, send me, go with, pick up`),
+  ],
+]
+const SUBJECTS = phrases('i, im, we, you')
+const MODALS = phrases(
+  'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, is it possible',
+)
+const GLUE = [
+  ...POLITE,
+  ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
+    okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
+    really, today, think, guess, am, are, to, me, help, go ahead, wish, hungry, alexa, siri, olly`),
+]
+
+/**
+ * Reads the opening of a request, such as "hi, could you please get". Every word up to the verb must be known, which
+ * keeps out "don't buy", "how do I order" and "remind me to get".
+ */
+export function requestAt(sentence: Sentence, start: number, end = sentence.length): Request | undefined {
+  if (sentence.at(phrases('will i, would i, do i, have i, have you, do we, am i'), start)) return undefined
+  let request: Request | undefined
+  let [hasSubject, hasModal] = [false, false]
+  for (let index: number | undefined = start; index !== undefined && index < end; ) {
+    const here: number = index
+    const desire = sentence.at(DESIRES, here)
+    const [verb, list] = ACTIONS.find(([, list]) => sentence.at(list, here)) ?? []
+    const [modal, subject] = [sentence.at(MODALS, here), sentence.at(SUBJECTS, here)]
+    const action = list && sentence.at(list, here)
+    if (desire !== undefined) request = { verb: 'want', from: desire }
+    else if (verb && action !== undefined) {
+      // "I buy milk" and "I have a laptop" only tell.
+      if (hasSubject && !hasModal) return undefined
+      request = { verb, from: action }
+      if (verb !== 'want') return request
+    }
+    hasModal ||= (desire ?? modal) !== undefined
+    hasSubject ||= subject !== undefined
+    index = desire ?? action ?? modal ?? subject ?? sentence.at(GLUE, here)
+  }
+  return request
+}
