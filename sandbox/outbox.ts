@@ -18,12 +18,14 @@ export class Outbox {
     this.#registry = registry
   }
 
-  add(seller: string, action: string, asked: JsonObject, content: JsonObject) {
+  add(seller: string, action: string, asked: JsonObject, content: JsonObject, timestamp: string) {
     const number = (this.#kv.get<number>('letters') ?? 0) + 1
-    const context = { ...asked, action: `on_${action}`, bpp_id: seller, timestamp: new Date().toISOString() }
+    const context = { ...asked, action: `on_${action}`, bpp_id: seller, timestamp }
     const letter: Letter = { seller, action, context, content, tries: 0, dueAt: Date.now() }
     this.#kv.put('letters', number)
-    this.#kv.put(`letter/${String(number).padStart(10, '0')}`, letter)
+    const key = String(number).padStart(10, '0')
+    this.#kv.put(`letter/${key}`, letter)
+    this.#kv.put(`callback/${key}`, this.#bodyOf(letter))
   }
 
   /** All but those to the `held` actions, oldest first. */
@@ -47,9 +49,14 @@ export class Outbox {
     )
   }
 
-  async #send({ seller, action, context, content }: Letter) {
+  #bodyOf({ seller, context, content }: Letter) {
+    return { context: { ...context, bpp_uri: this.#registry.urlOf(seller) }, ...content }
+  }
+
+  async #send(letter: Letter) {
+    const { seller, action, context } = letter
     const registry = this.#registry
-    const body = Buffer.from(JSON.stringify({ context: { ...context, bpp_uri: registry.urlOf(seller) }, ...content }))
+    const body = Buffer.from(JSON.stringify(this.#bodyOf(letter)))
     const headers = new Headers({
       'content-type': 'application/json',
       authorization: await registry.sign(seller, body),

@@ -76,10 +76,3 @@ export const SELLERS: Seller[] = [
     ],
   },
 ]
-
-/** The last stage completes an order. */
-export const STAGES: Record<Domain, string[]> = {
-  mobility: ['DRIVER_ASSIGNED', 'DRIVER_EN_ROUTE', 'DRIVER_AT_PICKUP', 'RIDE_STARTED', 'RIDE_ENDED'],
-  retail: ['ORDER_ACCEPTED', 'PACKED', 'SHIPPED', 'OUT_FOR_DELIVERY', 'DELIVERED'],
-  food: ['ORDER_ACCEPTED', 'PREPARING', 'READY', 'OUT_FOR_DELIVERY', 'DELIVERED'],
-}

@@ -2,14 +2,16 @@ import { DurableObject } from 'cloudflare:workers'
 import { isObject, type Json } from '../src/base/json.ts'
 import { at, parseJson } from '../src/commerce/beckn/lenient.ts'
 import { ACTIONS } from '../src/commerce/beckn/model.ts'
+import { core } from './core.ts'
+import type { Asked } from './mode.ts'
+import { lookUp, ondc } from './ondc/index.ts'
 import { Outbox } from './outbox.ts'
 import { findPlaces } from './places.ts'
-import { type Buyer, Registry } from './registry.ts'
-import { SELLERS, STAGES } from './sellers.ts'
-import { type Books, serve, shown } from './serve.ts'
-import type { Placed } from './shop.ts'
+import { type Buyer, matching, Registry } from './registry.ts'
+import { SELLERS, type Seller } from './sellers.ts'
+import { type Books, type Dealings, Declined, type Line, type Placed } from './shop.ts'
 
-type Env = { NETWORK: DurableObjectNamespace; STAGE_SECONDS: string }
+type Env = { NETWORK: DurableObjectNamespace; STAGE_SECONDS: string; MODE: string }
 
 /** For tests: the actions whose callbacks are kept back, and rupees to add to every quote. */
 type Controls = { hold: string[]; surcharge: number }
@@ -19,9 +21,12 @@ const isLoopback = (url: string) => ['127.0.0.1', 'localhost', '[::1]'].includes
 const nack = (status: number, code: string, message: string) =>
   Response.json({ message: { ack: { status: 'NACK' } }, error: { code, message } }, { status })
 
+const dealingsKey = (seller: Seller, { context }: Asked) => `dealings/${seller.id}/${context.transaction_id}`
+
 /** The whole network in one object: registry, gateway and sellers. */
 export class SandboxNetwork extends DurableObject<Env> {
   readonly #kv = this.ctx.storage.kv
+  readonly #mode = this.env.MODE === 'ondc' ? ondc : core
   readonly #registry = new Registry(this.#kv)
   readonly #outbox = new Outbox(this.#kv, this.#registry)
 
@@ -48,7 +53,14 @@ export class SandboxNetwork extends DurableObject<Env> {
     const values = (prefix: string) => this.#list(prefix).map(([, value]) => value)
     switch (`${request.method} ${pathname}`) {
       case 'POST /registry/lookup':
-        return Response.json(this.#registry.lookup(body))
+        if (this.#mode === ondc) return nack(404, '30000', 'look-ups go to /v2.0/lookup')
+        return Response.json(matching(this.#registry.records(core.domains), body))
+      case 'POST /registry/v2.0/lookup': {
+        const objection = await this.#registry.objection(request.headers.get('authorization'), bytes)
+        if (objection) return nack(401, '30016', `the signature was refused: ${objection}`)
+        const found = lookUp(this.#registry.records(this.#mode.domains), body)
+        return typeof found === 'string' ? nack(400, '30000', found) : Response.json(found)
+      }
       case 'POST /registry/subscribe':
         if (!isLoopback(String(at(body, 'url')))) return nack(400, '30000', "a buyer's url must be on this machine")
         this.#registry.subscribe(body as Buyer, origin)
@@ -57,6 +69,8 @@ export class SandboxNetwork extends DurableObject<Env> {
         return Response.json(values('order/'))
       case 'GET /requests':
         return Response.json(values('request/'))
+      case 'GET /callbacks':
+        return Response.json(values('callback/'))
       case 'POST /controls':
         this.#kv.put('controls', { ...this.#controls, ...(isObject(body) && body) })
         return Response.json(this.#controls)
@@ -73,49 +87,81 @@ export class SandboxNetwork extends DurableObject<Env> {
     if (!action || (!id && action !== 'search')) return nack(404, '40001', 'no such action')
     if (!isObject(context) || context.action !== action || !context.transaction_id || !context.message_id)
       return nack(400, '30000', 'context needs this action, a transaction_id and a message_id')
-    const objection = await this.#registry.objection(String(context.bap_id), headers.get('authorization'), bytes)
+    const objection = await this.#registry.objection(headers.get('authorization'), bytes, String(context.bap_id))
     if (objection) return nack(401, '30016', `the signature was refused: ${objection}`)
-    const sellers = SELLERS.filter((seller) => seller.domain === context.domain && seller.id === (id ?? seller.id))
+    const sellers = SELLERS.filter(
+      (seller) => this.#mode.domains[seller.domain] === context.domain && seller.id === (id ?? seller.id),
+    )
     if (sellers.length === 0 || context.bpp_id !== id) return nack(400, '30000', 'no such seller in this domain')
 
-    const message = at(body, 'message')
+    // A callback is dated after its request, even within the same millisecond.
+    const now = new Date(Math.max(Date.now(), Date.parse(String(context.timestamp)) + 1 || 0)).toISOString()
+    const asked = { action, context, message: at(body, 'message'), now }
+    for (const seller of sellers) {
+      const fault = this.#mode.objection?.(seller, asked, this.#books(dealingsKey(seller, asked)))
+      if (fault) return nack(400, '30000', fault)
+    }
     const number = (this.#kv.get<number>('requests') ?? 0) + 1
     const { transaction_id: transaction, message_id } = context
     this.#kv.put('requests', number)
     this.#kv.put(`request/${String(number).padStart(10, '0')}`, { action, transaction, message_id, seller: id, body })
-    for (const seller of sellers) {
-      const content = serve(seller, { action, context, message }, this.#books)
-      if (content) this.#outbox.add(seller.id, action, context, content)
-    }
+    for (const seller of sellers) this.#serve(seller, asked)
     return Response.json({ message: { ack: { status: 'ACK' } } })
+  }
+
+  #serve(seller: Seller, asked: Asked) {
+    const { action, context, message, now } = asked
+    const key = dealingsKey(seller, asked)
+    const books = this.#books(key)
+    try {
+      const reply = this.#mode.reply(seller, asked, books)
+      // A new selection needs a new init.
+      const kept = { ...books.earlier, ...(action === 'select' && { init: undefined }) }
+      this.#kv.put(key, { ...kept, [action]: { context, message, reply } })
+      if (reply) this.#outbox.add(seller.id, action, context, { message: reply }, now)
+    } catch (thrown) {
+      if (!(thrown instanceof Declined)) throw thrown
+      const error = { type: 'DOMAIN-ERROR', code: thrown.code, message: thrown.message }
+      this.#outbox.add(seller.id, action, context, { error }, now)
+    }
   }
 
   /** Moves an order on one stage and tells the buyer, unasked. */
   #advance(id: string) {
-    const order = this.#books.find(id)
+    const order = this.#find(id)
     const seller = SELLERS.find((known) => known.id === order?.seller)
     this.#kv.delete(`due/${id}`)
     if (!seller || order?.status !== 'ACTIVE') return order
-    const stage = order.stage + 1
-    const next: Placed = { ...order, stage, status: stage === STAGES[seller.domain].length - 1 ? 'COMPLETE' : 'ACTIVE' }
-    this.#books.save(next)
-    const context = { ...order.context, message_id: crypto.randomUUID() }
-    this.#outbox.add(seller.id, 'status', context, { message: shown(seller, next) })
+    const [stage, now] = [order.stage + 1, new Date().toISOString()]
+    const status = stage === this.#mode.stages[seller.domain].length - 1 ? 'COMPLETE' : 'ACTIVE'
+    const next = this.#save({ ...order, stage, status, times: [...(order.times ?? []), now] })
+    const { action, message } = this.#mode.news(seller, next)
+    this.#outbox.add(seller.id, action, { ...order.context, message_id: crypto.randomUUID() }, { message }, now)
     return next
   }
 
-  get #books(): Books {
-    const stageMs = Number(this.env.STAGE_SECONDS) * 1000
+  #books(key: string): Books {
     return {
       surcharge: this.#controls.surcharge,
-      find: (id) => this.#kv.get<Placed>(`order/${id}`),
-      save: (order) => {
-        const due = `due/${order.id}`
-        this.#kv.put(`order/${order.id}`, order)
-        if (order.status !== 'ACTIVE') this.#kv.delete(due)
-        else if (stageMs > 0 && !this.#kv.get(due)) this.#kv.put(due, Date.now() + stageMs)
-      },
+      earlier: this.#kv.get<Dealings>(key) ?? {},
+      find: (id) => this.#find(id),
+      save: (order) => this.#save(order),
     }
+  }
+
+  #find(id: string): Placed | undefined {
+    const order = this.#kv.get<Placed & { basket: Line }>(`order/${id}`)
+    // An earlier version kept an order's one line in the basket itself.
+    if (order) order.basket.lines ??= [{ item: order.basket.item, count: order.basket.count }]
+    return order
+  }
+
+  #save(order: Placed) {
+    const [due, stageMs] = [`due/${order.id}`, Number(this.env.STAGE_SECONDS) * 1000]
+    this.#kv.put(`order/${order.id}`, order)
+    if (order.status !== 'ACTIVE') this.#kv.delete(due)
+    else if (stageMs > 0 && !this.#kv.get(due)) this.#kv.put(due, Date.now() + stageMs)
+    return order
   }
 
   get #controls(): Controls {
@@ -140,6 +186,7 @@ export default {
     // Nothing here needs a key, so other machines and web pages are kept out.
     if (!isLoopback(request.url) || request.headers.has('origin')) return nack(403, '30000', 'the sandbox is local')
     if (pathname === '/geocode') return Response.json({ places: findPlaces(searchParams.get('name') ?? '') })
-    return env.NETWORK.getByName('network').fetch(request)
+    // Each mode keeps its own orders, which the other could not put into words.
+    return env.NETWORK.getByName(env.MODE === 'ondc' ? 'ondc' : 'network').fetch(request)
   },
 } satisfies ExportedHandler<Env>

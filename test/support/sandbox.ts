@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Placed } from '../../sandbox/shop.ts'
-import { joinSandbox, runSandbox } from '../../src/cli/dev/sandbox.ts'
+import { joinSandbox, runSandbox, type SandboxMode } from '../../src/cli/dev/sandbox.ts'
 import type { Action } from '../../src/commerce/beckn/model.ts'
 import type { Untyped } from './client.ts'
 import { startRondo, type Vars } from './server.ts'
@@ -11,10 +11,12 @@ import { startRondo, type Vars } from './server.ts'
 export type Received = { action: Action; transaction: string; message_id: string; seller?: string; body: Untyped }
 export type Sandbox = Awaited<ReturnType<typeof startSandbox>>
 
+type Options = { stageSeconds?: number; network?: SandboxMode }
+
 /** Orders move on only by `advance`, unless `stageSeconds` is given. */
-export async function startSandbox({ stageSeconds = 0 } = {}) {
+export async function startSandbox({ stageSeconds = 0, network }: Options = {}) {
   const stateDir = await mkdtemp(join(tmpdir(), 'rondo-sandbox-'))
-  let running = await runSandbox(stateDir, { stageSeconds })
+  let running = await runSandbox(stateDir, { stageSeconds, network })
   const { url } = running
 
   async function call(path: string, body?: object): Promise<Untyped> {
@@ -32,8 +34,10 @@ export async function startSandbox({ stageSeconds = 0 } = {}) {
   return {
     url,
     requests,
+    /** The bodies of its callbacks, oldest first. */
+    callbacks: (): Promise<Untyped[]> => call('/callbacks'),
     orders: (): Promise<Placed[]> => call('/orders'),
-    /** Moves an order on one stage, which sends an unsolicited `on_status`. The fourth completes it. */
+    /** Moves an order on one stage, which sends an unsolicited `on_status`. The fourth completes it, or for goods on ONDC the sixth. */
     advance: (id: string): Promise<Placed> => call('/advance', { order_id: id }),
     /** Keeps back the callbacks to these actions until `release`. */
     hold: (...actions: Action[]) => call('/controls', { hold: actions }),
@@ -43,17 +47,17 @@ export async function startSandbox({ stageSeconds = 0 } = {}) {
     /** Crashes, then starts on the same port and state. */
     async restart() {
       await running.stop()
-      running = await runSandbox(stateDir, { stageSeconds, port: Number(new URL(url).port) })
+      running = await runSandbox(stateDir, { stageSeconds, network, port: Number(new URL(url).port) })
     },
     stop: () => running.stop().finally(() => rm(stateDir, { recursive: true, force: true })),
   }
 }
 
-export async function startWithSandbox(vars: Vars = {}, options: { entry?: string; stageSeconds?: number } = {}) {
+export async function startWithSandbox(vars: Vars = {}, options: Options & { entry?: string } = {}) {
   const [sandbox, rondo] = await Promise.all([startSandbox(options), startRondo({ entry: options.entry })])
   // Rondo's address is a setting, and is known only once it has a port.
   await rondo.restart({
-    vars: { ...(await joinSandbox(sandbox.url, rondo.url)), BECKN_SEARCH_WINDOW: '1500ms', ...vars },
+    vars: { ...(await joinSandbox(sandbox.url, rondo.url, options.network)), BECKN_SEARCH_WINDOW: '1500ms', ...vars },
   })
   return { rondo, sandbox, stop: async () => void (await Promise.all([rondo.stop(), sandbox.stop()])) }
 }

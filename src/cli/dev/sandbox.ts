@@ -11,6 +11,16 @@ const dir = join(packageRoot(), 'sandbox')
 const prebuilt = join(import.meta.dirname, 'sandbox-worker.js')
 const BUYER = { subscriber_id: 'rondo.sandbox', key_id: 'k1' }
 
+/** What ONDC requires of a buyer app besides its keys. All are made up. */
+const ONDC_SETTINGS = {
+  BECKN_NETWORK: 'ondc',
+  BECKN_TERMS_URL: 'https://sandbox.invalid/terms',
+  BECKN_UPI_ADDRESS: 'rondo@sandbox',
+  BECKN_TAX_NUMBER: '29AAAAA0000A1Z5',
+}
+
+export type SandboxMode = 'core' | 'ondc'
+
 let bundled: Promise<string> | undefined
 
 async function bundle(): Promise<string> {
@@ -27,7 +37,10 @@ async function bundle(): Promise<string> {
 }
 
 /** Runs the sandbox on loopback. `stateDir` has the layout of `wrangler dev --persist-to`. */
-export async function runSandbox(stateDir: string, options: { port?: number; stageSeconds?: number } = {}) {
+export async function runSandbox(
+  stateDir: string,
+  options: { port?: number; stageSeconds?: number; network?: SandboxMode } = {},
+) {
   bundled ??= existsSync(prebuilt) ? readFile(prebuilt, 'utf8') : bundle()
   const config = await readFile(join(dir, 'wrangler.toml'), 'utf8')
   const setting = (key: string) => new RegExp(`^${key} = "(.*)"`, 'm').exec(config)?.[1] ?? ''
@@ -48,7 +61,10 @@ export async function runSandbox(stateDir: string, options: { port?: number; sta
           modulesRoot: dir,
           modules: [{ type: 'ESModule', path: join(dir, 'worker.js'), contents: await bundled }],
           durableObjects: { NETWORK: { className: 'SandboxNetwork', useSQLite: true } },
-          bindings: { STAGE_SECONDS: String(options.stageSeconds ?? setting('STAGE_SECONDS')) },
+          bindings: {
+            STAGE_SECONDS: String(options.stageSeconds ?? setting('STAGE_SECONDS')),
+            MODE: options.network ?? setting('MODE'),
+          },
         },
       ],
     }),
@@ -61,7 +77,7 @@ export async function runSandbox(stateDir: string, options: { port?: number; sta
 }
 
 /** Registers the server at `rondoUrl` with the sandbox and returns its settings. The key is new, so none is stored. */
-export async function joinSandbox(url: string, rondoUrl: string) {
+export async function joinSandbox(url: string, rondoUrl: string, network: SandboxMode = 'core') {
   const { privateKey, publicKey } = await makeKeys('Ed25519')
   const record = { ...BUYER, url: `${rondoUrl}/beckn`, signing_public_key: publicKey }
   const response = await fetch(`${url}/registry/subscribe`, { method: 'POST', body: stringifyJson(record) })
@@ -76,5 +92,6 @@ export async function joinSandbox(url: string, rondoUrl: string) {
     BECKN_REGISTRY_URL: `${url}/registry`,
     BECKN_GEOCODER_URL: `${url}/geocode`,
     BECKN_SANDBOX: 'true',
+    ...(network === 'ondc' && { ...ONDC_SETTINGS, BECKN_REGISTRY_URL: `${url}/registry/v2.0` }),
   }
 }

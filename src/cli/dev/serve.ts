@@ -80,12 +80,14 @@ export async function serve(args: string[]): Promise<number> {
   const port = Number(given) === 0 ? await freePort() : given
   const stateDir = resolve(flags.get('persist-to') ?? '.wrangler/state')
   const lock = tryLock(stateDir)
+  const network = String(vars.BECKN_NETWORK).trim() === 'ondc' ? 'ondc' : 'core'
   // A second sandbox on the same state would take over the first one's registry.
-  const sandbox = await runSandbox(lock ? stateDir : join(stateDir, `sandbox-${port}`))
+  const sandbox = await runSandbox(lock ? stateDir : join(stateDir, `sandbox-${port}`), { network })
   try {
-    const settings = Object.entries(await joinSandbox(sandbox.url, `http://${host}:${port}`))
+    const settings = Object.entries(await joinSandbox(sandbox.url, `http://${host}:${port}`, network))
     const added = settings.filter(([name]) => !vars[name]).flatMap(([name, value]) => ['--var', `${name}:${value}`])
     console.log('No Beckn network is set, so orders go to a sandbox on this machine.')
+    if (network === 'ondc') console.log("It follows ONDC's rules.")
     // Miniflare's handlers exit at once, which would leave Wrangler running.
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(signal)
     return await wranglerDev([...withPort(args, port), ...added])
