@@ -53,10 +53,7 @@ const RIDE = [
   'fulfillments.vehicle.category',
   'fulfillments.vehicle.variant',
 ]
-const ROUTE: [string, string] = [
-  'message.order.fulfillments.0.stops.location.gps',
-  'search.message.intent.fulfillment.stops.location.gps',
-]
+const ROUTE: [string, string] = ['message.order.fulfillments.0.stops', 'search.message.intent.fulfillment.stops']
 
 /** What TRV10 2.0.1 asks of a buyer app that lets the driver collect the fare. */
 export const RIDE_RULES: Rules = {

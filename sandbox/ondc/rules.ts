@@ -70,6 +70,17 @@ export function pick(value: Json | undefined, path: string): Json | undefined {
   return path.split('.').reduce(step, value)
 }
 
+/** What makes two entries of these lists the same, whatever else they hold. */
+const IDENTITIES: Record<string, string[]> = { items: ['id', 'quantity.count'], stops: ['type', 'location.gps'] }
+
+/** A list may come in any order. */
+function comparable(path: string, value: Json | undefined) {
+  if (!Array.isArray(value)) return value
+  const parts = IDENTITIES[path.split('.').at(-1) ?? '']
+  const entries = value.map((entry) => parts?.map((part) => pick(entry, part)) ?? entry)
+  return entries.toSorted((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)))
+}
+
 /** The rules that a request breaks, in words. */
 export function objectionTo({ action, context, message }: Asked, rules: Rules, earlier: Dealings) {
   const { message: shape = z.object({}), after, same = [] } = rules.actions[action] ?? {}
@@ -83,12 +94,10 @@ export function objectionTo({ action, context, message }: Asked, rules: Rules, e
   if (reused) return `context.message_id was already used for ${reused[0]}`
 
   const known = { context, message, ...earlier } as Json
-  const inAnyOrder = (value: Json | undefined) =>
-    Array.isArray(value) ? value.toSorted((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b))) : value
   const differing = same.filter(([ours, theirs]) => {
     const [given, expected] = [pick(known, ours), pick(known, theirs)]
     // Not every step is required: a store takes a select with no search.
-    return expected !== undefined && !isDeepStrictEqual(inAnyOrder(given), inAnyOrder(expected))
+    return expected !== undefined && !isDeepStrictEqual(comparable(ours, given), comparable(ours, expected))
   })
   return differing.map(([ours, theirs]) => `${ours}: must equal ${theirs}`).join('; ') || undefined
 }

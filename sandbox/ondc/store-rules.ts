@@ -90,7 +90,7 @@ const terms = z.object({
 })
 
 const AS_SELECTED = [
-  ...asIn('select.message', 'provider.id', 'provider.locations.id', 'items.id', 'items.quantity.count'),
+  ...asIn('select.message', 'provider.id', 'provider.locations.id', 'items'),
   ...asIn('select.message', 'fulfillments.end.location.gps', 'fulfillments.end.location.address.area_code'),
   ...asIn('select.reply', 'items.fulfillment_id', 'fulfillments.id'),
 ]
