@@ -1,13 +1,14 @@
 import { type Env, Failure, messageOf } from '../../seam.ts'
 import { openChallenge } from './challenge.ts'
 import { coreDialect } from './core/dialect.ts'
-import type { Dialect } from './dialect.ts'
+import type { Dialect, Heading } from './dialect.ts'
 import { at, parseJson } from './lenient.ts'
-import type { Action, BecknRequest, Callback, Delivery, Envelope, Network, SellerError } from './model.ts'
-import { postSigned } from './post.ts'
+import type { Action, BecknRequest, Callback, Delivery, Envelope, Network, Recall, SellerError } from './model.ts'
+import { ONDC_TTL_S, ondcDialect } from './ondc/dialect.ts'
+import { post, signed } from './post.ts'
 import { Registry, type Subscription, withoutSlash } from './registry.ts'
 import { type BecknSettings, becknSettings } from './settings.ts'
-import { digestOf, readSignature, SIGNED_HEADERS, type Signature, verifies } from './signature.ts'
+import { digestOf, readSignature, SIGNED_HEADERS, type Signature, valueIn, verifies } from './signature.ts'
 
 const networks = new WeakMap<Env, Network>()
 
@@ -16,7 +17,10 @@ export function networkOf(env: Env): Network {
   const known = networks.get(env)
   if (known) return known
   const settings = becknSettings(env)
-  const network = new SignedNetwork(settings, coreDialect(settings))
+  const network = new SignedNetwork(
+    settings,
+    settings.ondc ? ondcDialect(settings, settings.ondc) : coreDialect(settings),
+  )
   networks.set(env, network)
   return network
 }
@@ -30,6 +34,7 @@ const inRole = (records: Subscription[], role: Role) =>
 class SignedNetwork implements Network {
   readonly sandbox: boolean
   readonly searchWindowMs: number
+  readonly firstOfferMs?: number
   readonly timeoutMs: number
   readonly #settings: BecknSettings
   readonly #dialect: Dialect
@@ -38,6 +43,7 @@ class SignedNetwork implements Network {
   constructor(settings: BecknSettings, dialect: Dialect) {
     this.sandbox = settings.sandbox
     this.searchWindowMs = settings.searchWindowMs
+    this.firstOfferMs = settings.ondc && ONDC_TTL_S * 1000
     this.timeoutMs = settings.timeoutMs
     this.#settings = settings
     this.#dialect = dialect
@@ -54,9 +60,10 @@ class SignedNetwork implements Network {
     const base = seller?.url ?? this.#settings.gatewayUrl
     const url = base.endsWith(path) && !seller ? base : base + path
     const lost = (code: string, message: string): Delivery => ({ status: 'lost', error: { code, message } })
-    return async (): Promise<Delivery> => {
+    const request = await signed(this.#settings.signer, body)
+    const send = async (): Promise<Delivery> => {
       try {
-        const answer = await postSigned(url, this.#settings.signer, body, this.timeoutMs, signal)
+        const answer = await post(url, request, this.timeoutMs, signal)
         const said = this.#dialect.readAnswer(answer.body)
         if (said && (said.status === 'refused' || answer.status < 500)) return said
         return lost(
@@ -67,33 +74,37 @@ class SignedNetwork implements Network {
         return lost('network_error', messageOf(thrown))
       }
     }
+    return Object.assign(send, { signature: valueIn(request.authorization) })
   }
 
-  async receive(action: Action, headers: Headers, bytes: Uint8Array): Promise<Callback | Response> {
+  async receive(action: Action, headers: Headers, bytes: Uint8Array, recall?: Recall): Promise<Callback | Response> {
     const read = (header: string | null) => readSignature(header, Date.now(), this.#settings.skewMs)
     const signature = read(headers.get('authorization'))
     if (typeof signature === 'string') return this.#unauthorized('BPP', signature)
-    const body = parseJson(bytes)
-    if (body === undefined) return this.#invalid('the body is not JSON')
-    const { transaction, message, seller, sellerUrl, ...heading } = this.#dialect.readHeading(body)
+    const heading = this.#headingOf(bytes)
+    if (!heading) return this.#invalid('the body is not JSON')
+    const { transaction, message, seller, sellerUrl } = heading
     if (seller !== signature.subscriber) return this.#unauthorized('BPP', 'its signer is not context.bpp_id')
 
     const digest = digestOf(bytes)
-    const objection = await this.#objection('BPP', signature, digest, sellerUrl)
+    const recalled = async () => (transaction && message ? recall?.(transaction, message) : undefined)
+    const objection = await this.#objection('BPP', signature, digest, recalled, sellerUrl)
     if (objection) return this.#unauthorized('BPP', objection)
     // An ordinary proxy may use the older header for credentials of its own.
     const older = headers.get('proxy-authorization')
     const relayed = headers.get('x-gateway-authorization') ?? (older && /^Signature\s/i.test(older) ? older : null)
     if (relayed !== null) {
       const gateway = read(relayed)
-      const fault = typeof gateway === 'string' ? gateway : await this.#objection('BG', gateway, digest)
+      const fault = typeof gateway === 'string' ? gateway : await this.#objection('BG', gateway, digest, recalled)
       if (fault) return this.#unauthorized('BG', fault)
     }
 
     if (heading.action !== action) return this.#invalid(`context.action is not on_${action}`)
     if (heading.buyer !== this.#settings.signer.subscriber) return this.#invalid('context.bap_id is not this buyer app')
     if (!transaction || !message) return this.#invalid('context needs a transaction_id and a message_id')
-    return { action, transaction, message, seller, ...this.#dialect.readContent(action, body, seller) }
+    const search = action === 'search' ? await recalled() : undefined
+    const content = this.#dialect.readContent(action, parseJson(bytes) ?? null, seller, search)
+    return { action, transaction, message, seller, ...content }
   }
 
   answer(refusal?: SellerError & { status: number }): Response {
@@ -125,14 +136,28 @@ class SignedNetwork implements Network {
     return seller
   }
 
-  async #objection(role: Role, signature: Signature, digest: string, claimedUrl?: string) {
+  /** The parsed body is let go, and parsed again once it is verified, so that catalogs which wait hold only their bytes. */
+  #headingOf(bytes: Uint8Array): Heading | undefined {
+    const body = parseJson(bytes)
+    return body === undefined ? undefined : this.#dialect.readHeading(body)
+  }
+
+  async #objection(
+    role: Role,
+    signature: Signature,
+    digest: string,
+    recalled: () => ReturnType<Recall>,
+    claimedUrl?: string,
+  ) {
     const verdict = await this.#registry.consult(signature.subscriber, async (all) => {
       const records = inRole(all, role)
       const named = records.filter(({ keyId }) => signature.keyId === undefined || keyId === signature.keyId)
       const keys = [...new Set(named.flatMap(({ publicKey }) => publicKey ?? []))]
       if (keys.length === 0) return 'the registry has no such valid key'
-      const results = await Promise.all(keys.map((key) => verifies(signature, digest, key)))
-      if (!results.includes(true)) return 'it does not match the body'
+      const requests = signature.coversRequest ? ((await recalled())?.signatures ?? []) : [undefined]
+      const checks = keys.flatMap((key) => requests.map((request) => verifies(signature, digest, key, request)))
+      if (!(await Promise.all(checks)).includes(true))
+        return `it does not match the body${signature.coversRequest ? ' and the signature of its request' : ''}`
       const isAtHome = claimedUrl === undefined || records.some(({ url }) => url === withoutSlash(claimedUrl))
       return isAtHome ? records : 'context.bpp_uri is not the address that the registry has for its signer'
     })

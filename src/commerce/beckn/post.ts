@@ -2,10 +2,16 @@ import { type Json, outboundFetch, readBytes, stringifyJson } from '../../seam.t
 import { parseJson } from './lenient.ts'
 import { type Signer, sign } from './signature.ts'
 
-/** Signs and sends. A redirect is not followed: only the registry says where a party is. */
-export async function postSigned(url: string, signer: Signer, body: Json, timeoutMs: number, signal?: AbortSignal) {
+export async function signed(signer: Signer, body: Json) {
   const bytes = Buffer.from(stringifyJson(body))
-  const headers = { 'content-type': 'application/json', authorization: await sign(signer, bytes) }
+  return { bytes, authorization: await sign(signer, bytes) }
+}
+
+type Signed = Awaited<ReturnType<typeof signed>>
+
+/** A redirect is not followed: only the registry says where a party is. */
+export async function post(url: string, { bytes, authorization }: Signed, timeoutMs: number, signal?: AbortSignal) {
+  const headers = { 'content-type': 'application/json', authorization }
   // Unlike AbortSignal.timeout, this leaves no timer to keep a Durable Object in memory.
   const limit = new AbortController()
   const timer = setTimeout(() => limit.abort(new Error(`no answer in ${timeoutMs} ms`)), timeoutMs)

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { Failure, type Json, messageOf } from '../../seam.ts'
 import { at, idOf, textOf } from './lenient.ts'
-import { postSigned } from './post.ts'
+import { post, signed } from './post.ts'
 import type { BecknSettings } from './settings.ts'
 
 export type Subscription = {
@@ -65,7 +65,7 @@ export class Registry {
     // ONDC's registry refuses a filter with only one field.
     const filter = { subscriber_id: subscriber, ...(ondc && { country }) }
     try {
-      const { status, body } = await postSigned(url, signer, filter, LOOKUP_TIMEOUT_MS, signal)
+      const { status, body } = await post(url, await signed(signer, filter), LOOKUP_TIMEOUT_MS, signal)
       if (status >= 300 || !Array.isArray(body)) throw new Error(`it answered ${status}, with no list of records`)
       return body
         .filter((record) => at(record, 'subscriber_id') === subscriber)
