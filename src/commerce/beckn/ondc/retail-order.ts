@@ -1,10 +1,11 @@
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../../seam.ts'
 import type { Content } from '../dialect.ts'
-import { addressOf, anyOf, at, countOf, defined, excerpt, idOf, listOf, textOf } from '../lenient.ts'
-import type { Action, Echo, SellerError } from '../model.ts'
+import { anyOf, at, defined, excerpt, idOf, listOf, textOf } from '../lenient.ts'
+import type { Action, SellerError } from '../model.ts'
 import { codeOf } from '../status.ts'
 import { MAX_LINES, readTold } from '../told.ts'
 import type { RetailRef } from './ref.ts'
+import { echoOf } from './retail-echo.ts'
 import { ONDC, readTag } from './retail-tags.ts'
 
 const MAX_QUOTE_BYTES = 256 * 1024
@@ -14,6 +15,7 @@ const RECORDS = ['CANCEL', 'RETURN', 'RTO']
 
 const typeOf = (fulfillment: Json) => codeOf(textOf(at(fulfillment, 'type')))
 const stateOf = (fulfillment: Json) => at(fulfillment, 'state', 'descriptor', 'code')
+const isCancelled = (state: Json | undefined) => codeOf(textOf(state)) === 'CANCELLED'
 const idIn = (entry: Json | undefined) => idOf(at(entry, 'id'))
 const fulfillmentIdsOf = (item: Json) =>
   [at(item, 'fulfillment_id'), ...listOf(at(item, 'fulfillment_ids'))].flatMap((id) => idOf(id) ?? [])
@@ -33,7 +35,10 @@ export function readRetailOrder(
   for (const other of others) recordIds.delete(idIn(other))
   const items = listOf(order.items).filter((item) => !fulfillmentIdsOf(item).some((id) => recordIds.has(id)))
   const isQuote = action === 'select' || action === 'init'
-  const fulfillments = isQuote ? chosenAmong(others, items) : others
+  const status = order.state ?? order.status
+  // A seller who cancels may leave the delivery as it last stood, and say so only in the record.
+  const isRecordNewer = isCancelled(status) && records.length > 0 && !others.map(stateOf).some(isCancelled)
+  const fulfillments = isQuote ? chosenAmong(others, items) : isRecordNewer ? records : others
   const lines = listOf(at(quote, 'breakup'))
   const payments = listOf(order.payment ?? order.payments)
   const ref: RetailRef = {
@@ -47,7 +52,7 @@ export function readRetailOrder(
   }))
   const told = {
     id: order.id,
-    status: order.state ?? order.status,
+    status,
     provider: at(order, 'provider', 'descriptor', 'name'),
     fulfillments: fulfillments.map((fulfillment) => ({
       // Before there is an order, a state says only whether the store delivers there.
@@ -55,7 +60,7 @@ export function readRetailOrder(
       codes: ['end', 'start'].map((stop) => at(fulfillment, stop, 'authorization', 'token')),
     })),
     quote: quote ? { price: at(quote, 'price'), ttl: at(quote, 'ttl'), breakup } : undefined,
-    echo: echoOf(order, items, lines, fulfillments),
+    echo: echoOf(order, items, fulfillments, isQuote),
     details: detailsOf(order, fulfillments, payments),
     ref: defined(ref),
   }
@@ -101,35 +106,6 @@ function quoteToRepeat(quote: JsonObject): string | null {
   )
   const text = stringifyJson({ ...quote, breakup })
   return Buffer.byteLength(text) <= MAX_QUOTE_BYTES ? text : null
-}
-
-/** An item's quantity may be in the item, in its line of the quote, or in both. Lines are matched by id, never by title. */
-function echoOf(order: JsonObject, items: Json[], lines: Json[], fulfillments: Json[]): Echo {
-  const listed = items.map((item) => ({ id: idIn(item), quantity: countOf(at(item, 'quantity', 'count')) }))
-  const quoted = lines
-    .filter((line) => codeOf(textOf(at(line, `${ONDC}title_type`))) === 'ITEM')
-    .map((line) => ({
-      id: idOf(at(line, `${ONDC}item_id`)),
-      quantity: countOf(at(line, `${ONDC}item_quantity`, 'count')),
-    }))
-    .filter(({ id }) => id !== undefined)
-  const counted = new Set(quoted.flatMap(({ id, quantity }) => (quantity === undefined ? [] : [id])))
-  const end = fulfillments.map((fulfillment) => at(fulfillment, 'end', 'location')).find(isObject)
-  const part = (name: string) => at(end, 'address', name) ?? null
-  return {
-    provider: idIn(order.provider),
-    items: [...listed.filter(({ id }) => !counted.has(id)), ...quoted],
-    destination: {
-      gps: textOf(at(end, 'gps')),
-      area_code: textOf(part('area_code')),
-      address: addressOf({
-        building: part('building'),
-        locality: part('locality'),
-        city: part('city'),
-        state: part('state'),
-      }),
-    },
-  }
 }
 
 function detailsOf(order: JsonObject, fulfillments: Json[], payments: Json[]): JsonObject {
