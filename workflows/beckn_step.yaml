@@ -67,9 +67,8 @@ nodes:
     type: condition
     rules:
       - { if: state.intent.name == 'on_order', to: news }
-      - { if: "state.booking.stage in ['unsure', 'abandoned']", to: unsettled }
+      - { if: "state.booking.stage in ['unsure', 'abandoned'] && state.intent.name == 'cancel'", to: unsettled }
       - { if: "state.intent.name == 'cancel' && state.booking.stage != 'placed'", to: give_up }
-      - { if: state.intent.name == 'select', to: choose }
     else: locate
 
   locate:
@@ -86,7 +85,7 @@ nodes:
       output: { name: "${ item }", places: "${ outputs.geocode.places }" }
     on_failure: [{ goto: refuse }]
 
-  forget: { type: transform, set: { booking: { stage: offered, offers: [], catalog: [], order: null } } }
+  forget: { type: transform, set: { booking: { stage: offered, offers: [], catalog: [], order: null, wanted: [], cart: [] } } }
   gather:
     type: parallel
     join: any
@@ -127,13 +126,7 @@ nodes:
         query: "${ outputs.gathered.query }"
         sandbox: "${ outputs.gathered.sandbox }"
         quantity: "${ state.intent.data.?quantity.orValue(1) }"
-
-  choose:
-    type: transform
-    value: "${ state.booking.catalog.filter(offer, offer.id == state.intent.data.?offer_id.orValue(null))[?0] }"
-  no_such_offer:
-    type: reply
-    error: { code: unknown_offer, message: offer_id must be the id of one of the offers of the latest search }
+        wanted: "${ state.intent.data.?items.orValue([]) }"
 
   # A quote does not outlive an attempt to change what it was for.
   step_back:
@@ -150,7 +143,10 @@ nodes:
       places: "${ outputs.?locate.orValue([]) }"
       query: "${ state.booking.query }"
       quantity: "${ state.booking.quantity }"
-      offer: "${ outputs.?choose }"
+      wanted: "${ state.booking.?wanted.orValue([]) }"
+      offers: "${ state.intent.name == 'select' ? state.booking.catalog : [] }"
+      shown_price: "${ state.booking.?shown_price.orValue(null) }"
+      unattended: "${ outputs.?absorb.orValue(false) == true }"
       order: "${ state.booking.order }"
       ref: "${ state.booking.?ref.orValue({}) }"
     set:
@@ -158,6 +154,11 @@ nodes:
         order: "${ output.results.order }"
         ref: "${ output.ref }"
         revision: "${ output.revision }"
+        cart: "${ output.?cart.orValue(state.booking.?cart.orValue([])) }"
+        customer: "${ state.intent.name == 'init' ? state.intent.data : state.booking.?customer.orValue(null) }"
+        shown_price: >-
+          ${ outputs.?absorb.orValue(false) == true || output.results.order.price == null
+            ? state.booking.?shown_price.orValue(null) : output.results.order.price }
         stage: >-
           ${ output.results.order.id == null ? (state.intent.name == 'init' ? 'quoted' : 'selected')
             : output.results.order.status in ['COMPLETE', 'CANCELLED'] ? 'closed' : 'placed' }
@@ -165,11 +166,19 @@ nodes:
 
   refuse:
     type: transform
-    value: { code: "${ error.code }", message: "${ error.message }" }
-    # A confirm counts as unsent only if its failure says so.
+    value:
+      code: "${ error.code }"
+      message: "${ error.message }"
+    # A select that was never sent leaves the cart as it was. A confirm counts as unsent only if its failure says so.
     set:
       booking: >-
-        ${ error.code == 'price_changed' ? error.details
+        ${ error.code == 'price_changed'
+          ? {'order': error.details.order, 'ref': error.details.ref, 'shown_price': error.details.order.price}
+          : error.code in ['cancellation_fee', 'not_cancelled']
+          ? {'order': error.details.order, 'ref': error.details.ref, 'revision': error.details.revision,
+            'stage': error.details.order.status == 'COMPLETE' ? 'closed' : 'placed'}
+          : state.intent.name == 'select' && error.code in ['invalid_input', 'unknown_offer']
+          ? {'stage': input.booking.stage, 'order': input.booking.order}
           : state.intent.name == 'confirm' && !(error.code in ['invalid_input', 'request_refused', 'seller_error']) && error.details.?unsent.orValue(false) != true
           ? {'stage': 'unsure'} : {} }
   never_began: { type: fail, code: "${ outputs.refuse.code }", message: "${ outputs.refuse.message }" }
@@ -217,7 +226,9 @@ nodes:
         ref: "${ state.intent.data.ref }"
         revision: "${ state.intent.data.revision }"
         stage: "${ state.intent.data.order.status in ['COMPLETE', 'CANCELLED'] ? 'closed' : 'placed' }"
-      intent: { name: cancel, data: { reason: The buyer gave up before the order was confirmed } }
+  withdraw:
+    type: transform
+    set: { intent: { name: cancel, data: { reason: The buyer gave up before the order was confirmed } } }
 
 edges:
   - { from: start, to: load }
@@ -239,9 +250,16 @@ edges:
   - { from: forget, to: gather }
   - { from: gather, if: output.newer != null, to: locate, else: gathered }
   - { from: gathered, to: offer }
-  - { from: choose, if: output != null, to: step_back, else: no_such_offer }
   - { from: step_back, to: request }
-  - { from: request, to: answer }
-  - { from: refuse, if: input.booking.stage == 'new', to: never_began, else: refused }
-  - { from: absorb, if: output, to: request }
+  - from: request
+    if: input.booking.stage == 'abandoned' && state.intent.name == 'status' && output.results.order.status == 'ACTIVE'
+    to: withdraw
+    else: answer
+  - from: refuse
+    switch: >-
+      input.booking.stage == 'new' ? 'new'
+        : state.booking.stage in ['unsure', 'abandoned'] && state.intent.name == 'status' ? 'unsure' : 'open'
+    cases: { new: never_began, unsure: unsettled, open: refused }
+  - { from: absorb, if: output, to: withdraw }
+  - { from: withdraw, to: request }
 output: "${ state.booking }"

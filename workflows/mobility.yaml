@@ -13,6 +13,9 @@ state:
   stage: { default: new }
   offers: { default: [] }
   order: {}
+  wanted: { description: "What the search asked for, as [{ name, quantity }].", default: [] }
+  cart: { description: "The last select that the seller quoted, as [{ offer_id, quantity }].", default: [] }
+  customer: { description: The buyer's details from the last init that the seller quoted. }
   booking: { description: All that beckn_step keeps from one step to the next., default: { stage: new } }
 limits: { visits: 2500 }
 nodes:
@@ -21,7 +24,13 @@ nodes:
     workflow: beckn_step
     with: { domain: mobility, search: "${ input }", booking: "${ state.booking }" }
     set:
-      { booking: "${ output }", stage: "${ output.stage }", offers: "${ output.offers }", order: "${ output.order }" }
+      booking: "${ output }"
+      stage: "${ output.stage }"
+      offers: "${ output.offers }"
+      order: "${ output.order }"
+      wanted: "${ output.?wanted.orValue([]) }"
+      cart: "${ output.?cart.orValue([]) }"
+      customer: "${ output.?customer.orValue(null) }"
 edges:
   - { from: start, to: step }
   - { from: step, if: output.?open.orValue(true), to: step }

@@ -60,6 +60,7 @@ export async function startSellers(vars = {}) {
     confirm: agree(({ context }) => order('100', { id: `order-${context.transaction_id}` })),
     status: agree(({ message }) => order('100', { id: message.order_id })),
     track: agree(() => ({ tracking: { status: 'active' } })),
+    update: agree(({ message }) => order('100', { id: message.order.id })),
     cancel: agree(({ message }) => order('100', { id: message.order_id, status: 'CANCELLED' })),
   }
   const script = { ...usual }

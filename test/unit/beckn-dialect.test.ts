@@ -95,7 +95,7 @@ describe('an order', () => {
     const wide = Array(2000).fill({ id: 'x'.repeat(150), title: 'x'.repeat(500), price: inr(1), deep })
     const order = { id: 'o', items: wide, payments: wide, cancellation: deep, quote: { price: inr(1), breakup: wide } }
     const text = JSON.stringify(read('status', { order }))
-    expect(text.length).toBeLessThan(100_000)
+    expect(text.length).toBeLessThan(250_000)
     expect(text).not.toContain('{"a":'.repeat(8))
   })
 

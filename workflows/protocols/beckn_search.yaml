@@ -12,6 +12,16 @@ input:
         dish: *words
         restaurant: *words
         quantity: { type: integer, minimum: 1, maximum: 1000 }
+        items:
+          type: array
+          maxItems: 50
+          description: How many of each thing are wanted.
+          items:
+            type: object
+            required: [name]
+            properties:
+              name: { type: string, minLength: 1, maxLength: 500 }
+              quantity: { type: integer, minimum: 1, maximum: 1000 }
     places:
       type: array
       default: []

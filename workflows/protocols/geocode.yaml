@@ -12,7 +12,10 @@ output:
     places:
       type: array
       description: The best match first; empty if there is none.
-      items: { type: object, required: [gps], properties: { name: { type: string }, gps: { type: string } } }
+      items:
+        type: object
+        required: [gps]
+        properties: { name: { type: string }, gps: { type: string }, area_code: { type: [string, integer] } }
 idempotent: true
 read_only: true
 code: geocode

@@ -1,6 +1,6 @@
 import { Failure } from '../../seam.ts'
 import { defined } from './lenient.ts'
-import type { Address, BecknRequest, Customer, Order, Place, Query } from './model.ts'
+import type { Address, BecknRequest, Changes, Customer, Order, Query } from './model.ts'
 import type { CommonRef } from './ref.ts'
 
 // What the buyer has asked for, in the same form for every dialect.
@@ -42,7 +42,7 @@ export function askedOrder(request: BecknRequest): Order | undefined {
 }
 
 /** The order as it will stand if the seller accepts an update. */
-export function updatedOrder(order: Order, { destination, ...customer }: Partial<Customer> & { destination?: Place }) {
+export function updatedOrder(order: Order, { destination, ...customer }: Changes) {
   const places = order.route ? { origin: order.route.origin, destination } : { location: destination }
   return withCustomer(destination ? withPlaces(order, places) : order, customer)
 }

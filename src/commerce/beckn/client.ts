@@ -1,8 +1,22 @@
 import { derivedUuid, type Env, Failure, type Json } from '../../seam.ts'
 import { mailboxOf, wireId } from './address.ts'
+import { feeOf, feeToAccept, isSameFee, notCancelled, stillHolds } from './cancel.ts'
 import type { Owner, StoredCallback } from './mailbox.ts'
-import type { Action, BecknRequest, Callback, Domain, Network, Offer, Order, Query, SellerError } from './model.ts'
-import { isSamePrice, priceChanged } from './order.ts'
+import type {
+  Action,
+  BecknRequest,
+  Callback,
+  CancelPreview,
+  Domain,
+  Line,
+  Network,
+  Offer,
+  Order,
+  Query,
+  SellerError,
+} from './model.ts'
+import { cheapest, MAX_OFFERS } from './offers.ts'
+import { isSamePrice, orderChanged, priceChanged } from './order.ts'
 
 export type Exchange = {
   domain: Domain
@@ -10,17 +24,28 @@ export type Exchange = {
   /** Sending with the same key again is the same request: a `confirm` is then awaited, and not sent twice. */
   key?: string
   signal?: AbortSignal
+  /** Set if no buyer will see the answer. A fee that it names then does not count as told. */
+  isUnattended?: boolean
 }
 
 /** `problems` names each seller whose answer could not be used, or not all of it. */
 export type SearchResult = { offers: Offer[]; problems: { seller: string; message: string }[]; sandbox: boolean }
 /** A higher `revision` is a newer state of the order, both here and in `news`. */
-export type OrderResult = { order: Order; revision: number; info: Json; error: SellerError | null; sandbox: boolean }
+export type OrderResult = {
+  order: Order
+  revision: number
+  info: Json
+  error: SellerError | null
+  sandbox: boolean
+  /** What could not be read, and how a placed order departs from what was chosen. */
+  problems?: string[]
+}
 type WireRequest = Exclude<BecknRequest, { action: 'search' }>
 /** A select takes either `lines`, or one `offer` and its `quantity`. */
 export type OrderRequest = WireRequest | { action: 'select'; offer: Offer; quantity: number; query: Query }
 
-const MAX_OFFERS = 200
+type Answer = OrderResult & { preview?: CancelPreview }
+
 const MAX_PROBLEMS = 50
 
 /** A buyer app's side of the ten actions. Each resolves with its callback, or throws a `Failure`. */
@@ -48,9 +73,12 @@ export class BecknClient {
         })),
       )
       if (made.length > 0) onOffers?.(made)
-      offers = [...new Map([...offers, ...made].map((offer) => [offer.id, offer])).values()].sort(byPrice)
-      if (offers.splice(MAX_OFFERS).length > 0)
-        problems.push({ seller, message: `only the ${MAX_OFFERS} cheapest offers are kept` })
+      const all = [...new Map([...offers, ...made].map((offer) => [offer.id, offer])).values()]
+      offers = cheapest(
+        all.sort((a, b) => a.id.localeCompare(b.id)),
+        query,
+      )
+      if (all.length > MAX_OFFERS) problems.push({ seller, message: `only the ${MAX_OFFERS} cheapest offers are kept` })
     }
     const details = { problems: problems.slice(0, MAX_PROBLEMS) }
     if (offers.length === 0 && problems[0]) {
@@ -67,33 +95,62 @@ export class BecknClient {
     return { offers, ...details, sandbox: network.sandbox }
   }
 
-  /** `outcome_unknown` means that a `confirm` may have been taken: never send another, and watch `news`. */
-  async request(given: OrderRequest, exchange: Exchange): Promise<OrderResult> {
-    const request: WireRequest =
-      'offer' in given && given.action === 'select'
-        ? { action: 'select', lines: [given], query: given.query }
-        : (given as WireRequest)
-    if (request.action === 'select')
-      request.ownId = derivedUuid(
-        `${this.#owner.tenant}/${exchange.transaction}/${exchange.key ?? crypto.randomUUID()}`,
-      )
-    const { action } = request
-    const { network, mailbox, message, lost } = await this.#send(request, exchange)
-    const { callback, number: revision = 0 } = (await mailbox.answer(message)) ?? {}
-    const known = network.asked(request)
-    const order = callback?.order ?? known
-    if (callback && order && lackOf(action, callback) === undefined && (action === 'confirm' || !callback.error)) {
-      return { order, revision, info: callback.info ?? null, error: callback.error ?? null, sandbox: network.sandbox }
-    }
-    if (action === 'confirm' && callback?.error && order && !isSamePrice(order.price, known?.price ?? null))
-      throw priceChanged(order)
-    throw failureOf(request, callback, lost)
+  /**
+   * `outcome_unknown` means that a `confirm` may have been taken: never send another, but ask for the status or watch
+   * `news`. A cancel resolves only if the order is cancelled. After `cancellation_fee`, another cancel accepts the fee.
+   */
+  request(request: OrderRequest, exchange: Exchange): Promise<OrderResult> {
+    const key = exchange.key ?? crypto.randomUUID()
+    if (request.action === 'cancel') return this.#cancel(request, { ...exchange, key })
+    if (request.action !== 'select') return this.#ask(request, exchange)
+    const lines: [Line, ...Line[]] = 'lines' in request ? request.lines : [request]
+    const ownId = derivedUuid(`${wireId(this.#owner.tenant, exchange.transaction)}/order/${key}`)
+    return this.#ask({ action: 'select', lines, query: request.query, ownId }, exchange)
   }
 
   /** What the seller has sent unasked or too late, oldest first. Pass the last `number` to get only what is new. */
   news(transaction: string, after = 0): Promise<StoredCallback[]> {
     const { tenant } = this.#owner
     return mailboxOf(this.#env, wireId(tenant, transaction)).news(tenant, after)
+  }
+
+  async #cancel(request: Extract<WireRequest, { action: 'cancel' }>, exchange: Exchange & { key: string }) {
+    const { key, transaction, isUnattended } = exchange
+    const mailbox = mailboxOf(this.#env, wireId(this.#owner.tenant, transaction))
+    const noted = await mailbox.toldFee()
+    // A cancel that is sent again after a crash must not accept the fee that it found itself.
+    const told = noted?.key === key ? undefined : noted
+    const finish = () => this.#ask({ ...request, isFinal: true }, { ...exchange, key: `${key}/final` })
+    const isAccepted = told && stillHolds(told, request.order, Date.now())
+    let answer = await (isAccepted ? finish() : this.#ask(request, exchange))
+    if (answer.preview && answer.order.status === 'ACTIVE') {
+      const { order, revision } = answer
+      const fee = feeOf(answer.preview, order.price)
+      if (fee !== undefined && !(told && isSameFee(told.fee, fee))) {
+        if (!isUnattended) await mailbox.noteFee({ fee, key, progress: order.progress, at: Date.now() })
+        throw feeToAccept(order, revision, fee)
+      }
+      if (!isAccepted) answer = await finish()
+    }
+    if (answer.order.status !== 'CANCELLED') throw notCancelled(answer.order, answer.revision)
+    return answer
+  }
+
+  async #ask(request: WireRequest, exchange: Exchange): Promise<Answer> {
+    const { action } = request
+    const { network, mailbox, message, lost } = await this.#send(request, exchange)
+    const { callback, change, number: revision = 0 } = (await mailbox.answer(message)) ?? {}
+    if (change && (action === 'select' || action === 'init')) throw orderChanged(change)
+    const known = network.asked(request)
+    const order = callback?.order ?? known
+    if (callback && order && lackOf(action, callback) === undefined && (action === 'confirm' || !callback.error)) {
+      const { info = null, error = null, preview } = callback
+      const problems = [...callback.problems, ...(change ? [`the seller has changed the order: ${change}`] : [])]
+      return { order, revision, info, error, sandbox: network.sandbox, problems, ...(preview && { preview }) }
+    }
+    if (action === 'confirm' && callback?.error && order && !isSamePrice(order.price, known?.price ?? null))
+      throw priceChanged(order)
+    throw failureOf(request, callback, lost)
   }
 
   async #send(request: BecknRequest, { domain, transaction: name, key, signal }: Exchange) {
@@ -120,6 +177,8 @@ export class BecknClient {
       waitMs,
       domain,
       query: request.action === 'search' ? request.query : undefined,
+      firstOfferMs: action === 'search' ? network.firstOfferMs : undefined,
+      changes: request.action === 'update' ? request.changes : undefined,
       signature: send?.signature,
     })
     // Beckn does not promise that a second confirm, even with the same ids, is recognised as the first.
@@ -134,14 +193,9 @@ export class BecknClient {
   }
 }
 
-const byPrice = (a: Offer, b: Offer) =>
-  a.price.currency.localeCompare(b.price.currency) ||
-  Number(a.price.value) - Number(b.price.value) ||
-  a.id.localeCompare(b.id)
-
 /** Names the part that a callback's action requires and the callback lacks, if there is one. */
 function lackOf(action: Action, { order, info }: Callback): string | undefined {
-  if (action === 'confirm') return order?.id ? undefined : "the order's id"
+  if (action === 'confirm' || (action === 'status' && order)) return order?.id ? undefined : "the order's id"
   if (action === 'select' || action === 'init') return order?.price ? undefined : 'a quote'
   return action === 'rating' || (action === 'track' || action === 'support' ? info : order) ? undefined : 'content'
 }

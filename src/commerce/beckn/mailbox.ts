@@ -8,9 +8,12 @@ import {
   type StoredFormat,
   versionIn,
 } from '../../seam.ts'
-import type { Action, Callback, Domain, Order, Query, Recalled } from './model.ts'
-import { isSamePrice, mergeOrder, priceChanged } from './order.ts'
+import { updatedOrder } from './asked.ts'
+import type { ToldFee } from './cancel.ts'
+import { isOpen, type Request, type SentRequest, settles } from './mailbox-request.ts'
+import type { Action, Callback, Order, Recalled } from './model.ts'
 import { signalOrder } from './order-signal.ts'
+import { applyCallback, checkConfirm, type Hold, type Outcome } from './order-state.ts'
 
 const FORMAT: StoredFormat = { subject: 'this transaction', version: versionIn('meta'), migrations: [] }
 const KEPT_MS = 30 * 86_400_000
@@ -32,62 +35,14 @@ type Meta = Owner & {
 }
 
 /**
- * A request to the network. `answer` is the number of the callback that answered it. `isClosed` is set once the wait
- * for that has timed out or the request was refused.
- */
-type SentRequest = {
-  action: Action
-  seller?: string
-  deadline: number
-  attempt: number
-  answer?: number
-  isClosed?: boolean
-  isRefused?: boolean
-} & Partial<Recalled>
-
-/** `message` is the request's Beckn `message_id`. */
-export type Request = {
-  message: string
-  action: Action
-  seller?: string
-  order?: Order
-  waitMs: number
-  domain?: Domain
-  query?: Query
-  signature?: string
-}
-
-/**
  * A stored callback, numbered in order of arrival. `callback.order` is the whole order after merging it in. `isNews`
  * marks an unsolicited or late callback about the current order, which `run` must be told of: the run that owned
- * the transaction when the callback arrived.
+ * the transaction when the callback arrived. `change` says how the seller departed from what the buyer chose.
  */
-export type StoredCallback = { number: number; callback: Callback; isNews: boolean; run?: string }
+export type StoredCallback = { number: number; callback: Callback; isNews: boolean; run?: string; change?: string }
 export type Refusal = 'unknown_transaction' | 'wrong_seller' | 'too_many'
 
 const callbackKey = (number: number) => `callback/${String(number).padStart(6, '0')}`
-
-/**
- * Throws unless the order can be confirmed at the price that the buyer saw. It runs in the mailbox, so that no callback
- * can change the order between the check and the decision to send.
- */
-function checkConfirm(current: Order | undefined, seen: Order | undefined) {
-  if (!current)
-    throw new Failure('out_of_order', 'this transaction has had no quote of its own. Send init first', {
-      details: { unsent: true },
-    })
-  if (current.id !== null) throw new Failure('outcome_unknown', 'the seller has already placed this order')
-  if (!isSamePrice(current.price, seen?.price ?? null)) throw priceChanged(current)
-}
-
-/**
- * Whether the order's state shows that an open confirm or cancel has succeeded. Some sellers answer under a new
- * `message_id` or with another action, so the callback itself cannot be matched.
- */
-const settles = ({ action, answer, isClosed }: SentRequest, order: Order | undefined) =>
-  answer === undefined &&
-  !isClosed &&
-  ((action === 'confirm' && Boolean(order?.id)) || (action === 'cancel' && order?.status === 'CANCELLED'))
 
 /** One Beckn transaction's requests and callbacks. A callback finds it by its `transaction_id` alone. */
 export class Mailbox {
@@ -118,10 +73,8 @@ export class Mailbox {
    * Notes a request before it is sent, since its callback can come before its ACK does. If it was noted before,
    * `mayHaveGone` says that it may already have been sent to the seller, and `isAnswered` that it certainly was.
    */
-  open(
-    owner: Owner,
-    { message: messageId, action, seller, order, waitMs, domain, query, signature }: Request,
-  ): { mayHaveGone: boolean; isAnswered: boolean } {
+  open(owner: Owner, request: Request): { mayHaveGone: boolean; isAnswered: boolean } {
+    const { message: messageId, action, seller, order, waitMs, firstOfferMs = 0, signature } = request
     const { kv } = this.#storage
     const meta = this.#meta ?? { ...owner, format: currentVersion(FORMAT), callbacks: 0 }
     if (meta.tenant !== owner.tenant)
@@ -129,9 +82,12 @@ export class Mailbox {
     const before = kv.get<SentRequest>(`request/${messageId}`)
     const mayHaveBeenSent = this.mayHaveSent(messageId)
     const current = kv.get<Order>('order')
-    if (action === 'confirm' && !mayHaveBeenSent) checkConfirm(current, order)
-    if (order && (!current || (action === 'select' && !before))) kv.put('order', order)
-    else if (order && action === 'init' && !before) kv.put('order', { ...current, ref: order.ref })
+    if (action === 'confirm' && !mayHaveBeenSent) checkConfirm(current, order, this.#hold, Date.now())
+    if (order && (!current || (action === 'select' && !before))) {
+      kv.put('order', order)
+      kv.delete('hold')
+      kv.delete('fee')
+    } else if (order && action === 'init' && !before && current?.id === null) kv.put('order', order)
     const isNewAttempt = action === 'select' && !before
     const attempt = (meta.attempt ?? 0) + Number(isNewAttempt)
     const hasConfirmed = (meta.hasConfirmed && !isNewAttempt) || action === 'confirm' || Boolean(order?.id)
@@ -140,10 +96,13 @@ export class Mailbox {
       action,
       seller,
       attempt,
-      deadline: Date.now() + waitMs,
+      deadline: Date.now() + Math.max(waitMs, before?.hasOffer ? 0 : firstOfferMs),
+      windowEnd: Date.now() + waitMs,
+      hasOffer: before?.hasOffer,
       answer: before?.answer,
-      domain,
-      query,
+      domain: request.domain,
+      query: request.query,
+      changes: request.changes,
       signatures: [...(before?.signatures ?? []), ...(signature ? [signature] : [])],
     } satisfies SentRequest)
     this.#setAlarm()
@@ -153,6 +112,14 @@ export class Mailbox {
   recall(messageId: string): Recalled | undefined {
     const sent = this.#storage.kv.get<SentRequest>(`request/${messageId}`)
     return sent && { domain: sent.domain, query: sent.query, signatures: sent.signatures ?? [] }
+  }
+
+  toldFee(): ToldFee | undefined {
+    return this.#storage.kv.get<ToldFee>('fee')
+  }
+
+  noteFee(fee: ToldFee): void {
+    if (this.#meta) this.#storage.kv.put('fee', fee)
   }
 
   mayHaveSent(messageId: string): boolean {
@@ -279,21 +246,26 @@ export class Mailbox {
     if (isStale && action === 'confirm' && callback.order?.id)
       console.warn({ message: 'a seller placed an order that had been given up', seller, order: callback.order.id })
     const isNews = ORDER_ACTIONS.includes(action) && !isStale && (!isAwaited || request?.isClosed === true)
-    const updatesOrder = !isStale && (isAwaited || isNews) && !(isQuote && callback.error)
+    const latest = kv.get<SentRequest>(`request/${meta.latest}`)
+    const updatesOrder = !isStale && (isAwaited || isNews || action === 'track') && !(isQuote && callback.error)
+    const wasPlaced = Boolean(kv.get<Order>('order')?.id)
+    const { order, change } = updatesOrder ? this.#mergeIntoOrder(callback, meta, isAwaited ? request : undefined) : {}
     const number = meta.callbacks + 1
     const stored: StoredCallback = {
       number,
       isNews,
       ...(isNews && meta.run && { run: meta.run }),
-      callback: { ...callback, order: updatesOrder ? this.#mergeIntoOrder(callback, meta) : undefined },
+      ...(change && { change }),
+      callback: { ...callback, echo: undefined, order },
     }
     kv.put('meta', { ...meta, callbacks: number })
     kv.put(`digest/${digest}`, number)
     kv.put(callbackKey(number), stored)
     if (isAwaited) this.#updateRequest(messageId, { answer: number })
-    const latest = kv.get<SentRequest>(`request/${meta.latest}`)
-    if (isNews && latest && settles(latest, stored.callback.order))
+    if (!isStale && latest && isOpen(latest) && settles(latest, stored.callback, wasPlaced))
       this.#updateRequest(meta.latest ?? '', { answer: number })
+    if (request && callback.offers?.length)
+      this.#updateRequest(messageId, { hasOffer: true, deadline: request.windowEnd ?? request.deadline })
     for (const wake of this.#waiters) wake()
     return stored
   }
@@ -302,18 +274,22 @@ export class Mailbox {
     return this.#storage.kv.get<Meta>('meta')
   }
 
-  #mergeIntoOrder({ order, action, hasUnreadQuote }: Callback, { hasConfirmed }: Meta): Order | undefined {
-    const known = this.#storage.kv.get<Order>('order')
-    if (!order) return ORDER_ACTIONS.includes(action) || action === 'select' ? undefined : known
-    if (action === 'init' && known?.id) return undefined
-    // An order counts as placed only if we have sent `confirm` and the seller has given it an id. Until then it stays a
-    // draft without an id, even if the seller calls it active, complete or cancelled.
-    const isPlaced = hasConfirmed && (known?.id ?? order.id) !== null
-    const merged = mergeOrder(known, isPlaced ? order : { ...order, id: null, status: 'DRAFT' })
-    // If the callback has a quote whose price could not be parsed, the earlier price no longer holds either.
-    const result = hasUnreadQuote && merged !== known ? { ...merged, price: null, breakup: [] } : merged
-    this.#storage.kv.put('order', result)
-    return result
+  get #hold(): Hold {
+    return this.#storage.kv.get<Hold>('hold') ?? {}
+  }
+
+  /** `answered` is the request that the callback is the first answer to. */
+  #mergeIntoOrder(callback: Callback, { hasConfirmed = false }: Meta, answered: SentRequest | undefined): Outcome {
+    const { kv } = this.#storage
+    const stored = kv.get<Order>('order')
+    const { action, order, error } = callback
+    if (!stored || !order) return ORDER_ACTIONS.includes(action) || action === 'select' ? {} : { order: stored }
+    const known = answered?.changes && !error ? updatedOrder(stored, answered.changes) : stored
+    const hold = answered?.action === 'init' ? {} : this.#hold
+    const outcome = applyCallback(known, callback, { hasConfirmed, hold, nowMs: Date.now() })
+    if (outcome.order) kv.put('order', outcome.order)
+    if (outcome.hold) kv.put('hold', outcome.hold)
+    return outcome
   }
 
   #callbacksAfter(after: number) {

@@ -40,6 +40,8 @@ export type Address = { building: string; locality: string; city: string; state:
 /** `address_parts` is `address` in parts, for a network that needs them. Without it, the text is split at its commas. */
 export type Customer = { name: string; phone: string; email?: string; address?: string; address_parts?: Address }
 
+export type Changes = Partial<Customer> & { destination?: Place }
+
 export type Offer = {
   /** The same for the same seller, provider and item, and different for any other. */
   id: string
@@ -88,7 +90,7 @@ export type BecknRequest =
   | { action: 'init'; order: Order; customer: Customer; query: Query }
   /** A status may be asked of an order with no id, while its confirm is unanswered. See `statusTarget`. */
   | { action: 'confirm' | 'status' | 'track' | 'support'; order: Order }
-  | { action: 'update'; order: Order; changes: Partial<Customer> & { destination?: Place } }
+  | { action: 'update'; order: Order; changes: Changes }
   /** `isFinal` marks the second step, CONFIRM_CANCEL, which follows only if the seller answered with a preview. */
   | { action: 'cancel'; order: Order; reason?: string; reason_id?: string; isFinal?: boolean }
   | { action: 'rating'; order: Order; value: number; category?: string }

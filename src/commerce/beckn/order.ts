@@ -1,5 +1,5 @@
 import { Failure } from '../../seam.ts'
-import type { Money, Order } from './model.ts'
+import type { Action, Money, Order } from './model.ts'
 
 const plain = (decimal: string) =>
   (decimal.includes('.') ? decimal.replace(/\.?0*$/, '') : decimal).replace(/^0+(?=\d)/, '')
@@ -8,32 +8,45 @@ const plain = (decimal: string) =>
 export const isSamePrice = (a: Money | null, b: Money | null): boolean =>
   a !== null && b !== null && a.currency === b.currency && plain(a.value) === plain(b.value)
 
+export const moneyText = ({ value, currency }: Money): string => `${value} ${currency}`
+
 /** Splits an order into what callers see and the `ref` that only the dialect needs. */
 export const present = ({ ref, ...order }: Order) => ({ order, ref })
 
 export function priceChanged(order: Order): Failure {
   const message = order.price
-    ? `the price is now ${order.price.value} ${order.price.currency}. Nothing was ordered: confirm again to accept it`
+    ? `the price is now ${moneyText(order.price)}. Nothing was ordered: confirm again to accept it`
     : 'the seller has sent a new price that cannot be read. Nothing was ordered: send init again for a quote'
   return new Failure('price_changed', message, { details: present(order) })
 }
 
-const hasEnded = ({ status }: Order) => status === 'COMPLETE' || status === 'CANCELLED'
+export const orderChanged = (change: string): Failure =>
+  new Failure(
+    'order_changed',
+    `the seller's order is not the one that was chosen: ${change}. Nothing was ordered: ask for a new quote`,
+    { details: { unsent: true } },
+  )
 
-/** An order as it stands after a callback that may hold only part of it. Nothing undoes an ending or changes an id. */
-export function mergeOrder(known: Order | undefined, told: Order): Order {
+export const hasEnded = ({ status }: Order): boolean => status === 'COMPLETE' || status === 'CANCELLED'
+
+/**
+ * An order as it stands after a callback that may hold only part of it. Nothing undoes an ending or changes an id, but
+ * the final price may come after the ending. Items and places are left as they were: see `asEchoed`.
+ */
+export function mergeOrder(known: Order | undefined, told: Order, action?: Action): Order {
   if (!known) return told
-  if (hasEnded(known) || (known.id !== null && told.id !== null && told.id !== known.id)) return known
+  if (known.id !== null && told.id !== null && told.id !== known.id) return known
+  const isOverruled = hasEnded(known) && told.status !== known.status
+  if (isOverruled && (action !== 'update' || hasEnded(told))) return known
   return {
+    ...known,
     id: known.id ?? told.id,
-    status: told.status === 'DRAFT' ? known.status : told.status,
-    progress: told.progress ?? known.progress,
+    status: isOverruled || told.status === 'DRAFT' ? known.status : told.status,
+    progress: isOverruled ? known.progress : (told.progress ?? known.progress),
     provider: told.provider ?? known.provider,
-    items: told.items.some(({ name }) => name !== null) || known.items.length === 0 ? told.items : known.items,
     price: told.price ?? known.price,
     breakup: told.price ? told.breakup : known.breakup,
     details: { ...known.details, ...told.details },
-    seller: known.seller,
     ref: { ...known.ref, ...told.ref },
   }
 }

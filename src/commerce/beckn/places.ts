@@ -1,4 +1,5 @@
 import { Failure, isObject, type Json, quote } from '../../seam.ts'
+import { textOf } from './lenient.ts'
 import type { Place } from './model.ts'
 
 /** What the geocoding protocol found for a name, the best match first. */
@@ -12,10 +13,26 @@ function fromCoordinates(value: Json | undefined): Place | undefined {
     : value
   const [, latitude, longitude] = COORDINATES.exec(String(text)) ?? []
   if (!(Math.abs(Number(latitude)) <= 90 && Math.abs(Number(longitude)) <= 180)) return undefined
+  const areaCode = isObject(value) && textOf(value.area_code, 20)
   return {
     gps: `${latitude},${longitude}`,
     ...(isObject(value) && typeof value.name === 'string' && { name: value.name }),
+    ...(areaCode && { area_code: areaCode }),
   }
+}
+
+const EARTH_RADIUS_METRES = 6_371_000
+
+/** The distance between two pairs of coordinates. Undefined if either cannot be read. */
+export function metresBetween(a: string | undefined, b: string | undefined): number | undefined {
+  const radians = (gps: string | undefined) =>
+    COORDINATES.exec(gps ?? '')
+      ?.slice(1)
+      .map((part) => (Number(part) * Math.PI) / 180) ?? []
+  const [[latA = NaN, lngA = NaN], [latB = NaN, lngB = NaN]] = [radians(a), radians(b)]
+  const haversine =
+    Math.sin((latB - latA) / 2) ** 2 + Math.cos(latA) * Math.cos(latB) * Math.sin((lngB - lngA) / 2) ** 2
+  return Number.isNaN(haversine) ? undefined : 2 * EARTH_RADIUS_METRES * Math.asin(Math.min(1, Math.sqrt(haversine)))
 }
 
 /** Takes "lat,lng", `{ gps }`, `{ lat, lng }`, or a name that has been geocoded. */

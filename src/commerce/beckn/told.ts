@@ -6,6 +6,7 @@ import { codeOf, endingOf, isPreview, isUnplaced, progressOf } from './status.ts
 
 /** The most items, fulfillments and lines of a quote that are read. */
 export const MAX_LINES = 500
+export const UNREAD_TOTAL = "the quote's total could not be read"
 const MAX_CODE_LENGTH = 4_000
 const MAX_CODES_LENGTH = 100_000
 
@@ -80,7 +81,7 @@ export function readTold(action: Action, given: Told | undefined, seller: string
 
 function quoteOf({ quote }: Told, problems: string[]): Pick<Order, 'price' | 'breakup'> {
   const price = moneyOf(quote?.price) ?? null
-  if (quote && !price) problems.push("the quote's total could not be read")
+  if (quote && !price) problems.push(UNREAD_TOTAL)
   const lines = quote?.breakup ?? []
   if (lines.length > MAX_LINES)
     problems.push(`only the first ${MAX_LINES} of the quote's ${lines.length} lines are kept`)

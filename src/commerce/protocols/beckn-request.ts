@@ -1,13 +1,20 @@
 import type { Handler, Json, JsonObject } from '../../seam.ts'
 import { stringifyJson } from '../../seam.ts'
+import { addressText } from '../beckn/asked.ts'
 import type { OrderRequest } from '../beckn/client.ts'
-import type { Customer, Domain, Money, Offer, Order, Query } from '../beckn/model.ts'
+import type { Address, Customer, Domain, Money, Offer, Order, Query } from '../beckn/model.ts'
 import { isSamePrice, present, priceChanged } from '../beckn/order.ts'
 import { type Geocoded, placeOf } from '../beckn/places.ts'
+import { summaryOf } from '../beckn/summary.ts'
+import { UNREAD_TOTAL } from '../beckn/told.ts'
+import { type Choice, cartOf, type Wishes } from './cart.ts'
 import { exchangeFor } from './exchange.ts'
 
 // The manifest's schema says which of these each action has.
-type Parameters = Customer & {
+type Parameters = Pick<Customer, 'name' | 'phone' | 'email'> & {
+  address?: string | Address
+  offer_id?: string
+  items?: Choice[]
   quantity?: number
   price?: Money
   destination?: Json
@@ -23,25 +30,42 @@ type Input = {
   places: Geocoded[]
   query: Query
   quantity: number
-  offer: Offer
+  wanted?: Wishes['wanted']
+  offer?: Offer | null
+  offers?: Offer[]
+  shown_price?: Money | null
+  unattended?: boolean
   order: Omit<Order, 'ref'> | null
   ref: JsonObject
 }
 
 const INFO: Record<string, string> = { track: 'tracking', support: 'support', rating: 'feedback' }
 
-function requestOf({ action, parameters, places, query, quantity, offer, ref, order: known }: Input): OrderRequest {
-  if (action === 'select') return { action, offer, query, quantity: parameters.quantity ?? quantity }
-  const order = { ...(known as Order), ref }
-  const { name, phone, email, address, price, reason, reason_id, value, category } = parameters
+function linesOf({ domain, parameters, offer, offers = [], wanted = [], quantity }: Input) {
+  // With `offer`, the workflow has looked the choice up itself.
+  const only = { offer_id: offer?.id ?? parameters.offer_id ?? '', quantity: parameters.quantity }
+  const choices = offer ? [only] : (parameters.items ?? [only])
+  return cartOf(domain, choices, offer ? [offer] : offers, { wanted, quantity })
+}
+
+function customerOf({ name, phone, email, address }: Parameters): Customer {
+  if (typeof address !== 'object') return { name, phone, email, address }
+  return { name, phone, email, address: addressText(address), address_parts: address }
+}
+
+function requestOf(input: Input): OrderRequest {
+  const { action, parameters, places, query, ref } = input
+  if (action === 'select') return { action, lines: linesOf(input), query }
+  const order = { ...(input.order as Order), ref }
+  const { price, reason, reason_id, value, category } = parameters
   switch (action) {
     case 'init':
-      return { action, order, query, customer: { name, phone, email, address } }
+      return { action, order, query, customer: customerOf(parameters) }
     case 'update':
       return {
         action,
         order,
-        changes: { name, phone, email, address, destination: placeOf('destination', parameters.destination, places) },
+        changes: { ...customerOf(parameters), destination: placeOf('destination', parameters.destination, places) },
       }
     case 'cancel':
       return { action, order, reason, reason_id }
@@ -57,14 +81,26 @@ const becknRequest: Handler<Input> = async (input, context) => {
   const [client, exchange] = exchangeFor(input.domain, context)
   // Through JSON, so that what was not given is absent.
   const request: OrderRequest = JSON.parse(stringifyJson(requestOf(input)))
-  const { order: whole, revision, info, error, sandbox } = await client.request(request, exchange)
-  const { order, ref } = present(whole)
-  const before = input.action === 'select' ? null : (input.order?.price ?? null)
-  const results: JsonObject = { order, sandbox, price_changed: before !== null && !isSamePrice(before, order.price) }
+  const answer = await client.request(request, { ...exchange, isUnattended: input.unattended })
+  const { revision, info, error, sandbox } = answer
+  const { order, ref } = present(answer.order)
+  // News from the seller may have changed `input.order` since the buyer last saw it.
+  const before = input.action === 'select' ? null : (input.shown_price ?? input.order?.price ?? null)
+  const outdated = before && !isSamePrice(before, order.price) ? before : undefined
+  const results: JsonObject = {
+    order,
+    summary: summaryOf(answer.order, outdated),
+    problems: [...new Set([...(answer.problems ?? []), ...(order.price ? [] : [UNREAD_TOTAL])])],
+    sandbox,
+    price_changed: outdated !== undefined,
+    ...(outdated && { previous_price: outdated }),
+  }
   if (error) results.seller_error = error
   const key = INFO[input.action]
   if (key) results[key] = info
-  return { results, ref, revision }
+  const lines = 'lines' in request ? request.lines : undefined
+  const cart = lines?.map(({ offer, quantity }) => ({ offer_id: offer.id, quantity }))
+  return { results, ref, revision, ...(cart && { cart }) }
 }
 
 export default becknRequest

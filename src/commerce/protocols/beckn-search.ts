@@ -10,7 +10,13 @@ type Parameters = Pick<Query, 'product' | 'dish' | 'restaurant'> & {
   location?: Json
 }
 
-const shown = ({ id, provider, name, price }: Offer) => ({ id, provider, name, price })
+const shown = ({ id, provider, name, price, price_range }: Offer) => ({
+  id,
+  provider,
+  name,
+  price,
+  ...(price_range && { price_range }),
+})
 
 const becknSearch: Handler<{ domain: Domain; parameters: Parameters; places: Geocoded[] }> = async (
   { domain, parameters, places },

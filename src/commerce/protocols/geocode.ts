@@ -23,7 +23,8 @@ const geocode: Handler<{ name: string }> = async ({ name }, { env, signal }) => 
   const listed = at(parseJson(await readBytes(response, "the geocoder's answer")), 'places')
   const places = listOf(listed).flatMap((place) => {
     const gps = textOf(at(place, 'gps'))?.replaceAll(' ', '') ?? ''
-    return GPS.test(gps) ? [{ name: textOf(at(place, 'name'), 200) ?? name, gps }] : []
+    const area_code = textOf(at(place, 'area_code'), 20)
+    return GPS.test(gps) ? [{ name: textOf(at(place, 'name'), 200) ?? name, gps, ...(area_code && { area_code }) }] : []
   })
   if (!response.ok || !Array.isArray(listed) || (listed.length > 0 && places.length === 0)) {
     throw new Failure('geocoder_error', `the geocoder answered ${status}, and not with { places: [{ name, gps }] }`, {
