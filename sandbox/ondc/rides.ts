@@ -33,11 +33,11 @@ const group = (code: string, values: Record<string, string>, name?: string) => (
   list: Object.entries(values).map(([code, value]) => ({ descriptor: { code }, value })),
 })
 
-// The terms lack SETTLEMENT_TYPE, as those of real sellers do.
 const TERMS = {
   DELAY_INTEREST: '0',
   STATIC_TERMS: 'https://sandbox.invalid/terms',
   SETTLEMENT_WINDOW: 'PT60M',
+  SETTLEMENT_TYPE: 'UPI',
   SETTLEMENT_BASIS: 'DELIVERY',
   MANDATORY_ARBITRATION: 'true',
   COURT_JURISDICTION: 'Bengaluru',
@@ -192,7 +192,7 @@ function underWay({ stops, vehicle }: ReturnType<typeof tripOf>, item: Item, pla
   if (placed.status === 'CANCELLED') return { state: { descriptor: { code: 'RIDE_CANCELLED' } } }
   const valid_to = new Date(Date.parse(placed.times?.[0] ?? '') + 3_600_000).toISOString()
   const status = placed.stage < RIDE_STAGES.indexOf('RIDE_STARTED') ? 'UNCLAIMED' : 'CLAIMED'
-  const authorization = { type: 'OTP', token: Number(otpOf(placed)), status, valid_to }
+  const authorization = { type: 'OTP', token: otpOf(placed), status, valid_to }
   return {
     state: { descriptor: { code: RIDE_STAGES[placed.stage] ?? '' } },
     stops: stops.map((stop) => (stop.type === 'START' ? { ...stop, authorization } : stop)),

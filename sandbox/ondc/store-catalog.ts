@@ -52,15 +52,16 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
     '@ondc/org/time_to_ship': 'PT15M',
     '@ondc/org/available_on_cod': true,
     '@ondc/org/contact_details_consumer_care': `Support,${CONTACT.email},${CONTACT.phone}`,
-    ...(isFood && { category_ids: [`menu:${index + 1}`], related: false, recommended: false }),
+    ...(isFood && { category_ids: [`1:${index + 1}`], related: false, recommended: false }),
     tags: isFood
-      ? [group('type', { type: 'item' }), group('veg_nonveg', { [item.id === 'biryani' ? 'non_veg' : 'veg']: 'yes' })]
+      ? [group('veg_nonveg', { [item.id === 'biryani' ? 'non_veg' : 'veg']: 'yes' })]
       : [group('origin', { country: 'IND' })],
   }))
   const hours = { day_from: '1', day_to: '7', time_from: '0000', time_to: '2359' }
   const opening = { ...time, days: '1,2,3,4,5,6,7', schedule: { holidays: [] }, range: { start: '0000', end: '2359' } }
   const menu = {
-    id: 'menu',
+    id: '1',
+    parent_category_id: '',
     descriptor: { name: 'Menu', short_desc: 'Menu', long_desc: 'Menu', images: [PICTURE] },
     tags: [group('type', { type: 'custom_menu' }), group('timing', hours), group('display', { rank: '1' })],
   }

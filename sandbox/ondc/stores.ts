@@ -121,6 +121,9 @@ function draftOrPlace(seller: Seller, asked: Asked, books: Books): JsonObject {
       type: 'ON-FULFILLMENT',
       collected_by: 'BPP',
       status: 'NOT-PAID',
+      '@ondc/org/settlement_basis': 'delivery',
+      '@ondc/org/settlement_window': 'P1D',
+      '@ondc/org/withholding_amount': '0.00',
       '@ondc/org/settlement_details': [
         {
           settlement_counterparty: 'seller-app',
@@ -173,6 +176,7 @@ function deliveryOf(seller: Seller, { stage, times = [], basket }: Placed): Json
   const location = { ...SHOP, address, descriptor: { name: seller.name } }
   return defined({
     ...DELIVERY,
+    '@ondc/org/state_updated_at': times.at(-1),
     state: { descriptor: { code: STORE_STAGES[stage] ?? '' } },
     start: { location, contact: CONTACT, time: timeOf(0, 15, times[PICKED_UP]) },
     end: { ...(basket.stops[0] as JsonObject), time: timeOf(15, 60, times[STATES.length - 1]) },
