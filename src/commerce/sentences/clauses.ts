@@ -5,7 +5,7 @@ const JOINERS = phrases('but, so, because, since, for which, and i, and im, and 
 const RESTARTS =
   phrases(`can you, could you, will you, would you, can i, could i, i need, i want, id like, i would like,
   i also, im going, i am going, book a, book an, book me, order me`)
-const DOUBTING = phrases('what, how, where, why, whether, which, should, do i, did, say, said')
+const DOUBTING = phrases('what, how, where, why, whether, which, should, would i, will i, do i, did, say, said')
 const SHORTENED = ['st', 'dr', 'mt', 'mr', 'mrs', 'ste', 'apt', 'bldg', 'opp', 'jr']
 
 /** Whether a new sentence begins at a word. The dots of "St. Marks", "M.G. Road" and "12.97" begin none. */
@@ -25,7 +25,7 @@ export const partOf = (sentence: Sentence, { from, to }: Span): Sentence => new 
 export const isCapitalised = (sentence: Sentence, index: number): boolean =>
   /^\P{L}*\p{Lu}/u.test(sentence.slice(index, index + 1))
 
-function cut({ from, to }: Span, startsAt: (index: number) => boolean): Span[] {
+export function cut({ from, to }: Span, startsAt: (index: number) => boolean): Span[] {
   const starts = [from]
   for (let index = from + 1; index < to; index++) if (startsAt(index)) starts.push(index)
   return starts.map((start, order) => ({ from: start, to: starts[order + 1] ?? to }))

@@ -1,4 +1,4 @@
-import { POLITE, phrases, type Sentence } from '../../seam.ts'
+import { type Phrases, POLITE, phrases, type Sentence } from '../../seam.ts'
 
 /** "Buy" points to a shop and "eat" to a kitchen. "Order" goes with both, and "want" with anything at all. */
 export type Verb = 'buy' | 'eat' | 'order' | 'want'
@@ -7,19 +7,19 @@ export type Verb = 'buy' | 'eat' | 'order' | 'want'
 export type Request = { verb: Verb; from: number }
 
 const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
-  id like, would like, wed like, id love, would love, could use, do you have, do you guys have, do you sell, do you serve`)
-const ACTIONS: [Verb, string[][]][] = [
+  id like, would like, wed like, id love, would love, could use, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
+const ACTIONS: [Verb, Phrases][] = [
   ['buy', phrases('buy, purchase, shop for, shop, acquire, restock, reorder')],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
   [
     'order',
-    phrases(`order, deliver, place an order for, place an order of, put in an order for, put an order in for,
+    phrases(`order, i like to order, deliver, place an order for, place an order of, put in an order for, put an order in for,
       make an order for, make an order of, place order for`),
   ],
   [
     'want',
-    phrases(`get, find, show, bring, have, take, grab, try, do, like, search for, search, look for, give me, gimme,
-      make me, send me, go with, pick up`),
+    phrases(`get, find, show, bring me, bring us, bring, have, take, grab, try, ill do, like, search for, search, look for, give me, gimme,
+      make me, send me, go with, go for, pick up`),
   ],
 ]
 const SUBJECTS = phrases('i, im, we, you')
@@ -30,7 +30,7 @@ const GLUE = [
   ...POLITE,
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, to, me, help, go ahead, wish, hungry, alexa, siri, olly`),
+    really, today, think, guess, am, are, to, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
 ]
 
 /**
@@ -38,7 +38,13 @@ const GLUE = [
  * keeps out "don't buy", "how do I order" and "remind me to get".
  */
 export function requestAt(sentence: Sentence, start: number, end = sentence.length): Request | undefined {
-  if (sentence.at(phrases('will i, would i, do i, have i, have you, do we, am i'), start)) return undefined
+  if (
+    sentence.at(
+      phrases('will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat, can i bring'),
+      start,
+    )
+  )
+    return undefined
   let request: Request | undefined
   let [hasSubject, hasModal] = [false, false]
   for (let index: number | undefined = start; index !== undefined && index < end; ) {

@@ -14,26 +14,30 @@ import {
   type Sentence,
 } from '../../seam.ts'
 import { clausesOf, partOf } from './clauses.ts'
-import { addressIn, CLOCK_TIME, LATER, MARKS, placeIn, type Route, routeOf, VERBS } from './route.ts'
+import { addressIn, barePlace, CLOCK_TIME, LATER, MARKS, routeOf, VERBS } from './route.ts'
 import { OTHER_BUSINESS, VEHICLES } from './vocabulary.ts'
 
 const SEEKING =
   phrases(`book, booking, get, getting, call, calling, need, needing, want, find, finding, order, ordering,
   hail, reserve, arrange, catch, grab, like, love, prefer, look, looking, search, searching, send, take, help, request,
-  require, schedule, set up, contact, hire, bring, show, give me, fetch, obtain, use, have a, have an`)
+  hailing, requesting, organize, organise, provide, secure, scheduling, set me up, require, schedule, set up, contact, hire, bring, show, give me, fetch, obtain, use, have a, have an`)
 /** What may follow a vehicle. "Auto parts" and "taxi drivers" are no ride. */
 const AFTER_VEHICLE = [
   ...POLITE,
   ...VEHICLES,
   ...LATER,
   ...phrases(`to, from, for, there, here, and, or, that, which, at, in, on, with, home, over, back, too, also, as, then,
-    going, heading, headed, towards, i, im, we, it, available, driver, service, pool, xl, today, this, near, nearby, out`),
+    going, heading, headed, towards, i, im, we, it, available, driver, service, pool, share, set up, xl, today, this, near, nearby, out`),
 ]
+/** "A cab" and "an Uber" can be little else, so there it is enough that none of these follows. */
+const PLAIN_VEHICLES = phrases('cab, taxi, uber')
+const ABOUT_VEHICLE = phrases('fare, fares, number, app, account, receipt, licence, license, stock, eats, stand')
+const OFFERING = phrases('is there, are there, is it possible, how about, what about, do you think')
 const TRAVEL = phrases(`take me, take us, drive me, drop me, pick me up, get me to, get me from, go from, get from,
   travel from, a lift, a car from, a car to, me a car, want to go to, wanna go to, need to go to, like to go to, need to get to`)
 /** With these, talk of going somewhere is not about a cab. */
 const OTHER_WAYS = phrases(`flight, flights, fly, flying, plane, airline, train, trains, bus, walk, walking, ticket,
-  tickets, directions, direction, route, traffic, rent, rental, visa, how long, how far, distance, vacation, bed, sleep`)
+  tickets, directions, direction, route, traffic, rent, rental, visa, how long, how far, distance, time, exchange, vacation, bed, sleep`)
 const NOT_NEW = phrases('change, update, was, took')
 const OWNED = ['my', 'our', 'the', 'this', 'that', 'your', 'to']
 
@@ -58,14 +62,15 @@ function ride(parameters: JsonObject, sentence: Sentence): Reading {
 
 function asksForVehicle(clause: Sentence, hasPlace: boolean): boolean {
   const [start, seeking] = [clause.skip(phrases('a, an'), afterLeadIn(clause)), clause.find(SEEKING)]
-  const isBooking = clause.has(phrases('book'))
+  const isBooking = clause.has(phrases('book, reserve'))
   const cue = clause.all(VEHICLES).find(({ from, to }) => {
     const isNew = isBooking || !OWNED.includes(clause.words[from - 1] ?? '')
-    const isWhole = isBooking || to === clause.length || clause.at(AFTER_VEHICLE, to) !== undefined
+    const isPlain = clause.at(PLAIN_VEHICLES, from) && !clause.at(ABOUT_VEHICLE, to)
+    const isWhole = isBooking || isPlain || to === clause.length || clause.at(AFTER_VEHICLE, to)
     return isNew && isWhole
   })
   if (!cue || isNegated(clause, cue.from) || clause.has(phrases('buy, purchase'))) return false
-  if (isInquiry(clause)) return clause.has(phrases('is there, are there, possible to'))
+  if (isInquiry(clause)) return clause.has(OFFERING)
   if (seeking && seeking.from < cue.from) return true
   return start >= cue.from && (hasPlace || clause.skip(POLITE, cue.to) === clause.length)
 }
@@ -91,21 +96,8 @@ export function readRide(sentence: Sentence): Reading | undefined {
   return ride({ ...route, ...(address && { destination: address }) }, sentence)
 }
 
-/** The first clause that is nothing but a place, as in "Two seats. Cubbon Park, please". */
-function barePlace(sentence: Sentence, to = sentence.length): string {
-  const start = sentence.skip(phrases('its, it is, in'), afterLeadIn(sentence))
-  const clauses = clausesOf(sentence).filter(({ from }) => from > start && from < to)
-  const hasOnlyAsides = (from: number) =>
-    partOf(sentence, { from: start, to: from }).has(phrases('seat, seats, person, people'))
-  const second = clauses[0]?.from
-  return (
-    placeIn(sentence, { from: start, to }) ||
-    (second !== undefined && hasOnlyAsides(second) ? placeIn(sentence, { from: second, to }) : '')
-  )
-}
-
 export function completeRide(sentence: Sentence, { draft, missing }: OpenQuestion): Reading | undefined {
-  const route: Route = routeOf(sentence)
+  const route = routeOf(sentence)
   const hasPlace = Object.keys(route).length > 0
   if (!isBare(sentence) && (!hasPlace || isInquiry(sentence))) return undefined
   // "MG Road to the airport" has no "from".

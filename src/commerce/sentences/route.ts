@@ -1,4 +1,4 @@
-import { numberOf, POLITE, phrases, type Sentence, type Span } from '../../seam.ts'
+import { afterLeadIn, numberOf, POLITE, phrases, type Sentence, type Span } from '../../seam.ts'
 import { clausesOf, followsFullStop, followsPause, isCapitalised, partOf } from './clauses.ts'
 import { VEHICLES } from './vocabulary.ts'
 
@@ -47,7 +47,6 @@ const TAIL = [
 const NO_PLACE =
   phrases(`here, there, somewhere, me, us, you, my location, my place, my current location, my destination,
   this place, this location, this address, place, location, destination, address, restaurant, appointment, event`)
-const LEADING = phrases('the, at')
 
 const isTime = (sentence: Sentence, index: number) =>
   CLOCK_TIME.test(sentence.slice(index, index + 2).split(' ')[0] ?? '')
@@ -60,8 +59,8 @@ function endOfName(sentence: Sentence, { from, to }: Span): number {
       isCapitalised(sentence, index) &&
       !followsPause(sentence, index) &&
       !/\.\s/.test(sentence.gapBefore(index)) &&
-      index > 0 &&
       (index + 1 === to ? index > from : isCapitalised(sentence, index + 1))
+    if (index > from && sentence.words[index] === 'and' && followsPause(sentence, index)) return index
     if ((sentence.at(TALK, index) !== undefined && !isInName) || isTime(sentence, index)) return index
   }
   return to
@@ -84,10 +83,21 @@ function startOfTail(sentence: Sentence, { from, to }: Span): number {
 
 /** The place with which a stretch of the sentence begins, or '' if it begins with none. */
 export function placeIn(sentence: Sentence, span: Span): string {
-  const from = sentence.skip(LEADING, span.from)
+  const start = sentence.skip(phrases('at'), span.from)
+  const isTitle = isCapitalised(sentence, start) && isCapitalised(sentence, start + 1)
+  const from = sentence.words[start] === 'the' && !isTitle ? start + 1 : start
   const to = startOfTail(sentence, { from, to: endOfName(sentence, { from, to: span.to }) })
   const isCount = to === from + 1 && /^\p{L}|^\d$/u.test(sentence.words[from] ?? '') && numberOf(sentence.words[from])
   return isCount || sentence.at(NO_PLACE, from) === to ? '' : sentence.slice(from, to)
+}
+
+/** The place in an answer that has no "to", such as "Cubbon Park, please" or "Two seats. Cubbon Park". */
+export function barePlace(sentence: Sentence): string {
+  const from = sentence.skip(phrases('its, it is, in, near'), afterLeadIn(sentence))
+  const [first, second] = clausesOf(sentence).filter(({ to }) => to > from)
+  const isAside = first && second && partOf(sentence, first).has(phrases('seat, seats, person, people'))
+  const after = (start: number) => placeIn(sentence, { from: start, to: sentence.length })
+  return after(from) || (isAside ? after(second.from) : '')
 }
 
 function isInfinitive(sentence: Sentence, { from, to }: Span): boolean {

@@ -8,7 +8,7 @@ import {
   type Situation,
   transactionsMeant,
 } from '../../seam.ts'
-import { transactionTaking } from './vocabulary.ts'
+import { transactionTaking, VEHICLES } from './vocabulary.ts'
 
 /** Cues that need no mention of the order. */
 const OUTRIGHT = {
@@ -24,8 +24,8 @@ const ORDER = phrases(`order, orders, ordered, package, packages, parcel, parcel
 const ABOUT_ORDER = {
   track: phrases(`where, wheres, locate, location, find my, trace, tracked, how long, how soon, how much longer, when,
     whens, what time, what day, on its way, on the way, en route, in transit, whereabouts`),
-  status: phrases(`arrive, arrived, arriving, arrival, shipped, ship, dispatched, delivered, be here, get here, coming,
-    come, yet, ready, late, delayed, progress, update me, update on, updates, check, look up, happened, happening, going on,
+  status: phrases(`arrive, arrived, arriving, arrival, shipped, ship, dispatched, delivered, coming,
+    come, yet, ready, late, delayed, progress, here, whats up, update me, update on, updates, check, look up, happened, happening, going on,
     expect, expected, due, been sent, processed, still waiting, out for delivery, info, information`),
 }
 /** "Where can I order a pizza" is about no order that exists. */
@@ -47,6 +47,12 @@ function operationOf(sentence: Sentence): string | undefined {
 /** Reads a question about how an order stands, or where it is. */
 export function readStatus(sentence: Sentence, situation: Situation): Reading | undefined {
   const operation = operationOf(sentence)
-  const target = operation && transactionTaking(operation, transactionsMeant(sentence, situation).open)
-  return target ? intent(draftFor(target, operation)) : undefined
+  if (!operation) return undefined
+  const { open } = transactionsMeant(sentence, situation)
+  // People call a meal a package too, and buy coffee from a shop. Only a ride is never mistaken for either.
+  const delivered = sentence.has(VEHICLES)
+    ? []
+    : situation.open.filter(({ domain }) => ['food', 'retail'].includes(domain))
+  const target = transactionTaking(operation, open.length > 0 ? open : delivered)
+  return target && intent(draftFor(target, operation))
 }

@@ -21,11 +21,13 @@ export const DISHES =
   paneer, tikka, butter masala, dal, pav, chaat, ramen, cake, ice cream, dessert, cheeseburger, hamburger, hot dog, wings,
   nugget, nacho, quesadilla, falafel, dumpling, spring roll, lasagna, spaghetti, steak, pad thai, chow mein, manchurian,
   garlic bread, pulao, korma, uttapam, upma, poha, chapati, bhaji, bhature, pakora, gulab jamun, omelette, pancake, waffle,
-  croissant, muffin, bagel, donut, doughnut, brownie, ${PAIRED_DISHES}`)
+  croissant, muffin, bagel, donut, doughnut, brownie, latte, cappuccino, americano, mocha, macchiato, cortado, flat white,
+  frappe, frappuccino, au lait, affogato, ${PAIRED_DISHES}`)
 /** Drinks count as food after "order", and as retail after "buy". */
-export const DRINKS = withPlurals(`coffee, chai, latte, cappuccino, juice, lassi, milkshake, tea, espresso, expresso,
-  americano, mocha, macchiato, cortado, flat white, cold brew, frappe, frappuccino, au lait, matcha, earl grey, chamomile,
-  oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, cola, coke, pepsi`)
+export const DRINKS =
+  withPlurals(`coffee, chai, juice, lassi, milkshake, tea, espresso, expresso, cold brew, matcha, rooibos,
+  earl grey, chamomile,
+  oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, cola, coke, pepsi, drink, beverage`)
 export const RESTAURANTS = withPlurals(
   'domino, pizza hut, mcdonald, kfc, subway, burger king, starbucks, papa john, taco bell, restaurant, cafe, kitchen',
 )
@@ -39,16 +41,17 @@ export const PRODUCTS = [
     hat, umbrella, pillow, blanket, towel, tissue, napkin, toilet paper, diaper, detergent, bleach, softener, conditioner,
     toothpaste, toothbrush, deodorant, razor, lotion, vitamin, flower, bread, egg, butter, cheese, flour, sugar, salt,
     olive oil, cooking oil, cereal, biscuit, cookie, yogurt, apple, banana, onion, tomato, potato, vegetable, fruit,
-    dog food, cat food, pet food, baby food, gift card`),
+    chips, candy, chocolate, gum, nut, water, sauce, ketchup, jam, honey, oats, bean, spice, wipe, sponge,
+    foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, dog food, cat food, pet food, baby food, gift card`),
 ]
 /** What people ask for with the same verbs, but no shop or kitchen delivers. */
 export const NOT_SOLD = withPlurals(`ticket, flight, seat, table, reservation, room, insurance, stock, share, check,
-  cheque, checkbook, credit card, debit card, bank card, visa card, time`)
+  cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation`)
 /** Words that make a sentence a task for another kind of assistant, whatever things or places it names. */
 export const OTHER_BUSINESS =
   withPlurals(`remind, reminder, list, calendar, schedule, alarm, translate, say, spell, recipe,
   ingredient, calorie, nutrition, nutritional, cook, suggestion, suggest, recommend, recommendation, review, idea,
-  reservation, email, tweet, text, play, song, playlist, podcast, radio, news, weather, fact, joke, definition, substitute`)
+  reservation, email, tweet, text, play, song, playlist, podcast, radio, news, weather, fact, joke, definition`)
 
 /** What a caller may call an order, by domain. */
 export const NOUNS: Record<string, Phrases> = {

@@ -39,7 +39,11 @@ export const isNegated = (sentence: Sentence, index = sentence.length): boolean 
 export const isConditional = (sentence: Sentence): boolean => sentence.has(CONDITION)
 
 /** Asks for information, as opposed to asking politely for something to be done. */
-export const isInquiry = (sentence: Sentence): boolean => sentence.at(INQUIRY, afterLeadIn(sentence)) !== undefined
+export function isInquiry(sentence: Sentence): boolean {
+  const start = afterLeadIn(sentence)
+  // Without its apostrophe, "we're" is "were".
+  return sentence.at(INQUIRY, start) !== undefined && !/^we['’]re$/i.test(sentence.slice(start, start + 1))
+}
 
 export const isRequest = (sentence: Sentence): boolean => sentence.at(WISH, afterLeadIn(sentence)) !== undefined
 

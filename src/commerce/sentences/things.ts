@@ -1,0 +1,62 @@
+import { numberOf, type Phrases, phrases, Sentence } from '../../seam.ts'
+import { DISHES, DRINKS, MEALS, PRODUCTS } from './vocabulary.ts'
+
+export type Thing = { name: string; quantity?: number }
+
+export const FOOD = [...DISHES, ...MEALS]
+export const FOOD_AND_DRINK = [...FOOD, ...DRINKS]
+
+const AFTER_HEAD = phrases(
+  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please',
+)
+const SERVING = phrases(
+  'decaf, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
+)
+const MODEL = /\d|^(pro|air|max|mini|plus|case|cover|stand)$/
+const SIZES = phrases('inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, in 1, in one')
+const AMOUNTS: [Phrases, number][] = [
+  [phrases('half a dozen, half dozen'), 6],
+  [phrases('dozen'), 12],
+  [phrases('couple of, couple'), 2],
+]
+
+/** The number with which a thing begins. "65 inch TV", "5 kg rice" and "2% milk" begin with none. */
+export function countAt(sentence: Sentence, from: number): { quantity?: number; end: number } {
+  for (const [list, quantity] of AMOUNTS) {
+    const end = sentence.at(list, from)
+    if (end !== undefined) return { quantity, end }
+  }
+  const quantity = numberOf(sentence.words[from]?.replace(/^(\d+)x$/, '$1'))
+  const isApart = from + 1 >= sentence.length || sentence.gapBefore(from + 1).trim() === ''
+  if (quantity === undefined || !isApart || sentence.at(SIZES, from + 1)) return { end: from }
+  return sentence.words[from + 1] === 'dozen' ? { quantity: quantity * 12, end: from + 2 } : { quantity, end: from + 1 }
+}
+
+/** A name without what follows its main word: "large latte" of "large latte with oat milk". */
+export function headOf(name: string): Sentence {
+  const named = new Sentence(name)
+  const to = named.find(AFTER_HEAD, 1)?.from ?? named.length
+  return new Sentence(named.slice(0, named.skipBack(SERVING, { from: 0, to })))
+}
+
+/** The main word decides the kind: a "pizza cutter" is no dish. */
+export function isA(kind: Phrases, { name }: Thing): boolean {
+  const head = headOf(name)
+  return head.skipBack(kind, { from: 0, to: head.length }) < head.length
+}
+
+/** Doubled and swapped letters are the usual slips, so a long word is known by its start and the letters that it has. */
+const lettersOf = (word = '') => `${word.slice(0, 2)} ${[...new Set(word.replace(/s$/, ''))].sort().join('')}`
+const LONG_NAMES = new Set(
+  FOOD_AND_DRINK.flatMap(([word = '', more]) => (!more && word.length > 8 ? [lettersOf(word)] : [])),
+)
+
+export const isFood = (thing: Thing): boolean =>
+  isA(FOOD_AND_DRINK, thing) || LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
+
+/** A model may follow a product, as in "iPhone 15 Pro" and "iphone7". */
+export function isProduct({ name }: Thing): boolean {
+  const head = headOf(name.replace(/(\p{L})(\d)/gu, '$1 $2'))
+  const isKnown = head.all(PRODUCTS).some(({ to }) => to === head.length || MODEL.test(head.words[to] ?? ''))
+  return isKnown && !new Sentence(name).has(phrases('my, number, support, help'))
+}
