@@ -12,9 +12,9 @@ function hear(said: string | string[], situation = nothingOpen) {
   let reading: Reading | undefined
   for (const sentence of [said].flat().map((text) => new Sentence(text))) {
     const asked = reading?.type === 'question' && reading.draft && { draft: reading.draft, missing: reading.missing }
-    const complete = asked && (asked.draft.domain === 'mobility' ? completeRide : completeGoods)
+    const complete = reading?.type === 'question' && reading.draft?.domain === 'mobility' ? completeRide : completeGoods
     reading =
-      (complete && complete(sentence, asked)) ||
+      (asked && complete(sentence, asked)) ||
       (readRide(sentence) ?? readGoods(sentence, situation) ?? askKindOfGoods(sentence, situation))
   }
   if (reading?.type === 'question') return { asks: reading.missing, ...reading.draft?.parameters }

@@ -22,6 +22,9 @@ const ACTIONS: [Verb, Phrases][] = [
       make me, send me, go with, go for, pick up`),
   ],
 ]
+const WONDERING = phrases(
+  'will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat, can i bring',
+)
 const SUBJECTS = phrases('i, im, we, you')
 const MODALS = phrases(
   'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, is it possible',
@@ -38,13 +41,7 @@ const GLUE = [
  * keeps out "don't buy", "how do I order" and "remind me to get".
  */
 export function requestAt(sentence: Sentence, start: number, end = sentence.length): Request | undefined {
-  if (
-    sentence.at(
-      phrases('will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat, can i bring'),
-      start,
-    )
-  )
-    return undefined
+  if (sentence.at(WONDERING, start)) return undefined
   let request: Request | undefined
   let [hasSubject, hasModal] = [false, false]
   for (let index: number | undefined = start; index !== undefined && index < end; ) {

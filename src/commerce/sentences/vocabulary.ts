@@ -27,7 +27,7 @@ export const DISHES =
 export const DRINKS =
   withPlurals(`coffee, chai, juice, lassi, milkshake, tea, espresso, expresso, cold brew, matcha, rooibos,
   earl grey, chamomile,
-  oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, cola, coke, pepsi, drink, beverage`)
+  oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, beer, cola, coke, pepsi, drink, beverage`)
 export const RESTAURANTS = withPlurals(
   'domino, pizza hut, mcdonald, kfc, subway, burger king, starbucks, papa john, taco bell, restaurant, cafe, kitchen',
 )

@@ -35,6 +35,24 @@ export function trimPunctuation(text: string): string {
   return text.slice(start, end)
 }
 
+const SHORT_LIST = 24
+const byEdge = {
+  first: new WeakMap<Phrases, Map<string, Phrases>>(),
+  last: new WeakMap<Phrases, Map<string, Phrases>>(),
+}
+
+/** Narrows a long list to the phrases with this first or last word, so that a vocabulary's size costs no time. */
+function candidates(list: Phrases, edge: 'first' | 'last', word = ''): Phrases {
+  if (list.length <= SHORT_LIST) return list
+  const known = byEdge[edge]
+  if (!known.has(list))
+    known.set(
+      list,
+      Map.groupBy(list, (phrase) => phrase.at(edge === 'first' ? 0 : -1) ?? ''),
+    )
+  return known.get(list)?.get(word) ?? []
+}
+
 /** A text as whole words, which can give back any part as it was written. */
 export class Sentence {
   readonly text: string
@@ -53,7 +71,9 @@ export class Sentence {
 
   /** Where the phrase that begins at `index` ends, if one does. */
   at(list: Phrases, index: number): number | undefined {
-    const phrase = list.find((words) => words.every((word, offset) => this.words[index + offset] === word))
+    const phrase = candidates(list, 'first', this.words[index]).find((words) =>
+      words.every((word, offset) => this.words[index + offset] === word),
+    )
     return phrase && index + phrase.length
   }
 
@@ -68,7 +88,8 @@ export class Sentence {
   skipBack(list: Phrases, { from, to }: Span): number {
     let end = to
     const endsHere = (phrase: string[]) => end - phrase.length >= from && this.at([phrase], end - phrase.length) === end
-    for (let phrase = list.find(endsHere); phrase; phrase = list.find(endsHere)) end -= phrase.length
+    const next = () => candidates(list, 'last', this.words[end - 1]).find(endsHere)
+    for (let phrase = next(); phrase; phrase = next()) end -= phrase.length
     return end
   }
 
