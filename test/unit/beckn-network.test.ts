@@ -1,4 +1,11 @@
-import { createCipheriv, diffieHellman, generateKeyPairSync } from 'node:crypto'
+import {
+  createCipheriv,
+  createHash,
+  createPrivateKey,
+  diffieHellman,
+  generateKeyPairSync,
+  sign as signBytes,
+} from 'node:crypto'
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
 import { makeKeys, seedOf } from '../../src/commerce/beckn/keys.ts'
 import { networkOf } from '../../src/commerce/beckn/network.ts'
@@ -104,6 +111,34 @@ describe('a callback', () => {
   })
 })
 
+describe('a callback that also signs the signature of its request', () => {
+  function header(body: string, request: string) {
+    const now = Math.floor(Date.now() / 1000)
+    const digest = createHash('blake2b512').update(body).digest('base64')
+    const text = `(created): ${now}\n(expires): ${now + 60}\ndigest: BLAKE-512=${digest}\nrequest-signature: ${request}`
+    const [d, x] = [seedOf(seller.privateKey) ?? [], Buffer.from(seller.publicKey, 'base64')].map((bytes) =>
+      Buffer.from(bytes).toString('base64url'),
+    )
+    const key = createPrivateKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', d, x } })
+    const signature = signBytes(null, Buffer.from(text), key).toString('base64')
+    return `Signature keyId="seller|k1|ed25519",algorithm="ed25519",created="${now}",expires="${now + 60}",headers="(created) (expires) digest request-signature",signature="${signature}"`
+  }
+
+  it('is accepted only over the signature that was sent under its message_id', async () => {
+    service.on('/seller/track', () => ack)
+    const request: Untyped = { action: 'track', order: { id: 'o', seller: 'seller', ref: {} } }
+    const send = await network.prepare({ domain: 'food', transaction: 't', message: 'm', request })
+    await send()
+    const [, sent] = /signature="(.+)"/.exec(String(service.callsTo('/seller/track')[0].headers.authorization))
+    const recall = async (_, message) => (message === 'm' ? { signatures: [send.signature] } : undefined)
+    const receiveOver = (line: string, body = bodyOf()) =>
+      network.receive('track', new Headers({ authorization: header(body, line) }), Buffer.from(body), recall)
+    expect(await receiveOver(sent)).toMatchObject({ action: 'track', info: { status: 'é/' } })
+    for (const other of ['', 'undefined', `${sent}x`]) expect(await receiveOver(other)).toHaveProperty('status', 401)
+    expect(await receiveOver(sent, bodyOf({ message_id: 'another' }))).toHaveProperty('status', 401)
+  })
+})
+
 describe('the registry', () => {
   it('is asked once, and again when its answer is old', async () => {
     vi.setSystemTime(Date.now())
@@ -189,6 +224,27 @@ describe('settings', () => {
   ])('name a bad %s', (name, value) => {
     expect(() => networkOf({ ...env, [name]: value })).toThrow(name)
     expect(() => networkOf({ ...env, [name]: value })).not.toThrow('c2VjcmV0')
+  })
+
+  const ondc = { ...env, BECKN_NETWORK: 'ondc', BECKN_TERMS_URL: 'https://bap.example/t', BECKN_UPI_ADDRESS: 'a@b' }
+
+  it.each([
+    ['BECKN_NETWORK', 'other'],
+    ['BECKN_TERMS_URL', ''],
+    ['BECKN_UPI_ADDRESS', 'nobody'],
+    ['BECKN_FINDER_FEE', '3%'],
+    ['BECKN_TAX_NUMBER', '123'],
+    ['BECKN_BANK_ACCOUNT', '12345'],
+  ])('name a bad %s for ONDC', (name, value) => {
+    expect(() => networkOf({ ...ondc, [name]: value })).toThrow(name)
+  })
+
+  it('need a tax number on ONDC for goods, and not for rides', async () => {
+    const place = { gps: '12.9,77.5', area_code: '560001' }
+    const request = { action: 'search', query: { origin: place, destination: place, location: place } } as const
+    const search = (domain) => networkOf(ondc).prepare({ domain, transaction: 't', message: 'm', request })
+    await expect(search('mobility')).resolves.toBeTypeOf('function')
+    await expect(search('food')).rejects.toThrow('BECKN_TAX_NUMBER')
   })
 
   it('take raw encryption keys for on_subscribe', async () => {
