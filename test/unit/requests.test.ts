@@ -40,12 +40,14 @@ describe('a ride', () => {
     ['9 Park Lane Block A for 2', '9 Park Lane Block A'],
     ['Lalbagh, and a shared ride is fine', 'Lalbagh'],
     ['Can you take me to Phase I?', 'Phase I'],
+    ['to gate no 3, it park', 'gate no 3, it park'],
+    ['to Hebbal, sorry, to Whitefield', 'Whitefield'],
     ['To Just For You Salon in a regular cab', 'Just For You Salon'],
   ])('takes "%s" as where to', (said, destination) => {
     expect(hear(['Book a cab from Hebbal', said])).toEqual({ domain: 'mobility', origin: 'Hebbal', destination })
   })
 
-  it.each(['to the office or to Whitefield', 'to Hebbal, no, to Whitefield', 'for two people', 'there'])(
+  it.each(['to the office or to Whitefield', 'to Hebbal, no, Whitefield', 'for two people', 'there'])(
     'asks again after "%s"',
     (said) => expect(hear(['Book a cab from MG Road', said])).toEqual({ asks: ['destination'], origin: 'MG Road' }),
   )
@@ -64,6 +66,12 @@ describe('goods and food', () => {
     ['Three teas please, one iced and the other two hot', { dish: 'teas', quantity: 3 }],
     ['Order half a dozen samosas', { dish: 'samosas', quantity: 6 }],
     ['I want macaroni and cheese', { dish: 'macaroni and cheese' }],
+    ['Order a large, spicy pizza', { dish: 'large spicy pizza' }],
+    ['Order a dosa and another dosa', { dish: 'dosa', quantity: 2 }],
+    ['Order a dosa to 12.97,77.59', { dish: 'dosa', location: '12.97,77.59' }],
+    ['Order 2 x dosa + 1 lassi', several(['dosa', 2], ['lassi', 1])],
+    ['Order a dosa from Tiffin House, one kombucha', { ...several(['dosa', 1], ['kombucha', 1]), ...tiffin }],
+    ['Order a pizza from Dominos and a dosa from Tiffin House', several(['pizza', 1], ['dosa', 1])],
     ['Order a pizza, no onions', { dish: 'pizza no onions' }],
     ['Order a cake from Bread and Roses', { dish: 'cake', restaurant: 'Bread and Roses' }],
     ['Order a dosa to 4 Hill Road, 2nd Stage', { dish: 'dosa', location: '4 Hill Road, 2nd Stage' }],
@@ -88,6 +96,8 @@ describe('goods and food', () => {
     ['I need you to purchase a garden hose for me', { product: 'garden hose' }],
     ['Place an order for a pack of AA cells', { product: 'pack of AA cells' }],
     ['Buy Chanel No 5', { product: 'Chanel No 5' }],
+    ['Buy a TV, 55 inch', { product: 'TV 55 inch' }],
+    ['I need a laptop sleeve', { product: 'laptop sleeve' }],
     ['Order dog food', { product: 'dog food' }],
     [
       'Buy 5 kg rice and 2 soaps',

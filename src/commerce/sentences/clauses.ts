@@ -16,8 +16,12 @@ export function followsFullStop(sentence: Sentence, index: number): boolean {
   return gap.includes('.') && (gap === '.' ? word === 'i' : !isShortened)
 }
 
-export const followsPause = (sentence: Sentence, index: number): boolean =>
-  followsFullStop(sentence, index) || /[,:]\s|,$|\s-\s|[–—]/.test(sentence.gapBefore(index))
+export function followsPause(sentence: Sentence, index: number): boolean {
+  const gap = sentence.gapBefore(index)
+  const isInNumber =
+    gap === ',' && /^\d/.test(sentence.words[index] ?? '') && /\d$/.test(sentence.words[index - 1] ?? '')
+  return followsFullStop(sentence, index) || (/,|:\s|\s-\s|[–—]/.test(gap) && !isInNumber)
+}
 
 /** A part of a sentence, which can be searched without going through all the rest. */
 export const partOf = (sentence: Sentence, { from, to }: Span): Sentence => new Sentence(sentence.slice(from, to))

@@ -3,6 +3,7 @@ import {
   ask,
   intent,
   isBare,
+  isConditional,
   isInquiry,
   isNegated,
   type JsonObject,
@@ -18,8 +19,8 @@ import { needsExactDelivery } from './delivery.ts'
 import { type Request, requestAt, type Verb } from './request.ts'
 import { barePlace, routeOf } from './route.ts'
 import { FOOD, FOOD_AND_DRINK, headOf, isA, isFood, isProduct, type Thing } from './things.ts'
-import { MEALS, NOT_SOLD, OTHER_BUSINESS, RESTAURANTS } from './vocabulary.ts'
-import { type Wish, wishOf } from './wish.ts'
+import { MEALS, NOT_SOLD, OTHER_BUSINESS } from './vocabulary.ts'
+import { isRestaurant, type Wish, wishOf } from './wish.ts'
 
 const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, your, out, rid, how, what, if, using')
 /** After "order", these point to a shop whatever the thing is. */
@@ -72,11 +73,12 @@ function domainOf({ things, seller }: Wish, verb: Verb, sentence: Sentence): str
   const [first = { name: '' }] = things
   if (isHungry(sentence)) return 'food'
   if (isA(NOT_SOLD, first) || sentence.has(phrases('ticket, tickets, insurance'))) return undefined
+  if (verb === 'eat' && isConditional(sentence)) return undefined
   if (verb === 'want' && (sentence.has(OTHER_BUSINESS) || headOf(first.name).has(CLAUSE_WORDS))) return undefined
   const isEaten =
     verb === 'buy' ? things.every((thing) => isA(FOOD, thing)) : (verb === 'want' ? [first] : things).some(isFood)
   const isForPet = sentence.has(phrases('dog food, cat food, pet food, baby food'))
-  const isFromKitchen = new Sentence(seller).has(RESTAURANTS) && !new Sentence(first.name).has(CLAUSE_WORDS)
+  const isFromKitchen = isRestaurant(seller) && !new Sentence(first.name).has(CLAUSE_WORDS)
   if (verb === 'eat' || isFromKitchen || (isEaten && !isForPet)) return 'food'
   if (verb === 'buy' || isProduct(first)) return 'retail'
   if (verb === 'want')
@@ -99,7 +101,8 @@ function lackedIn(sentence: Sentence): Thing[] {
 function readRequest(sentence: Sentence, { verb, from }: Request, needed: string[]): Reading | undefined {
   if (sentence.at(NOT_A_THING, from)) return undefined
   // Rondo keeps no shopping list, so it asks what is on it.
-  if (sentence.has(phrases('list'))) return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
+  if (sentence.has(phrases('list')) && sentence.has(phrases('my, our, the')))
+    return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
   const wish = wishOf(sentence, from)
   if (!wish.things[0]?.name && verb !== 'want') wish.things = [...lackedIn(sentence), ...wish.things]
   const domain = domainOf(wish, verb, sentence)
@@ -114,7 +117,7 @@ function menuItemOf(sentence: Sentence, situation?: Situation): Wish | undefined
   const wish = wishOf(sentence, start)
   const [first = { name: '' }] = wish.things
   // In the middle of an order, a dish with no seller is more likely an answer, or a change to the cart.
-  const isOpening = !situation?.asked && !situation?.open.some(({ accepts }) => accepts.includes('select'))
+  const isOpening = situation && !situation.asked && !situation.open.some(({ accepts }) => accepts.includes('select'))
   const isAsked = wish.seller ? isCounted || sentence.at(FOOD_AND_DRINK, start) : isCounted && isOpening
   return isAsked && isFood(first) && !new Sentence(first.name).has(CLAUSE_WORDS) ? wish : undefined
 }
@@ -162,6 +165,6 @@ export function completeGoods(sentence: Sentence, { draft, missing }: OpenQuesti
   }
   const wish = wishOf(sentence, requestAt(sentence, 0)?.from ?? afterLeadIn(sentence))
   const name = wish.things[0]?.name ?? ''
-  const isRestaurant = draft.domain === 'food' && !wish.seller && new Sentence(name).has(RESTAURANTS)
-  return search(draft.domain, isRestaurant ? { ...wish, things: [], seller: name } : wish, needed, draft.parameters)
+  const isSeller = draft.domain === 'food' && !wish.seller && isRestaurant(name)
+  return search(draft.domain, isSeller ? { ...wish, things: [], seller: name } : wish, needed, draft.parameters)
 }

@@ -23,7 +23,7 @@ const ACTIONS: [Verb, Phrases][] = [
   ],
 ]
 const WONDERING = phrases(
-  'will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat, can i bring',
+  'will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat the, can i bring',
 )
 const SUBJECTS = phrases('i, im, we, you')
 const MODALS = phrases(

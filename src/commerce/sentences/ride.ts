@@ -14,7 +14,7 @@ import {
   type Sentence,
 } from '../../seam.ts'
 import { clausesOf, partOf } from './clauses.ts'
-import { addressIn, barePlace, CLOCK_TIME, LATER, MARKS, routeOf, VERBS } from './route.ts'
+import { addressIn, barePlace, isForLater, LATER, MARKS, routeOf, VERBS } from './route.ts'
 import { OTHER_BUSINESS, VEHICLES } from './vocabulary.ts'
 
 const SEEKING =
@@ -52,8 +52,7 @@ const draftOf = (parameters: JsonObject) => ({ domain: 'mobility', operation: 's
 function ride(parameters: JsonObject, sentence: Sentence): Reading {
   const missing = ['origin', 'destination'].filter((key) => !parameters[key])
   const question = QUESTIONS[missing.join()]
-  if (!sentence.has(LATER) && !CLOCK_TIME.test(sentence.text))
-    return question ? ask(question, missing, draftOf(parameters)) : intent(draftOf(parameters))
+  if (!isForLater(sentence)) return question ? ask(question, missing, draftOf(parameters)) : intent(draftOf(parameters))
   const onlyNow = 'A ride can only be booked for now. If that suits,'
   return question
     ? ask(`${onlyNow} ${question.toLowerCase()}`, missing, draftOf(parameters))

@@ -18,10 +18,21 @@ export const VERBS = phrases(`go, get, book, take, travel, reach, ride, be, orde
   drop, buy, arrive, come, meet, see, make, share, have, need, do, use, help, bring, drive, reserve, know, eat, leave,
   accommodate, fit, carry, grab, arrange, attend, schedule, request, pay, watch, check`)
 
-export const LATER = phrases(`tomorrow, tonight, next week, oclock, in an hour, half an hour, hours, minutes, pm, later,
+export const LATER = phrases(`tomorrow, tonight, next week, oclock, in an hour, half an hour, hours, minutes, later,
   this evening, this afternoon, in the morning, in the evening, on monday, on tuesday, on wednesday, on thursday,
   on friday, on saturday, on sunday`)
-export const CLOCK_TIME = /\b\d{1,2} ?[ap]m\b|\b\d{1,2}:\d\d/i
+const CLOCK_TIME = /\b\d{1,2}[ap]m\b|\b\d{1,2}:\d\d/i
+
+/** "6am", "6:30", "six pm", or a closing "at 6". */
+function isTime(sentence: Sentence, index: number): boolean {
+  const [before, word, after = ''] = [-1, 0, 1].map((offset) => sentence.words[index + offset])
+  if (CLOCK_TIME.test(`${word}${sentence.gapBefore(index + 1)}${after}`.split(' ')[0] ?? '')) return true
+  const isNumber = word === 'thirty' || numberOf(word) !== undefined
+  return isNumber && (['am', 'pm'].includes(after) || (before === 'at' && after === ''))
+}
+
+export const isForLater = (sentence: Sentence): boolean =>
+  sentence.has(LATER) || sentence.words.some((_, index) => isTime(sentence, index))
 
 /** Words of talk, with which the name of a place is over. */
 const TALK = [
@@ -29,7 +40,7 @@ const TALK = [
   ...phrases(`i, im, id, ill, ive, we, were, wed, it, its, is, are, was, would, will be, should, can, could, you, there,
     theres, that, thats, which, if, but, because, so, since, please, thanks, thank you, need, want, shared, sharing, share,
     book a, book an, book me, book it, and get, and take, and make, and have, and call, and book, as soon, as well,
-    for a, for an, for my, for our, for me, for us, for just, for only, with my, with a, with me, near me, no, not`),
+    for a, for an, for my, for our, for me, for us, for just, for only, with my, with a, with me, near me, my name`),
 ]
 /** The first words of a tail that is no part of the place, as in "for two people" and "by cab". */
 const TAIL_STARTS = [
@@ -44,12 +55,14 @@ const TAIL = [
   ...phrases(`a, an, the, my, of, me, us, only, person, persons, people, passenger, passengers, rider, riders, seat, seats,
     adults, group, party, pool, luxury, regular, normal, car, vehicle, trip, type, half, thirty, am, yes, ok, okay, sure`),
 ]
+const LOOKALIKES = phrases('it park, it hub, it city')
 const NO_PLACE =
   phrases(`here, there, somewhere, me, us, you, my location, my place, my current location, my destination,
   this place, this location, this address, place, location, destination, address, restaurant, appointment, event`)
 
-const isTime = (sentence: Sentence, index: number) =>
-  CLOCK_TIME.test(sentence.slice(index, index + 2).split(' ')[0] ?? '')
+/** After a comma, these are no part of a place either. */
+const ASIDES = phrases('and, no, not, sorry, actually')
+const RETRACTING = phrases('no, no wait, sorry, actually, i mean')
 
 function endOfName(sentence: Sentence, { from, to }: Span): number {
   for (let index = from; index < to; index++) {
@@ -60,7 +73,9 @@ function endOfName(sentence: Sentence, { from, to }: Span): number {
       !followsPause(sentence, index) &&
       !/\.\s/.test(sentence.gapBefore(index)) &&
       (index + 1 === to ? index > from : isCapitalised(sentence, index + 1))
-    if (index > from && sentence.words[index] === 'and' && followsPause(sentence, index)) return index
+    const isNumbered = sentence.words[index] === 'no' && /^\d/.test(sentence.words[index + 1] ?? '')
+    if (index > from && sentence.at(ASIDES, index) && followsPause(sentence, index) && !isNumbered) return index
+    if (sentence.at(LOOKALIKES, index)) continue
     if ((sentence.at(TALK, index) !== undefined && !isInName) || isTime(sentence, index)) return index
   }
   return to
@@ -86,7 +101,11 @@ export function placeIn(sentence: Sentence, span: Span): string {
   const start = sentence.skip(phrases('at'), span.from)
   const isTitle = isCapitalised(sentence, start) && isCapitalised(sentence, start + 1)
   const from = sentence.words[start] === 'the' && !isTitle ? start + 1 : start
-  const to = startOfTail(sentence, { from, to: endOfName(sentence, { from, to: span.to }) })
+  const end = endOfName(sentence, { from, to: span.to })
+  // In "to Hebbal, no, Whitefield" the first place is taken back.
+  const retracted = end < span.to ? sentence.at(RETRACTING, end) : undefined
+  if (retracted !== undefined && (retracted > end + 1 || followsPause(sentence, retracted))) return ''
+  const to = startOfTail(sentence, { from, to: end })
   const isCount = to === from + 1 && /^\p{L}|^\d$/u.test(sentence.words[from] ?? '') && numberOf(sentence.words[from])
   return isCount || sentence.at(NO_PLACE, from) === to ? '' : sentence.slice(from, to)
 }

@@ -7,13 +7,20 @@ export const FOOD = [...DISHES, ...MEALS]
 export const FOOD_AND_DRINK = [...FOOD, ...DRINKS]
 
 const AFTER_HEAD = phrases(
-  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please',
+  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please, and no, size',
 )
-const SERVING = phrases(
+/** Words that say how a thing is to be served, and name nothing by themselves. */
+export const SERVING = phrases(
+  'regular, normal, cold, spicy, mild, plain',
   'decaf, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
 )
-const MODEL = /\d|^(pro|air|max|mini|plus|case|cover|stand)$/
-const SIZES = phrases('inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, in 1, in one')
+const MODEL = /\d|^(pro|air|max|mini|plus|ultra)$/
+const ACCESSORIES = phrases(
+  'case, cover, stand, sleeve, holder, mount, strap, protector, adapter, pad, rack, lens, bar',
+)
+export const SIZES = phrases(
+  'inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, in 1, in one',
+)
 const AMOUNTS: [Phrases, number][] = [
   [phrases('half a dozen, half dozen'), 6],
   [phrases('dozen'), 12],
@@ -56,7 +63,9 @@ export const isFood = (thing: Thing): boolean =>
 
 /** A model may follow a product, as in "iPhone 15 Pro" and "iphone7". */
 export function isProduct({ name }: Thing): boolean {
-  const head = headOf(name.replace(/(\p{L})(\d)/gu, '$1 $2'))
-  const isKnown = head.all(PRODUCTS).some(({ to }) => to === head.length || MODEL.test(head.words[to] ?? ''))
+  const head = headOf(name.replace(/(\p{L}{3})(\d)/gu, '$1 $2'))
+  const isKnown = head
+    .all(PRODUCTS)
+    .some(({ to }) => to === head.length || head.at(ACCESSORIES, to) || MODEL.test(head.words[to] ?? ''))
   return isKnown && !new Sentence(name).has(phrases('my, number, support, help'))
 }

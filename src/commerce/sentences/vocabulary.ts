@@ -45,7 +45,7 @@ export const PRODUCTS = [
     foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, dog food, cat food, pet food, baby food, gift card`),
 ]
 /** What people ask for with the same verbs, but no shop or kitchen delivers. */
-export const NOT_SOLD = withPlurals(`ticket, flight, seat, table, reservation, room, insurance, stock, share, check,
+export const NOT_SOLD = withPlurals(`ticket, flight, reservation, insurance, stock, share, check,
   cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation`)
 /** Words that make a sentence a task for another kind of assistant, whatever things or places it names. */
 export const OTHER_BUSINESS =

@@ -1,7 +1,7 @@
 import { POLITE, phrases, Sentence, type Span } from '../../seam.ts'
 import { cut, followsFullStop, followsPause, partOf } from './clauses.ts'
 import { requestAt } from './request.ts'
-import { countAt, headOf, isFood, isProduct, type Thing } from './things.ts'
+import { countAt, headOf, isFood, isProduct, SERVING, SIZES, type Thing } from './things.ts'
 import { COMPOUNDS, RESTAURANTS } from './vocabulary.ts'
 
 export type Wish = { things: Thing[]; seller: string; location: string }
@@ -18,7 +18,7 @@ const MARKS = [...SELLER, ...PLACE]
 const NO_PLACE = phrases('black, white, red, blue, green, pink, size, stock, 1, one, eat, drink, go, it, a')
 const TRAILING = [
   ...POLITE,
-  ...phrases(`and, instead, today, tonight, for lunch, for dinner, for breakfast, online, delivered, ordered, purchased,
+  ...phrases(`and, but, not, instead, today, tonight, for lunch, for dinner, for breakfast, online, delivered, ordered, purchased,
     to go, for here, here, too, as well, for delivery, for pickup, added, made, then, to drink`),
 ]
 const AND = phrases('and, plus, along with, as well as')
@@ -35,19 +35,21 @@ const ASIDE = [...TALK, ...phrases('one, the order')]
 const DETAIL = phrases(
   'with, without, extra, no, not, less, using, for, shot of, bit, pinch, dash, splash, little, pump',
 )
-const VARIANTS = phrases(
-  'decaf, decaffeinated, regular, iced, hot, cold, large, medium, small, spicy, mild, plain, normal, one',
-)
+const VARIANTS = [...SERVING, ...phrases('one')]
 
 /** What a part of a list is about. After "with" or "from", an "and" may go on with the toppings or the shop's name. */
 type Topic = 'name' | 'detail' | 'place' | 'talk'
 type Piece = Span & { corrects: boolean }
+
+const isCounted = (sentence: Sentence, index: number) =>
+  sentence.at(INDEFINITE, index) !== undefined || countAt(sentence, index).quantity !== undefined
 
 function partsOf(sentence: Sentence, from: number): Span[] {
   const inNames = new Set(sentence.all(COMPOUNDS).flatMap((name) => [name.from + 1, name.to - 2]))
   const startsAt = (index: number) =>
     followsPause(sentence, index) ||
     sentence.at(TURNS, index) !== undefined ||
+    (/[&+]/.test(sentence.gapBefore(index)) && !inNames.has(index) && isCounted(sentence, index)) ||
     (sentence.at(AND, index) !== undefined && !inNames.has(index))
   return cut({ from, to: sentence.length }, startsAt)
 }
@@ -58,13 +60,14 @@ const marksIn = (part: Sentence, from = 0) => part.all(MARKS, from).filter(({ to
 function thingIn(part: Sentence, start: number, topic: Topic): number | undefined {
   const request = requestAt(part, start)
   const from = request?.from ?? start
-  const { quantity, end } = countAt(part, part.skip(ARTICLES, from))
+  const { end } = countAt(part, part.skip(ARTICLES, from))
   if (part.at(DETAIL, end) || part.at(TALK, end) || part.at(MARKS, from)) return undefined
-  // "12 MG Road" may follow a place after a comma.
-  if (topic === 'place' && start === 0 && !request && quantity !== undefined) return undefined
-  if (quantity !== undefined || part.at(INDEFINITE, part.skip(phrases('me, us'), from))) return from
+  if (part.skip(SERVING, from) === part.length || part.at(SIZES, from + 1) === part.length) return undefined
   const { name } = readPiece(partOf(part, { from, to: part.length }))
   const isKnown = isFood({ name }) || isProduct({ name })
+  // "12 MG Road" may follow a place after a comma.
+  if (topic === 'place' && from === 0 && /^\d/.test(part.text) && !isKnown) return undefined
+  if (isCounted(part, part.skip(phrases('me, us, just, also'), from))) return from
   const mayBeThing = request || part.words[start - 1] === 'add' || (topic === 'place' && start > 0)
   return name && (mayBeThing ? isKnown : topic === 'name') ? from : undefined
 }
@@ -73,7 +76,7 @@ function thingIn(part: Sentence, start: number, topic: Topic): number | undefine
 function piecesOf(sentence: Sentence, start: number): Piece[] {
   const pieces: Piece[] = []
   let topic = 'name' as Topic
-  let isRetracted = false
+  let [isRetracted, isUnfinished] = [false, false]
   for (const span of partsOf(sentence, start)) {
     const part = partOf(sentence, span)
     const last = pieces.at(-1)
@@ -87,7 +90,8 @@ function piecesOf(sentence: Sentence, start: number): Piece[] {
     // "No onions" and "make it spicy" correct nothing, unlike "no, a burger" and "make it three".
     const from = last ? thingIn(part, next, next > joined ? 'talk' : isRetracted ? 'name' : topic) : 0
     const isPlace = part.at(MARKS, joined) !== undefined
-    if (from !== undefined) {
+    if (last && isUnfinished) last.to = span.to
+    else if (from !== undefined) {
       pieces.push({ from: span.from + from, to: span.to, corrects: isRetracted || next > joined })
       topic = 'name'
     } else if (isPlace) pieces.push({ from: span.from + joined, to: span.to, corrects: isRetracted })
@@ -96,9 +100,18 @@ function piecesOf(sentence: Sentence, start: number): Piece[] {
     if (isPlace || (topic !== 'talk' && marksIn(part).length > 0)) topic = 'place'
     else if (topic === 'name' && part.has(phrases('with, without, using, no'))) topic = 'detail'
     isRetracted = false
+    // In "a large, spicy pizza" the thing is still to come.
+    isUnfinished =
+      pieces.length === 1 &&
+      from === 0 &&
+      part.has(SERVING) &&
+      part.skip(SERVING, countAt(part, part.skip(ARTICLES)).end) === part.length
   }
   return pieces
 }
+
+export const isRestaurant = (name: string): boolean =>
+  new Sentence(name).has(RESTAURANTS) && !/^(the|my) kitchen/i.test(name)
 
 function readPiece(piece: Sentence): Thing & Omit<Wish, 'things'> {
   const { quantity, end } = countAt(piece, piece.skip(ARTICLES))
@@ -109,9 +122,9 @@ function readPiece(piece: Sentence): Thing & Omit<Wish, 'things'> {
   const read = { name: part(from, marks[0]?.from).replaceAll(',', ''), quantity, seller: '', location: '' }
   for (const [index, mark] of marks.entries()) {
     const value = part(mark.to, marks[index + 1]?.from)
-    const isSeller =
-      piece.at(SELLER, mark.from) ?? (piece.words[mark.from] === 'at' && new Sentence(value).has(RESTAURANTS))
-    if (!['me', 'by'].includes(value.toLowerCase())) read[isSeller ? 'seller' : 'location'] ||= value
+    const isSeller = piece.at(SELLER, mark.from) ?? (piece.words[mark.to - 1] !== 'to' && isRestaurant(value))
+    if (!['me', 'by'].includes(value.toLowerCase()) && piece.words[mark.from - 1] !== 'not')
+      read[isSeller ? 'seller' : 'location'] ||= value
   }
   return read
 }
@@ -121,10 +134,12 @@ const kindOf = (name: string) => headOf(name).words.at(-1)?.replace(/e?s?$/, '')
 /** The things, the seller and the place that a sentence names from word `start` on. */
 export function wishOf(sentence: Sentence, start: number): Wish {
   const wish: Wish = { things: [], seller: '', location: '' }
+  const sellers = new Set<string>()
   const byKind = new Map<string | undefined, Thing>()
   for (const { corrects, ...span } of piecesOf(sentence, start)) {
     const { name: said, quantity, seller, location } = readPiece(partOf(sentence, span))
-    if (seller && (corrects || !wish.seller)) wish.seller = seller
+    if (seller && corrects) sellers.clear()
+    if (seller) sellers.add(seller)
     if (location && (corrects || !wish.location)) wish.location = location
     const words = headOf(said)
     const last = wish.things.at(-1)
@@ -135,8 +150,11 @@ export function wishOf(sentence: Sentence, start: number): Wish {
     if (corrects && same)
       thing = Object.assign(same, name && words.length > 1 && { name }, { quantity: quantity ?? same.quantity })
     else if (corrects && last) thing = Object.assign(last, thing)
+    else if (name && same?.name === name)
+      thing = Object.assign(same, { quantity: (same.quantity ?? 1) + (quantity ?? 1) })
     else if (name || !last) wish.things.push(thing)
     if (name) byKind.set(kindOf(name), thing)
   }
-  return wish
+  // With two sellers named, the search asks all, so that the offers show both.
+  return { ...wish, seller: sellers.size === 1 ? [...sellers].join() : '' }
 }
