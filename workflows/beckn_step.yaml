@@ -85,7 +85,11 @@ nodes:
       output: { name: "${ item }", places: "${ outputs.geocode.places }" }
     on_failure: [{ goto: refuse }]
 
-  forget: { type: transform, set: { booking: { stage: offered, offers: [], catalog: [], order: null, wanted: [], cart: [] } } }
+  forget:
+    {
+      type: transform,
+      set: { booking: { stage: offered, offers: [], catalog: [], order: null, wanted: [], cart: [] } },
+    }
   gather:
     type: parallel
     join: any

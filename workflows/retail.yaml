@@ -20,7 +20,10 @@ input:
           name: { type: string, minLength: 1, maxLength: 500 }
           quantity: { type: integer, minimum: 1, maximum: 1000 }
     location:
-      { type: [string, object], description: "Where to deliver: a place name, or coordinates such as 12.97,77.59, or { gps, area_code }." }
+      {
+        type: [string, object],
+        description: "Where to deliver: a place name, or coordinates such as 12.97,77.59, or { gps, area_code }.",
+      }
 state:
   stage: { default: new }
   offers: { default: [] }

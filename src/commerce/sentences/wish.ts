@@ -117,7 +117,8 @@ function readPiece(piece: Sentence): Thing & Omit<Wish, 'things'> {
   const { quantity, end } = countAt(piece, piece.skip(ARTICLES))
   const from = piece.skip(NOTHING, piece.skip(ARTICLES, end))
   const marks = marksIn(piece, from)
-  const part = (first: number, to = piece.length) => piece.slice(first, piece.skipBack(TRAILING, { from: first, to }))
+  const part = (first: number, to = piece.length) =>
+    piece.slice(first, piece.skipBack(TRAILING, { from: first, to })).replace(/ [&+]$/, '')
   // Commas are what separates things in a search.
   const read = { name: part(from, marks[0]?.from).replaceAll(',', ''), quantity, seller: '', location: '' }
   for (const [index, mark] of marks.entries()) {
