@@ -15,6 +15,7 @@ export const SHOP = {
 }
 export const RANGE_KM = 60
 const PICTURE = 'https://sandbox.invalid/picture.png'
+const MENU = '1'
 const LICENCE = '10000000000000'
 
 export const group = (code: string, values: Record<string, string>) => ({
@@ -39,7 +40,7 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
   const items = seller.items.map((item, index) => ({
     id: item.id,
     time,
-    descriptor: { ...described(item.name), ...(!isFood && { code: `1:${8900000000000 + index}` }) },
+    descriptor: described(item.name),
     quantity: { unitized: { measure: { unit: 'unit', value: '1' } }, ...stockCounts(item) },
     price: { ...rupees(item.price), maximum_value: rupees(Math.ceil(item.price * 1.1)).value },
     category_id: category,
@@ -52,7 +53,8 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
     '@ondc/org/time_to_ship': 'PT15M',
     '@ondc/org/available_on_cod': true,
     '@ondc/org/contact_details_consumer_care': `Support,${CONTACT.email},${CONTACT.phone}`,
-    ...(isFood && { category_ids: [`1:${index + 1}`], related: false, recommended: false }),
+    category_ids: [`${MENU}:${index + 1}`],
+...(isFood && { related: false, recommended: false }),
     tags: isFood
       ? [group('veg_nonveg', { [item.id === 'biryani' ? 'non_veg' : 'veg']: 'yes' })]
       : [group('origin', { country: 'IND' })],
@@ -60,7 +62,7 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
   const hours = { day_from: '1', day_to: '7', time_from: '0000', time_to: '2359' }
   const opening = { ...time, days: '1,2,3,4,5,6,7', schedule: { holidays: [] }, range: { start: '0000', end: '2359' } }
   const menu = {
-    id: '1',
+    id: MENU,
     parent_category_id: '',
     descriptor: { name: 'Menu', short_desc: 'Menu', long_desc: 'Menu', images: [PICTURE] },
     tags: [group('type', { type: 'custom_menu' }), group('timing', hours), group('display', { rank: '1' })],
@@ -70,12 +72,13 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
     time,
     ttl: 'P1D',
     descriptor: described(seller.name),
-    ...(isFood && { '@ondc/org/fssai_license_no': LICENCE, categories: [menu] }),
+    ...(isFood && { '@ondc/org/fssai_license_no': LICENCE }),
+ categories: [menu],
     fulfillments: [{ ...fulfillment, contact: CONTACT }],
     locations: [{ ...SHOP, time: opening, circle: { gps: SHOP.gps, radius: { unit: 'km', value: String(RANGE_KM) } } }],
     items,
     tags: [
-      group('timing', { type: 'All', location: SHOP.id, ...hours }),
+      ...['Order', 'Delivery', 'Self-Pickup'].map((type) => group('timing', { type, location: SHOP.id, ...hours })),
       group('serviceability', { location: SHOP.id, category, type: '10', val: String(RANGE_KM), unit: 'km' }),
     ],
   }

@@ -116,14 +116,9 @@ function draftOrPlace(seller: Seller, asked: Asked, books: Books): JsonObject {
   }
   if (asked.action === 'init') {
     const { id, type, tracking } = DELIVERY
+    // Like a real store's, it names the store's own account and no way of paying.
     const payment = {
       ...(pick(books.earlier.search?.message, 'intent.payment') as JsonObject),
-      type: 'ON-FULFILLMENT',
-      collected_by: 'BPP',
-      status: 'NOT-PAID',
-      '@ondc/org/settlement_basis': 'delivery',
-      '@ondc/org/settlement_window': 'P1D',
-      '@ondc/org/withholding_amount': '0.00',
       '@ondc/org/settlement_details': [
         {
           settlement_counterparty: 'seller-app',
