@@ -26,4 +26,6 @@ export type RetailRef = CommonRef & {
   quote?: string | null
   /** The `bpp_terms` in on_init. */
   seller_terms?: Record<string, string>
+  /** The id of on_init's payment, whose terms are otherwise the buyer app's to write. */
+  payment_id?: string
 }

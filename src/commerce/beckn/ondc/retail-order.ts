@@ -44,6 +44,7 @@ export function readRetailOrder(
   const ref: RetailRef = {
     ...(action === 'select' && { deliveries: deliveriesOf(fulfillments, items), selected_at: now }),
     seller_terms: action === 'init' ? readTag(order, 'bpp_terms') : undefined,
+    payment_id: action === 'init' ? idIn(payments[0]) : undefined,
     quote: isObject(quote) ? quoteToRepeat(quote) : undefined,
   }
   const breakup = lines.map((line) => ({

@@ -139,6 +139,7 @@ function commitmentOf({ price, ref: given }: Order, { ondc, now }: Writing): Jso
     state: 'Created',
     quote,
     payment: {
+      ...defined({ id: ref.payment_id }),
       type: 'ON-FULFILLMENT',
       status: 'NOT-PAID',
       collected_by: 'BPP',
