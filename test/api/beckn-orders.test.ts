@@ -38,7 +38,7 @@ async function buyer(operations) {
   for (const action of ['select', 'init']) script[action] = answering(quoted('100'))
   for (const action of ['confirm', 'status']) script[action] = answering({ id: 'K-1' })
   const context = { conversation_id: randomUUID() }
-  let last
+  let last = { transaction_id: '', run_id: '', results: null }
   let offers = []
   const me = {
     choose: (...indexes) => ({ items: indexes.map((index) => ({ offer_id: offers[index]?.id })) }),

@@ -19,14 +19,25 @@ export type CatalogRules = {
 
 type Listing = { provider: Json; providerId: string; item: Json; itemId: string; name: string; price: Money }
 
-const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
+const wordsOf = (text: string) => text.toLowerCase().replace(/['’]/g, '').match(/\p{N}+|[\p{L}\p{M}]+/gu) ?? []
+
+/** A word with its singulars and plurals, some of which may not be words. */
+const formsOf = (word: string) => [
+  ...['', 's', 'es'].map((ending) => word + ending),
+  ...[/s$/, /es$/].map((ending) => word.replace(ending, '')),
+  word.replace(/ies$/, 'y'),
+  word.replace(/y$/, 'ies'),
+]
 
 /** One test of an item's name for each thing that a search names. The name must have every word of it. */
 function testsFor({ product, dish }: Query = {}): ((name: string) => boolean)[] {
-  const things = (product ?? dish ?? '').split(',').map(wordsOf)
+  const things = (product ?? dish ?? '').split(',').map((thing) => wordsOf(thing).map(formsOf))
   return things
     .filter((words) => words.length > 0)
-    .map((words) => (name) => words.every((word) => name.toLowerCase().includes(word)))
+    .map((words) => (name) => {
+      const named: string[] = wordsOf(name)
+      return words.every((forms) => forms.some((form) => named.includes(form)))
+    })
 }
 
 /** Whether an item's name matches any of the things that a search names. All match a search that names none. */

@@ -51,7 +51,7 @@ export function applyCallback(
   const expiresAt = quoteTtlMs === undefined ? undefined : nowMs + quoteTtlMs
   return {
     order: priced(mergeOrder(known, { ...told, id: null, status: 'DRAFT' })),
-    ...(told.price && action !== 'select' && { hold: { ...hold, expiresAt } }),
+    hold: told.price && action !== 'select' ? { ...hold, expiresAt } : hold,
   }
 }
 
