@@ -82,9 +82,7 @@ export async function sendIntent({ labels, ...sent }: IntentRequest, given: Inte
   const request = token ? { ...sent, context: await contextFor(token, sent.context, given) } : sent
   const call = { ...given, labels, conversations: given.conversations.for(request.context.user_id) }
   const response = await ('query' in request
-    ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, (intent) =>
-        execute(intent, call),
-      )
+    ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, execute)
     : execute(request, call))
   // A token gets back the transaction's id as it gave it.
   const isSwapped = token && response.transaction_id === request.context.transaction_id

@@ -4,38 +4,44 @@ import { isConditional, isInquiry, isNegated, type Phrases, POLITE, phrases, Sen
 
 const longestFirst = (...lists: Phrases[]) => lists.flat().sort((a, b) => b.length - a.length)
 
-const YES = phrases(`yes, y, yeah, yea, yah, ya, yep, yup, yess, yessir, aye, haan, ok, okay, okey, sure, sure thing,
+const YES =
+  phrases(`yes, y, yeah, yea, yah, ya, yep, yeap, yeh, ye, yup, yess, yessir, aye, haan, ok, okay, okey, sure, sure thing,
   for sure, alright, all right, of course, absolutely, definitely, certainly, indeed, exactly, precisely, affirmative,
   agreed, i agree, i accept, i approve, approved, confirmed, by all means, you bet, go ahead, go for it, proceed, do it,
   do that, do so, please do, i do, place it, you got it, you have got it, youve got it, that works, it works, this works,
   that will work, that would work, thatll work, that will do, thatll do, that suits me, suits me, works for me, thats it,
-  that is it, thats what i want, that is what i want`)
+  that is it, you are right, youre right, you are correct, youre correct, thats what i want, that is what i want`)
 /** A verdict is one of these, perhaps after a subject, a link and a degree: "that sounds really good". */
 const GOOD = phrases(`good, great, fine, perfect, right, correct, true, ok, okay, alright, all right, excellent,
   wonderful, fantastic, awesome, lovely, ideal, accurate, spot on`)
-const SUBJECT = phrases('that, it, this, all, everything, the details, those details, you, thats, its, youre')
-const LINK = phrases('is, are, sounds, sound, looks, look, seems, would be, will be')
+const SUBJECT = phrases('that, it, this, all, everything, the details, those details, thats, its, thatd')
+const LINK = phrases('is, are, sounds, sound, looks, look, seems, would be, will be, be')
 const DEGREE = phrases('all, very, really, just, quite, absolutely, exactly, totally, perfectly')
 const AROUND = longestFirst(
   POLITE,
   phrases('and, then, oh, to me, with me, by me, sir, maam, very much, so much, a lot, thanks a lot'),
 )
 
+/** "Great, thanks" may only close a talk. Beside thanks, a sure yes needs one of these. */
+const FIRM = phrases('yes, yeah, yep, yup, sure, correct, go ahead, do it, proceed, place it, confirmed')
+
 const APPROVING = longestFirst(
   YES,
   GOOD,
-  phrases(`agree, accepted, makes sense, checks out, factual, confirm, work, works, suits, cool, nice, super, terrific, deal, fact, facts, positive, positively, uh huh,
+  phrases(`agree, concur, approval, permission, granted, amazing, sweet, brilliant, splendid, what i want, what i need, what i said,
+  i like, try that, try it, accepted, makes sense, checks out, factual, confirm, work, works, suits, cool, nice, super, terrific, deal, fact, facts, positive, positively, uh huh,
   roger, 10 4, si, totally, obviously, undoubtedly, surely, truth, valid, acceptable, think so, believe so, guess so,
   say so, got it, nailed it, it is, thats the one, id like that, i would like that, i want that, i like it, will do`),
 )
 /** Agreement that is worded with a negation. */
 const NO_OBJECTION =
-  /\b(no (problem|doubt|objections?|changes)|why not|not (false|wrong|bad|a problem)|without a doubt)\b/gi
+  /\b(no (problems?|doubt|objections?|issues?|changes)|why not|not (false|wrong|bad|a problem)|without a doubt)\b/gi
 const NO = phrases(`nope, nah, naw, nay, negative, negatory, false, wrong, incorrect, untrue, inaccurate, invalid, isnt,
   arent, aint, wasnt, disagree, decline, pass, erroneous, lie, opposite, hardly, doubt`)
-const SECOND_THOUGHTS = phrases('change, instead, actually, rather, sorry, cancel, make it, make that, however, though')
+const SECOND_THOUGHTS = phrases('change, instead, rather, sorry, cancel, however, though')
+const QUESTION_OR_STOP = /[.!?]\s|\b(?=(?:what|how|when|where|who|which)\b(?! (?:i|you|we)\b))/i
 /** How many words may come before the approving one, and be in the sentence if it comes later. */
-const [OPENING, SHORT] = [3, 10]
+const [OPENING, SHORT] = [3, 12]
 
 function afterVerdict(sentence: Sentence, index: number): number | undefined {
   const link = sentence.skip(SUBJECT, index)
@@ -44,6 +50,7 @@ function afterVerdict(sentence: Sentence, index: number): number | undefined {
 
 export function isSureYes(sentence: Sentence): boolean {
   if (/[^\p{L}\s,.!;'’–—-]/u.test(sentence.text) || isInquiry(sentence)) return false
+  if (sentence.has(phrases('thanks, thank you')) && !sentence.has(FIRM)) return false
   let index = sentence.skip(AROUND)
   // "Please do" opens with a courtesy.
   if (sentence.at(YES, index - 1) !== undefined) index--
@@ -70,8 +77,10 @@ export function isNo(said: Sentence): boolean {
 export function assentOf(said: Sentence): 'yes' | 'probably' | undefined {
   if (isSureYes(said)) return 'yes'
   // A question may follow the agreement: "That's right. When will it come?"
-  const [first = ''] = withoutIdioms(said).text.split(/[.!?]\s|\b(?=(?:what|how|when|where|who|which)\b)/i)
-  const clause = new Sentence(first)
+  const clauses = withoutIdioms(said)
+    .text.split(QUESTION_OR_STOP)
+    .map((text) => new Sentence(text))
+  const clause = clauses.find((one) => one.skip(AROUND) < one.length) ?? said
   const cue = clause.find(APPROVING)
   if (!cue || (cue.from >= OPENING && clause.length > SHORT)) return undefined
   const isHedged = isNegated(clause) || clause.has(NO) || isConditional(clause) || said.has(SECOND_THOUGHTS)

@@ -1,24 +1,24 @@
-import { stemmer } from 'stemmer'
 import {
   afterLeadIn,
-  ask,
   draftFor,
-  intent,
   isConditional,
   isInquiry,
   isNegated,
+  type JsonObject,
   numberOf,
   type Offer,
   type OngoingTransaction,
   POLITE,
   phrases,
   type Reading,
-  type Sentence,
+  Sentence,
   type Situation,
   transactionsMeant,
   trimPunctuation,
   wordsOf,
 } from '../../seam.ts'
+import { basketOf, cartOf, linesIn, requoted, selecting, wishesIn } from './basket.ts'
+import { ANY_OFFER, named, which } from './offers.ts'
 
 const CHOOSING = phrases('take, choose, select, pick, go with, go for, prefer, option, offer, one, ill have')
 const SEEKING = phrases('book, order, buy, want, need, find, get, like')
@@ -28,13 +28,11 @@ const FILLER = [
   ...POLITE,
   ...phrases('i, ill, id, we, will, would, have, give, me, the, a, an, that, from, by, of, for, number, instead, rs'),
 ]
-const ANY_OFFER = ['cab', 'taxi', 'ride', 'item', 'product', 'dish', 'seller']
 const CHEAPEST = phrases(
   'cheapest, cheaper, least expensive, lowest price, lowest priced, lowest fare, lowest, best price',
 )
 const DEAREST = phrases('most expensive, priciest, costliest, dearest, highest price')
 const ORDINALS = 'first second third fourth fifth sixth seventh eighth ninth tenth'.split(' ')
-const LISTED = 10
 
 /** The position in the list of offers that a sentence names: from 1, or -1 for the last. */
 function ordinalAt({ words }: Sentence, index: number): number | undefined {
@@ -66,19 +64,6 @@ function wantedOf(sentence: Sentence): Wanted {
   return wanted
 }
 
-const stems = (text: string) => wordsOf(text).map(stemmer)
-
-function named(terms: string[], offers: Offer[], exactly: boolean): Offer[] {
-  const said = terms.map(stemmer)
-  const fitting = offers.filter(({ name, provider, price }) => {
-    const known = stems(`${name} ${provider} ${price ?? ''}`)
-    return said.every((term, index) => known.includes(term) || (index > 0 && ANY_OFFER.includes(term)))
-  })
-  // "iPhone 15" means that one, although its words are all in "iPhone 15 Pro" too.
-  const whole = fitting.filter(({ name }) => stems(name).every((word) => said.includes(word)))
-  return exactly && whole.length > 0 ? whole : fitting
-}
-
 function choose(wanted: Wanted, offers: Offer[]): { offers: Offer[]; quantity?: number } {
   const { terms, position, order, quantity } = wanted
   const [count, rest] = [numberOf(terms[0]), terms.slice(1)]
@@ -98,13 +83,10 @@ function choose(wanted: Wanted, offers: Offer[]): { offers: Offer[]; quantity?: 
   return { offers: offer ? [offer] : [], quantity }
 }
 
-function which(open: OngoingTransaction, among: Offer[], quantity?: number): Reading {
-  const lines = among.slice(0, LISTED).map((offer) => {
-    const price = offer.price === null ? '' : `, ${offer.price} ${offer.currency}`.trimEnd()
-    return `${open.offers.indexOf(offer) + 1}. ${offer.name}${offer.provider && ` from ${offer.provider}`}${price}`
-  })
-  const parameters = { among: among.map(({ id }) => id), ...(quantity && { quantity }) }
-  return ask(`Which offer do you want? ${lines.join('; ')}`, ['offer_id'], draftFor(open, 'select', parameters))
+/** The offers that words such as "the second" or "masala dosa" may stand for. */
+export function offersMeant(terms: string[], offers: Offer[]): Offer[] {
+  const wanted = wantedOf(new Sentence(terms.join(' ')))
+  return wanted.terms.length > 0 || wanted.order || wanted.position ? choose(wanted, offers).offers : []
 }
 
 const selectable = (open: OngoingTransaction[]) =>
@@ -144,8 +126,26 @@ export function readChoice(sentence: Sentence, situation: Situation): Reading | 
     const byId = target.offers.filter(({ id }) => pieces.at(-1) === id && wanted.terms.length <= wordsOf(id).length)
     const [offer, ...others] = chosen.offers.length > 0 ? chosen.offers : byId
     const quantity = chosen.quantity ?? (typeof earlier.quantity === 'number' ? earlier.quantity : undefined)
-    if (offer && others.length > 0) return which(target, [offer, ...others], quantity)
-    if (offer) return intent(draftFor(target, 'select', { offer_id: offer.id, ...(quantity && { quantity }) }))
+    if (!offer) continue
+    const wishes = wishesIn(earlier.wanted ?? target.state?.wanted)
+    const isForAll = earlier.wanted !== undefined || cartOf(target).length === 0 || wanted.terms.length === 0
+    if (wishes.length > 1 && isForAll && !earlier.keep) {
+      // "The cheapest" is then the cheapest basket, among the offers that the other words allow.
+      const allowed = wanted.order && !wanted.position ? named(wanted.terms, target.offers, false) : [offer, ...others]
+      return basketOf(target, wishes, situation, { allowed, order: wanted.order, quantity })
+    }
+    const kept: JsonObject = { ...(quantity && { quantity }), ...(earlier.keep && { keep: earlier.keep }) }
+    if (others.length > 0) return which(target, [offer, ...others], kept)
+    if (earlier.keep)
+      return selecting(target, [...linesIn(earlier.keep), { offer_id: offer.id, quantity: quantity ?? 1 }], situation)
+    // Another offer in place of the one in the cart is wanted as many times.
+    const [only, ...more] = cartOf(target)
+    const count = quantity ?? (only && more.length === 0 && only.quantity > 1 ? only.quantity : undefined)
+    return requoted(
+      draftFor(target, 'select', { offer_id: offer.id, ...(count && { quantity: count }) }),
+      target,
+      situation,
+    )
   }
   return undefined
 }

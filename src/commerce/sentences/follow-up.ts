@@ -1,4 +1,5 @@
 import {
+  afterLeadIn,
   ask,
   type Draft,
   draftFor,
@@ -7,24 +8,34 @@ import {
   isNegated,
   numberOf,
   type OpenQuestion,
+  POLITE,
   phrases,
   type Reading,
-  type Sentence,
+  Sentence,
   type Situation,
   transactionsMeant,
 } from '../../seam.ts'
-import { transactionTaking } from './vocabulary.ts'
+import { readStatus } from './status.ts'
+import { NOUNS, transactionTaking } from './vocabulary.ts'
 
 const RATING = phrases('rating, star, stars, out of 5, out of five')
-const LOOKUPS = {
-  support: phrases(
-    'support, need help, get help, help with, customer care, customer service, helpline, complain, complaint, contact the',
-  ),
-  status:
-    phrases(`status, any update, any updates, any news, has it arrived, has it shipped, is it confirmed, is it ready,
-    order confirmed, booking confirmed, did it go through, been delivered, been shipped, been cancelled, hows my, how is my`),
-  track: phrases(`track, tracking, eta, where is my, wheres my, where is it, where is the driver, where is the cab,
-    where is the order, how far, when will it, when will my`),
+const SUPPORT = phrases(
+  'support, need help, get help, help with, customer care, customer service, helpline, complain, complaint, contact the',
+)
+/** All that the clause with a rating may hold, besides numbers and what the order is called. */
+const AROUND_RATING = [
+  ...RATING,
+  ...POLITE,
+  ...phrases(`rate, give, giving, leave, gets, deserves, i, id, ill, would, will, like, want, to, it, its, that, thats, this, was, is,
+    him, her, them, you, my, the, a, an, of, for, as, with, out, full, solid, say, order, booking, driver, rider, delivery,
+    seller, store, service, experience, great, good, bad, terrible, excellent`),
+]
+
+function isAboutOrder(clause: Sentence): boolean {
+  const known = [...AROUND_RATING, ...Object.values(NOUNS).flat()]
+  let index = clause.skip(known, afterLeadIn(clause))
+  while (numberOf(clause.words[index]) !== undefined) index = clause.skip(known, index + 1)
+  return index === clause.length
 }
 
 function rating(sentence: Sentence, draft: Draft): Reading {
@@ -41,22 +52,28 @@ function rating(sentence: Sentence, draft: Draft): Reading {
 
 export function completeRating(sentence: Sentence, { draft }: OpenQuestion): Reading | undefined {
   const hasNumber = sentence.words.some((word) => numberOf(word) !== undefined)
-  return hasNumber && !isNegated(sentence) && !isInquiry(sentence) ? rating(sentence, draft) : undefined
+  return hasNumber && isAboutOrder(sentence) ? rating(sentence, draft) : undefined
+}
+
+function mentionsRating(clause: Sentence): boolean {
+  // "The rate" is a price.
+  const rate = clause.find(phrases('rate'))
+  return (
+    clause.has(RATING) ||
+    (rate !== undefined && !['the', 'that', 'this', 'your', 'a'].includes(clause.words[rate.from - 1] ?? ''))
+  )
 }
 
 /** Reads a request for an order's status, tracking or support, or a rating of it. */
 export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
   const { open } = transactionsMeant(sentence, situation)
-  // "The rate" is a price.
-  const rate = sentence.find(phrases('rate'))
-  const isRating =
-    sentence.has(RATING) ||
-    (rate !== undefined && !['the', 'that', 'this', 'your', 'a'].includes(sentence.words[rate.from - 1] ?? ''))
-  const rated = isRating && !isInquiry(sentence) && !isNegated(sentence) ? transactionTaking('rating', open) : undefined
-  if (rated && rated.stage !== 'offered') return rating(sentence, draftFor(rated, 'rating'))
-  for (const [operation, cues] of Object.entries(LOOKUPS)) {
-    const [cue, target] = [sentence.find(cues), transactionTaking(operation, open)]
-    if (cue && target && !isNegated(sentence, cue.from)) return intent(draftFor(target, operation))
-  }
-  return undefined
+  const clause = sentence.text
+    .split(/[,;!]|\.\s|\s(?:because|and)\s/)
+    .map((text) => new Sentence(text))
+    .find((part) => mentionsRating(part) && isAboutOrder(part))
+  const rated = clause && !isInquiry(sentence) && !isNegated(sentence) ? transactionTaking('rating', open) : undefined
+  if (clause && rated && rated.stage !== 'offered') return rating(clause, draftFor(rated, 'rating'))
+  const [cue, target] = [sentence.find(SUPPORT), transactionTaking('support', open)]
+  if (cue && target && !isNegated(sentence, cue.from)) return intent(draftFor(target, 'support'))
+  return readStatus(sentence, situation)
 }

@@ -1,31 +1,51 @@
-import { isObject, type Json, type OngoingTransaction, own, type Sentence, type Situation } from '../../seam.ts'
+import {
+  ask,
+  draftFor,
+  isObject,
+  type Json,
+  type OngoingTransaction,
+  own,
+  type Reading,
+  type Sentence,
+  type Situation,
+} from '../../seam.ts'
 import { isNo } from './assent.ts'
+import { customerOf } from './basket.ts'
+import { isGoods } from './delivery.ts'
 
-const NEXT: Record<string, { ride: string; goods?: string }> = {
-  offered: { ride: 'You can choose, as in "the cheapest" or "the second one", or search again. Which would you like?' },
+type Advice = { any: string; goods?: string }
+
+const DETAILS: Advice = {
+  any: 'To go on, I need your name and phone number. What are they?',
+  goods: 'You can add or remove something, or go on with your name, phone number and address. What are they?',
+}
+const NEXT: Record<string, Advice> = {
+  offered: { any: 'You can choose, as in "the cheapest" or "the second one", or search again. Which would you like?' },
   selected: {
-    ride: 'To go on, I need your name and phone number. What are they?',
-    goods: 'You can add or remove something, or go on with your name, phone number and address. What are they?',
+    any: 'You can say "check out" to see the total, change your choice, or say "cancel". What would you like to do?',
   },
   quoted: {
-    ride: 'You can say "confirm" to book the ride, choose another, or say "cancel". What would you like to do?',
+    any: 'You can say "confirm" to book the ride, choose another, or say "cancel". What would you like to do?',
     goods:
       'You can say "confirm" to place the order, add or remove something, or say "cancel". What would you like to do?',
   },
-  unsure: { ride: 'The seller has not answered yet. You can ask for the status, or cancel. Which would you like?' },
+  unsure: { any: 'The seller has not answered yet. You can ask for the status, or cancel. Which would you like?' },
   placed: {
-    ride: 'Your order is placed. You can ask where it is, get help, rate it or cancel it. What would you like to do?',
+    any: 'Your order is placed. You can ask where it is, get help, rate it or cancel it. What would you like to do?',
   },
-  closed: { ride: 'That order is over. You can rate it, get help, or order something new. What would you like to do?' },
+  closed: { any: 'That order is over. You can rate it, get help, or order something new. What would you like to do?' },
 }
 
 /** What can be done next with the order in hand. */
-export function guide(sentence: Sentence, { open: [current] }: Situation): string | undefined {
-  const next = own(NEXT, current?.stage ?? '')
+export function guide(sentence: Sentence, { open: [current] }: Situation): Reading | undefined {
+  const lacksDetails = current?.stage === 'selected' && !customerOf(current).name
+  const next = lacksDetails ? DETAILS : own(NEXT, current?.stage ?? '')
   if (!current || !next) return undefined
   const isRefusal = current.accepts.includes('select') && isNo(sentence)
   const opening = isRefusal ? 'All right, nothing has been ordered.' : "Sorry, I didn't understand that."
-  return `${opening} ${current.domain === 'mobility' ? next.ride : (next.goods ?? next.ride)}`
+  const question = `${opening} ${(isGoods(current) && next.goods) || next.any}`
+  if (!lacksDetails) return ask(question, ['intent'])
+  return ask(question, ['name', 'phone', ...(isGoods(current) ? ['address'] : [])], draftFor(current, 'init'))
 }
 
 const mapOf = (value: Json | undefined) => (isObject(value) ? value : {})

@@ -1,13 +1,16 @@
 import * as z from 'zod'
-import type { SentenceReader } from '../../seam.ts'
+import type { OpenQuestion, Reading, Sentence, SentenceReader, Situation } from '../../seam.ts'
 import { assentOf } from './assent.ts'
+import { linesIn } from './basket.ts'
+import { completeCart, readCart, readNext } from './cart.ts'
 import { clarifyChoice, readChoice } from './choice.ts'
-import { completeContact, readContact } from './contact.ts'
-import { deliveryFlags } from './delivery.ts'
+import { checkOut, completeContact, readContact } from './contact.ts'
+import { deliveryFlags, withPlace } from './delivery.ts'
 import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { guide, proposalFor } from './guidance.ts'
+import { answerReadBack, checkSearch, review } from './read-back.ts'
 import { completeRide, readRide } from './ride.ts'
 import { NOUNS } from './vocabulary.ts'
 
@@ -21,13 +24,33 @@ const STARTERS = [
 const NOT_AT = { confirm: ['new', 'offered', 'selected', 'abandoned'], cancel: ['closed', 'abandoned'] }
 
 const text = z.string().min(1)
+const line = z.strictObject({ offer_id: text, quantity: z.int().min(1).optional() })
 const contact = { name: text, phone: text, email: text.optional(), address: text.optional() }
 
 const PARAMETERS: Record<string, z.ZodType> = {
-  select: z.strictObject({ offer_id: text, quantity: z.int().min(1).optional() }),
+  select: z.union([line, z.strictObject({ items: z.array(line).min(1).max(20) })]),
   init: z.strictObject(contact),
   update: z.strictObject({ ...contact, destination: text }).partial(),
   rating: z.strictObject({ value: z.int().min(1).max(5) }),
+}
+
+const read = (sentence: Sentence, situation: Situation) =>
+  readChoice(sentence, situation) ??
+  readRide(sentence) ??
+  readGoods(sentence, situation) ??
+  readContact(sentence, situation) ??
+  readFollowUp(sentence, situation)
+
+function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situation): Reading | undefined {
+  const { domain, operation, transaction } = asked.draft
+  if (transaction !== undefined) {
+    if (operation === 'init') return completeContact(sentence, asked, situation)
+    if (operation === 'select') return completeCart(sentence, asked, situation)
+    return operation === 'rating' ? completeRating(sentence, asked) : undefined
+  }
+  // A draft has no domain while it is unclear whether a shop or a kitchen is meant.
+  if (operation !== 'search' || (domain !== '' && !STARTERS.some((own) => own.domain === domain))) return undefined
+  return domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
 }
 
 /** Reads sentences about rides, goods and meals, from the search to the rating. */
@@ -36,31 +59,25 @@ const orderSentences: SentenceReader = {
   operations: ['search', 'select', 'init', 'update', 'rating'],
   nouns: NOUNS,
   parameters: PARAMETERS,
-  read: (sentence, situation) =>
-    readChoice(sentence, situation) ??
-    readRide(sentence) ??
-    readGoods(sentence) ??
-    readContact(sentence, situation) ??
-    readFollowUp(sentence, situation),
-  readAnswer(sentence, asked) {
-    const { domain, operation, transaction } = asked.draft
-    if (transaction !== undefined) {
-      if (operation === 'init') return completeContact(sentence, asked)
-      return operation === 'rating' ? completeRating(sentence, asked) : undefined
-    }
-    // A draft has no domain while it is unclear whether a shop or a kitchen is meant.
-    const isSearch = domain === '' || STARTERS.some((own) => own.domain === domain && own.operation === operation)
-    if (!isSearch) return undefined
-    return domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
+  readFirst: (sentence, situation) => answerReadBack(sentence, situation) ?? readCart(sentence, situation),
+  read: (sentence, situation) => checkSearch(read(sentence, situation), sentence, situation),
+  readAnswer,
+  readEarly({ operation, transaction }, situation) {
+    const target = situation.open.find((open) => open.transaction === transaction)
+    return operation === 'confirm' && target?.stage === 'selected' ? checkOut(target, situation) : undefined
   },
-  clarify: (sentence, situation) => clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence),
+  readNext,
+  review: (byModel, byRules, situation) => review(withPlace(byModel, situation), byRules, situation),
+  clarify: (sentence, situation) => clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence, situation),
   flags: deliveryFlags,
   assent: assentOf,
   proposal: proposalFor,
   guide,
   mayCommit: (operation, { stage }) => !NOT_AT[operation].includes(stage ?? ''),
   objectTo: ({ operation, parameters }, { offers }) =>
-    operation === 'select' && offers.length > 0 && !offers.some(({ id }) => id === parameters.offer_id)
+    operation === 'select' &&
+    offers.length > 0 &&
+    linesIn(parameters.items ?? [parameters]).some(({ offer_id }) => !offers.some(({ id }) => id === offer_id))
       ? 'it chose an offer that was not made'
       : undefined,
   follow: followOrder,

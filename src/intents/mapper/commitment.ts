@@ -16,6 +16,8 @@ const TAKE_IT = phrases('book it, order it, buy it')
 const CANCEL = phrases('cancel, call off')
 const DETERMINERS = phrases('the, my, our, this, that, it')
 const ORDER = phrases('order, booking, reservation')
+// A guided user talks freely, and a reservation is then as likely to be a table or a room.
+const GUIDED_ORDER = phrases('order, booking')
 const CLOSING = [...POLITE, ...AGREEING, ...phrases('and')]
 const BECAUSE = phrases('because of, because, since, as, reason, due to')
 const EXPLAINING = phrases('i, im, ive, we, my, the, it, its, plans, changed, too, wrong, ordered, booked')
@@ -35,7 +37,10 @@ const isPlain = (text: string) => !/[^\p{L}\p{M}\p{N}\s,.!;:'’–—-]/u.test(
 /** Where "it", "my order" or "the cab booking" ends. */
 function afterObject(sentence: Sentence, index: number, situation: Situation): number {
   const nouns = nounsByDomain(situation).flatMap(([, nouns]) => nouns)
-  return sentence.skip([...ORDER, ...nouns], sentence.at(DETERMINERS, index) ?? index)
+  return sentence.skip(
+    [...(situation.guided ? GUIDED_ORDER : ORDER), ...nouns],
+    sentence.at(DETERMINERS, index) ?? index,
+  )
 }
 
 function isConfirm(sentence: Sentence, situation: Situation): boolean {

@@ -10,7 +10,7 @@ const LISTED = 5
 
 /** Whether nothing has happened in the transaction since its terms were put to the user. */
 export const isStanding = (proposal: Proposal, now: OngoingTransaction | undefined): boolean =>
-  proposal.transaction === now?.transaction && proposal.revision === now.revision
+  proposal.transaction === now?.transaction && proposal.revision === (now.revision ?? 0)
 
 /** A yes to a quote gets a question. Only a sure yes to that question, as the very next sentence, confirms. */
 export function readAssent(sentence: Sentence, situation: Situation, degree: 'yes' | 'probably'): Reading | undefined {
@@ -39,7 +39,7 @@ export function guide(text: string, situation: Situation): Reading {
   const { asked, readers } = situation
   if (asked?.question) return ask(`${SORRY} ${asked.question.replace(`${SORRY} `, '')}`, asked.missing, asked.draft)
   const advice = firstAnswer(readers, (reader) => reader.guide?.(new Sentence(text), situation))
-  if (advice) return ask(advice, ['intent'])
+  if (advice) return advice
   const examples = thingsToSay(situation).slice(0, LISTED)
   const hint = examples.length > 0 ? ` You can say ${examples.map((words) => `"${words}"`).join(' or ')}.` : ''
   return ask(`${SORRY}${hint} What would you like to do?`, ['intent'])

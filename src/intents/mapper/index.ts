@@ -1,5 +1,5 @@
 import { Failure, runError } from '../../base/failure.ts'
-import { isObject } from '../../base/json.ts'
+import { isObject, type JsonObject } from '../../base/json.ts'
 import type { IdempotencyKey } from '../../conversation/idempotency.ts'
 import type { Env } from '../../platform/env.ts'
 import { derivedUuid } from '../../platform/hash.ts'
@@ -18,6 +18,13 @@ import { openIn, situationIn } from './situation.ts'
 
 /** How a sentence with an `Idempotency-Key` was read. The same words can mean something else a moment later. */
 type Decision = { reading: Reading; refusal?: IntentResponse }
+
+type Execute = (intent: Intent, call: IntentCall) => Promise<IntentResult>
+
+/** What a sentence has left to do in a transaction, after an intent that completed. */
+type Unfinished = { next: JsonObject; transaction: string | null }
+
+const MAX_STEPS = 4
 
 const OUTDATED = {
   type: 'question',
@@ -48,6 +55,14 @@ async function readFor({ principal, env }: IntentCall, query: string, situation:
   return reading.type === 'none' && situation.guided ? guide(query, { ...situation, starters }) : reading
 }
 
+function readNext({ next, transaction }: Unfinished, situation: Situation): Reading {
+  const target = situation.open.find((open) => open.transaction === transaction)
+  const reading = target && firstAnswer(situation.readers, (reader) => reader.readNext?.(next, target, situation))
+  return reading ?? { type: 'none', message: 'there is no further step' }
+}
+
+const isAcceptance = (reading: Reading | undefined) => reading?.type === 'intent' && reading.accepted !== undefined
+
 async function homeOf(
   { conversation_id, transaction_id }: Query['context'],
   { conversations, idempotencyKey }: IntentCall,
@@ -74,15 +89,17 @@ function answerOf(reading: Exclude<Reading, { type: 'intent' }>, { context }: Qu
   return { status: 'failed', state: `${draft.operation}_failed`, results: null, error, ...common, intent: shown(draft) }
 }
 
-async function answerQuery(
+/** Reads a sentence, or with `after` works out its next step, and acts on that. */
+async function takeStep(
   request: Query,
   call: IntentCall,
-  execute: (intent: Intent) => Promise<IntentResult>,
-): Promise<IntentResponse> {
+  execute: Execute,
+  conversation_id: string,
+  after?: Unfinished,
+): Promise<{ reading: Reading; response?: IntentResponse }> {
   const { idempotencyKey: key, conversations, catalog } = call
   const { query } = request
   const { guided, ...context } = request.context
-  const conversation_id = await homeOf(context, call)
   const conversation = conversations.at(conversation_id)
   const recall = async () => (key ? ((await conversation.findKey(key, 'sentence')) as Decision | null) : null)
   const wasSent = async (key: IdempotencyKey) =>
@@ -94,8 +111,8 @@ async function answerQuery(
     const flags = readers.flatMap((reader) => reader.flags?.(call.env) ?? [])
     const situation = { ...known.situation, guided, flags }
     // Before the reading, which may be slow or fail: a yes that comes after this sentence must not find the proposal.
-    if (!situation.proposal || readBinding(query, situation)?.type !== 'intent') await known.withdrawProposal()
-    const made = { reading: await readFor(call, query, situation) }
+    if (situation.proposal && !after && !isAcceptance(readBinding(query, situation))) await known.withdrawProposal()
+    const made = { reading: after ? readNext(after, situation) : await readFor(call, query, situation) }
     if (made.reading.type === 'none') return (await recall()) ?? made
     // Of repeats that arrive together, one decides for all.
     const rival = key && (await conversation.claimKey(key, 'sentence', made))
@@ -106,20 +123,21 @@ async function answerQuery(
 
   const decision = (await recall()) ?? (await decide())
   const { reading, refusal } = decision
-  if (refusal) return refusal
-  if (reading.type !== 'intent') return { ...answerOf(reading, request), conversation_id }
+  if (refusal) return { reading, response: refusal }
+  if (after && reading.type === 'none') return { reading }
+  if (reading.type !== 'intent') return { reading, response: { ...answerOf(reading, request), conversation_id } }
 
   // A repeat may come long after a first try that was cut off before it reached the transaction.
   if (key && reading.accepted) {
-    const open = await openIn(conversation, reading.accepted.transaction)
-    if (!isStanding(reading.accepted, open[0]) && !(await wasSent(key)))
-      return { ...answerOf(OUTDATED, request), conversation_id }
+    const [now] = await openIn(conversation, reading.accepted.transaction)
+    if (!isStanding(reading.accepted, now) && !(await wasSent(key)))
+      return { reading, response: { ...answerOf(OUTDATED, request), conversation_id } }
   }
 
   const intent = shown(reading.draft)
   const transaction_id = reading.draft.transaction ?? context.transaction_id
   const ids = { ...context, conversation_id, ...(transaction_id !== undefined && { transaction_id }) }
-  const result = await execute({ ...intent, context: ids }).catch(async (thrown) => {
+  const result = await execute({ ...intent, context: ids }, call).catch(async (thrown) => {
     // A refused request does not use up its key.
     if (key && thrown instanceof Failure && !(await conversation.findKey(key).catch(() => null)))
       await conversation.settleKey(key, 'sentence', null)
@@ -129,16 +147,23 @@ async function answerQuery(
   // The conversation keeps no record of an intent that came too early, and would take a repeat once its time had come.
   if (key && isObject(result.error) && result.error.code === 'out_of_order')
     await conversation.settleKey(key, 'sentence', { ...decision, refusal: response })
-  return response
+  return { reading, response }
 }
 
 /** Maps a sentence to an intent and has it executed, or asks for what is missing. Both then join the messages. */
-export async function sendQuery(
-  request: Query,
-  call: IntentCall,
-  execute: (intent: Intent) => Promise<IntentResult>,
-): Promise<IntentResponse> {
-  const response = await answerQuery(request, call, execute)
+export async function sendQuery(request: Query, call: IntentCall, execute: Execute): Promise<IntentResponse> {
+  const home = await homeOf(request.context, call)
+  const key = call.idempotencyKey
+  const first = await takeStep(request, call, execute, home)
+  let { reading, response } = first as Required<typeof first>
+  for (let step = 1; step < MAX_STEPS && reading.type === 'intent' && reading.next; step++) {
+    if (response.status !== 'completed') break
+    const stepCall = { ...call, idempotencyKey: key && { ...key, key: `step${step}/${key.key}` } }
+    const after = { next: reading.next, transaction: response.transaction_id }
+    const taken = await takeStep(request, stepCall, execute, home, after)
+    reading = taken.reading
+    if (taken.response) response = { ...taken.response, intent: response.intent }
+  }
   await recordSentence(request.query, response, call)
   return response
 }

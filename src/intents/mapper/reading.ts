@@ -51,7 +51,7 @@ export interface Situation {
 }
 
 export type Reading =
-  | { type: 'intent'; draft: Draft; accepted?: Proposal }
+  | { type: 'intent'; draft: Draft; accepted?: Proposal; next?: JsonObject }
   | { type: 'question'; question: string; missing: string[]; draft?: Draft; proposal?: Proposal }
   | { type: 'early'; draft: Draft; expected: string[] }
   | { type: 'none'; message: string }
@@ -81,7 +81,7 @@ export const isSameKind = (a: Pick<Draft, 'domain' | 'operation'>, b: Pick<Draft
 
 /**
  * Teaches the mapper the sentences of a domain. A method returns undefined for a sentence that is not its business,
- * and the next reader is asked. An outright confirm or cancel never reaches a reader: the mapper decides those itself.
+ * and the next reader is asked. The mapper decides itself whether a sentence is an outright confirm or cancel.
  */
 export interface SentenceReader {
   /** Intents that start a workflow and that only this reader recognises, each with a sentence to show as an example. */
@@ -94,6 +94,12 @@ export interface SentenceReader {
   parameters?: Record<string, z.ZodType>
   /** Names the settings that change how sentences are read. They come back in the situation's `flags`. */
   flags?(env: Env): string[]
+  /** Asked before the mapper and any model, for sentences such as "cancel the rice", which may mean a part only. */
+  readFirst?(sentence: Sentence, situation: Situation): Reading | undefined
+  /** What to do, for a guided user, in place of refusing a confirm or cancel that came too early. */
+  readEarly?(draft: Draft, situation: Situation): Reading | undefined
+  /** The further step of a sentence whose intent had `next`, once that intent has completed. */
+  readNext?(next: JsonObject, transaction: OngoingTransaction, situation: Situation): Reading | undefined
   /** Reads a sentence that stands by itself. */
   read?(sentence: Sentence, situation: Situation): Reading | undefined
   /** Reads a sentence as the answer to a question that is still open. */
@@ -105,7 +111,7 @@ export interface SentenceReader {
   /** The question that a guided user must say yes to before the transaction is confirmed. */
   proposal?(transaction: OngoingTransaction): string | undefined
   /** Tells a guided user, whose sentence was not understood, what can be done next. */
-  guide?(sentence: Sentence, situation: Situation): string | undefined
+  guide?(sentence: Sentence, situation: Situation): Reading | undefined
   /** False holds back a confirm or cancel that the transaction would accept. */
   mayCommit?(operation: 'confirm' | 'cancel', transaction: OngoingTransaction): boolean
   /** Says why a model's reading cannot be used, if it cannot. */

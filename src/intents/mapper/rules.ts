@@ -49,14 +49,20 @@ function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situatio
   return firstAnswer(readers, (reader) => reader.readAnswer?.(sentence, asked, situation))
 }
 
-/** What only the rules may decide: dropping a question, confirming and cancelling. */
+/** What only the rules may decide: dropping a question, confirming, cancelling, and what a reader reads first. */
 export function readBinding(text: string, situation: Situation): Reading | undefined {
   const sentence = new Sentence(text)
   const dropped = sentence.at(NEVER_MIND, afterLeadIn(sentence))
   // Just after a question, "cancel that" withdraws the request and not an order.
   if (situation.asked && dropped !== undefined && sentence.skip(POLITE, dropped) === sentence.length)
     return ask('That request is dropped, and no order was touched. What would you like to do?', ['intent'])
-  return readCommitment(sentence, situation) ?? readAssent(sentence, situation, 'yes')
+  const { readers, guided } = situation
+  const reading =
+    firstAnswer(readers, (reader) => reader.readFirst?.(sentence, situation)) ??
+    readCommitment(sentence, situation) ??
+    readAssent(sentence, situation, 'yes')
+  if (!guided || reading?.type !== 'early') return reading
+  return firstAnswer(readers, (reader) => reader.readEarly?.(reading.draft, situation)) ?? reading
 }
 
 export function readByRules(text: string, situation: Situation): Reading {
