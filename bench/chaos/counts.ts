@@ -34,7 +34,7 @@ export function createCounts() {
     'children started',
     'parents that met a kill',
     'children retried by their parent',
-    'parents stopped by a payment in doubt',
+    'parents stopped by a call in doubt',
     'children cancelled and compensated',
     'signals between runs',
     'calls made just within the rate limit',

@@ -15,6 +15,7 @@ type Evidence = { rondo: Rondo; ledger: Ledger; counts: Counts; killTimes: numbe
 const sorted = (slots: number[]) => slots.toSorted((a, b) => a - b)
 const ofType = (events: Untyped[], type: string) => events.filter((event) => event.type === type)
 const isWatched = ({ workflow }: Started) => WATCHED_WORKFLOWS.includes(workflow)
+const hasDoubt = ({ error }: Untyped) => error?.details?.unknown !== undefined
 const alertFor = ({ run_id, seq }: Untyped) => `${run_id}/event ${seq}`
 
 function metKill({ killTimes }: Evidence, from: string, to: string) {
@@ -53,10 +54,9 @@ function auditFamily(evidence: Evidence, parent: Untyped, events: Untyped[], chi
   situations['children started'] += children.length
   if (metKill(evidence, parent.created_at, parent.ended_at)) situations['parents that met a kill']++
 
-  // A parent does not retry a child that has a payment in doubt, and fails instead.
-  const hasDoubt = ({ error }: Untyped) => error?.details?.unknown
+  // A parent does not retry a child that has a call in doubt, and fails instead.
   if (workflow.startsWith('retries') && error?.details?.outcome_unknown && children.some(hasDoubt)) {
-    situations['parents stopped by a payment in doubt']++
+    situations['parents stopped by a call in doubt']++
     return
   }
 
@@ -88,10 +88,10 @@ function auditMetered({ ledger, counts }: Evidence, { id, status }: Untyped, eve
     counts.fault('linked runs with a wrong ending', id, `metered_calls: ${status}`)
 }
 
-/** The batch must finish each order, but for one whose payment a kill left in doubt. */
+/** The batch must finish each order, but for one with a call that a kill left in doubt. */
 function auditRepair(evidence: Evidence, { orders, batch }: Repair, runs: Map<string, Untyped>) {
   const { ledger, counts } = evidence
-  const inDoubt = orders.filter((id) => runs.get(id)?.error?.code === 'outcome_unknown')
+  const inDoubt = orders.filter((id) => runs.has(id) && hasDoubt(runs.get(id)))
   const isFinished = (id: string) =>
     runs.get(id)?.status === 'completed' &&
     ledger.noticesOf(id).filter(isEnding).length === 2 &&

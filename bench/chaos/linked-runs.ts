@@ -9,8 +9,14 @@ export type Started = { id: string; workflow: string }
 export type Repair = { orders: string[]; batch?: Untyped }
 export type LinkedRuns = Awaited<ReturnType<typeof keepLinkedRunsGoing>>
 
-/** `isRaging` until the last kill, and `isPatient` until the runs have had long enough to end after it. */
-export type Weather = { isRaging(): boolean; isPatient(): boolean }
+export type Phase = {
+  /** True until the last kill. */
+  isKilling(): boolean
+  /** True for a moment before each kill. */
+  isKillNear(): boolean
+  /** True until the runs have had long enough to end after the last kill. */
+  isPatient(): boolean
+}
 
 const ORDERS = 8
 const LONGEST_STAY_MS = 1_500
@@ -19,7 +25,7 @@ const LONGEST_STAY_MS = 1_500
 export async function keepLinkedRunsGoing(
   families: number,
   { caller, ledger, random }: { caller: Caller; ledger: Ledger; random: () => number },
-  { isRaging, isPatient }: Weather,
+  { isKilling, isKillNear, isPatient }: Phase,
 ) {
   const started: Started[] = []
   const repairs: Repair[] = []
@@ -70,6 +76,8 @@ export async function keepLinkedRunsGoing(
       return failed?.body.items.length === ORDERS
     })
     await caller.request('PUT', '/v1/protocols/ship', { body: shipProtocol(ledger.url, 'ship') })
+    // A batch is so short that a kill would seldom meet it by chance.
+    while (isKilling() && !isKillNear()) await sleep(10)
     const { id } = await post('/v1/batches', { action: 'retry', filter: { label }, version: 'latest' })
     await waitFor(async () => {
       repair.batch = (await caller.request('GET', `/v1/batches/${id}`))?.body
@@ -81,7 +89,7 @@ export async function keepLinkedRunsGoing(
   const errands = [callAtTheLimit, breakAndRepair, ...Array.from({ length: families }, () => raiseFamily)]
   await Promise.all(
     errands.map(async (errand) => {
-      while (isRaging()) await errand()
+      while (isKilling()) await errand()
     }),
   )
   return { started, repairs }

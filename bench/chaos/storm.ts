@@ -23,6 +23,7 @@ const FOLLOW_ONE_IN = 5
 const LULL_ONE_IN = 5
 const LULL_CALLS_PER_RUN = 4
 const RUNS_PER_FAMILY = 6
+const LONGEST_WARNING_MS = 300
 const MIX = [...kinds, ...payingKinds]
 
 function seeded(seed: number): () => number {
@@ -61,12 +62,14 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
   const accepted: Accepted[] = []
   const killTimes: number[] = []
   let started = 0
+  let isKillNear = false
   let giveUpAt = Number.POSITIVE_INFINITY
 
-  const weather = { isRaging: () => giveUpAt === Number.POSITIVE_INFINITY, isPatient: () => Date.now() < giveUpAt }
+  const phase = {
+isKillNear: () => isKillNear, isKilling: () => giveUpAt === Number.POSITIVE_INFINITY, isPatient: () => Date.now() < giveUpAt }
 
   async function keepOneGoing(choices: Accepted['kind'][]) {
-    while (weather.isRaging()) {
+    while (phase.isKilling()) {
       const number = started++
       const kind = choices[number % choices.length] as Accepted['kind']
       const workflow = kind.definition.name
@@ -80,7 +83,7 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
       const isOver = () => ended.has(id) && (!streamed || streamed.at(-1)?.seq === ended.get(id))
       // A paying run may go on after a failure.
       if (streamed) caller.follow(id, streamed, 'payments' in kind ? isOver : () => streamed.some(isEnding))
-      while (!isOver() && weather.isPatient()) await sleep(50)
+      while (!isOver() && phase.isPatient()) await sleep(50)
     }
   }
 
@@ -92,7 +95,11 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
       // Counted in calls, so that a kill meets work in flight on a machine of any speed.
       const callsPerRun = count % LULL_ONE_IN === 1 ? LULL_CALLS_PER_RUN : 0.25 + random()
       const moment = world.counts.arrived + runs * callsPerRun
-      await until(() => world.counts.arrived >= moment && world.counts.open > 0, patiently)
+      await until(() => world.counts.arrived >= moment, patiently)
+      isKillNear = true
+      await sleep(random() * LONGEST_WARNING_MS)
+      await until(() => world.counts.open > 0, patiently)
+      isKillNear = false
       killTimes.push(Date.now())
       await caller.crash()
       onKill?.(count)
@@ -112,7 +119,7 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
     for (const definition of linkedWorkflows) await rondo.publish('workflows', definition)
     for (const trigger of triggers) await rondo.publish('triggers', trigger)
     const [linked] = await Promise.all([
-      keepLinkedRunsGoing(Math.ceil(runs / RUNS_PER_FAMILY), { caller, ledger, random: seeded(seed + 6) }, weather),
+      keepLinkedRunsGoing(Math.ceil(runs / RUNS_PER_FAMILY), { caller, ledger, random: seeded(seed + 6) }, phase),
       keepKilling(),
       keepOneGoing([wide]),
       ...Array.from({ length: runs }, () => keepOneGoing(MIX)),
