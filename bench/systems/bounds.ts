@@ -40,7 +40,7 @@ const job = (name: string, size: number, concurrency?: number) =>
     {
       parts: {
         type: 'map',
-        over: `\${ range((input.count + ${size - 1}) / ${size}) }`,
+        over: `\${ range(int((input.count + ${size - 1}) / ${size})) }`,
         concurrency,
         each: {
           type: 'run',
