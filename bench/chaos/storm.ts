@@ -66,7 +66,10 @@ export async function storm({ runs, kills, seed, onKill }: StormOptions) {
   let giveUpAt = Number.POSITIVE_INFINITY
 
   const phase = {
-isKillNear: () => isKillNear, isKilling: () => giveUpAt === Number.POSITIVE_INFINITY, isPatient: () => Date.now() < giveUpAt }
+    isKillNear: () => isKillNear,
+    isKilling: () => giveUpAt === Number.POSITIVE_INFINITY,
+    isPatient: () => Date.now() < giveUpAt,
+  }
 
   async function keepOneGoing(choices: Accepted['kind'][]) {
     while (phase.isKilling()) {
