@@ -54,7 +54,7 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
     '@ondc/org/available_on_cod': true,
     '@ondc/org/contact_details_consumer_care': `Support,${CONTACT.email},${CONTACT.phone}`,
     category_ids: [`${MENU}:${index + 1}`],
-...(isFood && { related: false, recommended: false }),
+    ...(isFood && { related: false, recommended: false }),
     tags: isFood
       ? [group('veg_nonveg', { [item.id === 'biryani' ? 'non_veg' : 'veg']: 'yes' })]
       : [group('origin', { country: 'IND' })],
@@ -73,12 +73,12 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
     ttl: 'P1D',
     descriptor: described(seller.name),
     ...(isFood && { '@ondc/org/fssai_license_no': LICENCE }),
- categories: [menu],
+    categories: [menu],
     fulfillments: [{ ...fulfillment, contact: CONTACT }],
     locations: [{ ...SHOP, time: opening, circle: { gps: SHOP.gps, radius: { unit: 'km', value: String(RANGE_KM) } } }],
     items,
     tags: [
-      ...['Order', 'Delivery', 'Self-Pickup'].map((type) => group('timing', { type, location: SHOP.id, ...hours })),
+      group('timing', { type: 'All', location: SHOP.id, ...hours }),
       group('serviceability', { location: SHOP.id, category, type: '10', val: String(RANGE_KM), unit: 'km' }),
     ],
   }
