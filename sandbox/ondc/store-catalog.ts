@@ -16,6 +16,7 @@ export const SHOP = {
 export const RANGE_KM = 60
 const PICTURE = 'https://sandbox.invalid/picture.png'
 const MENU = '1'
+const FIRST_BARCODE = 8_900_000_000_000
 const LICENCE = '10000000000000'
 
 export const group = (code: string, values: Record<string, string>) => ({
@@ -40,7 +41,7 @@ export function catalogOf(seller: Seller, now: string): JsonObject {
   const items = seller.items.map((item, index) => ({
     id: item.id,
     time,
-    descriptor: described(item.name),
+    descriptor: { ...described(item.name), ...(!isFood && { code: `1:${FIRST_BARCODE + index}` }) },
     quantity: { unitized: { measure: { unit: 'unit', value: '1' } }, ...stockCounts(item) },
     price: { ...rupees(item.price), maximum_value: rupees(Math.ceil(item.price * 1.1)).value },
     category_id: category,
