@@ -42,7 +42,7 @@ export function ondcDialect(settings: BecknSettings, ondc: OndcSettings, clock =
         return messageFor(domain, request, transaction)
       default: {
         const own = request as OwnRequest
-        return domain === 'mobility' ? rideMessage(own, ondc) : retailMessage(own, { ondc, country, now })
+        return domain === 'mobility' ? rideMessage(own, ondc) : retailMessage(own, { domain, ondc, country, now })
       }
     }
   }

@@ -1,7 +1,7 @@
 import { Failure, type JsonObject, own } from '../../../seam.ts'
 import { askedOrder, placedId } from '../asked.ts'
 import { at, defined, moneyOf } from '../lenient.ts'
-import type { BecknRequest, Order, Query } from '../model.ts'
+import type { BecknRequest, Domain, Order, Query } from '../model.ts'
 import { isSamePrice } from '../order.ts'
 import type { OndcSettings } from '../settings.ts'
 import type { OwnRequest } from './domain.ts'
@@ -14,7 +14,7 @@ const REASONS: [string, ...string[]] = ['053', '051', '052', '999']
 const DAY_MS = 86_400_000
 
 /** `now` is the request's `context.timestamp`. */
-type Writing = { ondc: OndcSettings; country: string; now: string }
+type Writing = { domain: Domain; ondc: OndcSettings; country: string; now: string }
 
 /** As `askedOrder`, and a cart also keeps where each of its items is stocked. */
 export function askedOfStore(request: BecknRequest): Order | undefined {
@@ -122,7 +122,7 @@ function orderOf(ref: RetailRef, isConfirm: boolean, { country, now }: Writing):
 }
 
 /** What a confirm adds to the order of an init. */
-function commitmentOf({ price, ref: given }: Order, { ondc, now }: Writing): JsonObject {
+function commitmentOf({ price, ref: given }: Order, { domain, ondc, now }: Writing): JsonObject {
   const ref: RetailRef = given
   const quote = JSON.parse(ref.quote ?? 'null')
   if (!price || !isSamePrice(price, moneyOf(at(quote, 'price')) ?? null))
@@ -143,7 +143,12 @@ function commitmentOf({ price, ref: given }: Order, { ondc, now }: Writing): Jso
       type: 'ON-FULFILLMENT',
       status: 'NOT-PAID',
       collected_by: 'BPP',
-      params: { amount: price.value, currency: price.currency },
+      // ONDC's schema for food wants a payment's reference even when it is made in cash.
+      params: defined({
+        amount: price.value,
+        currency: price.currency,
+        transaction_id: domain === 'food' ? ref.own_id : undefined,
+      }),
       ...feeOf(ondc),
       [`${ONDC}settlement_details`]: [settlement],
     },

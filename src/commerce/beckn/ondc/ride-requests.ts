@@ -14,7 +14,11 @@ export function rideMessage(request: OwnRequest, ondc: OndcSettings): JsonObject
   switch (request.action) {
     case 'search': {
       const { origin, destination } = request.query
-      const stops = stopsOf({ origin: origin?.gps, destination: destination?.gps })
+      // ONDC's validator wants an address at each stop of a search.
+      const stops = stopsOf({ origin: origin?.gps, destination: destination?.gps }).map(({ type, location }) => ({
+        type,
+        location: { ...location, address: (type === 'START' ? origin : destination)?.name || location.gps },
+      }))
       const payment = { collected_by: 'BPP', tags: writeTerms(searchTerms(ondc)) }
       return { intent: { fulfillment: { stops }, payment } }
     }
