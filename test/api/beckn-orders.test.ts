@@ -265,3 +265,15 @@ it('shows an accepted update, though the seller does not repeat it', async () =>
   script.update = answering({ id: 'K-1' })
   expect((await me.send('update', { address: '2 Lake View' })).results.order.delivery.address).toBe('2 Lake View')
 })
+
+it('takes a callback that signs the signature of its request, and of no other', async () => {
+  const me = await buyer(['search'])
+  const statuses = []
+  script.select = async (request, { authorization }) => {
+    for (const answering of ['c29tZSBvdGhlcg==', /signature="([^"]+)"/.exec(authorization)[1]])
+      statuses.push((await network.callBack(request, { message: { order: quoted('100') } }, { answering })).status)
+    return ACK
+  }
+  expect((await me.send('select')).status).toBe('completed')
+  expect(statuses).toEqual([401, 200])
+})

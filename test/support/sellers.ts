@@ -26,7 +26,7 @@ export const order = (price = '100', more = {}) => ({
 
 /**
  * Rondo on a network whose sellers a test scripts, and which shares no code with Rondo's side. Each action is answered
- * by `script[action](request)`, which returns the ACK or NACK; the default is a seller who agrees to all.
+ * by `script[action](request, headers)`, which returns the ACK or NACK; the default is a seller who agrees to all.
  */
 export async function startSellers(vars = {}) {
   const keys = Object.fromEntries(['alpha', 'beta', 'gamma', 'buyer'].map((id) => [id, generateKeyPairSync('ed25519')]))
@@ -34,15 +34,19 @@ export async function startSellers(vars = {}) {
   const requests = []
   const rondo = await startRondo()
 
-  /** Sends the callback to a request. `action` and `message_id` in `context` make it one that nobody asked for. */
-  async function callBack(request, content, { seller = request.context.bpp_id ?? 'alpha', ...context } = {}) {
+  /** Sends the callback to a request. `action` and `message_id` in `context` make it one that nobody asked for. With `answering`, the signature has that as its fourth line. */
+  async function callBack(
+    request,
+    content,
+    { seller = request.context.bpp_id ?? 'alpha', answering = '', ...context } = {},
+  ) {
     const action = context.action ?? `on_${request.context.action}`
     const ids = { bpp_id: seller, bpp_uri: `${service.url}/${seller}` }
     const body = JSON.stringify({ context: { ...request.context, ...ids, ...context, action }, ...content })
     const created = Math.floor(Date.now() / 1000)
-    const signed = `(created): ${created}\n(expires): ${created + 300}\ndigest: BLAKE-512=${createHash('blake2b512').update(body).digest('base64')}`
+    const signed = `(created): ${created}\n(expires): ${created + 300}\ndigest: BLAKE-512=${createHash('blake2b512').update(body).digest('base64')}${answering && `\nrequest-signature: ${answering}`}`
     const signature = sign(null, Buffer.from(signed), keys[seller].privateKey).toString('base64')
-    const authorization = `Signature keyId="${seller}|k|ed25519",algorithm="ed25519",created="${created}",expires="${created + 300}",headers="(created) (expires) digest",signature="${signature}"`
+    const authorization = `Signature keyId="${seller}|k|ed25519",algorithm="ed25519",created="${created}",expires="${created + 300}",headers="(created) (expires) digest${answering && ' request-signature'}",signature="${signature}"`
     const answer = await rondo.post(`/beckn/${action}`, body, {
       headers: { authorization, 'content-type': 'application/json' },
     })
@@ -66,9 +70,9 @@ export async function startSellers(vars = {}) {
   const script = { ...usual }
   for (const action of Object.keys(usual)) {
     for (const to of ['gateway', 'alpha', 'beta', 'gamma']) {
-      service.on(`/${to}/${action}`, ({ body }) => {
+      service.on(`/${to}/${action}`, ({ body, headers }) => {
         requests.push(body)
-        return script[action](body)
+        return script[action](body, headers)
       })
     }
   }

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest'
 import { parse } from 'yaml'
 import { coreDialect } from '../../src/commerce/beckn/core/dialect.ts'
 import { ACTIONS, DOMAINS } from '../../src/commerce/beckn/model.ts'
+import { cheapest, matcherFor } from '../../src/commerce/beckn/offers.ts'
 import { mergeOrder } from '../../src/commerce/beckn/order.ts'
 import { becknSettings } from '../../src/commerce/beckn/settings.ts'
 import type { Untyped } from '../support/client.ts'
@@ -52,6 +53,24 @@ describe('a catalog', () => {
     (message) => expect(read('search', message).problems).toHaveLength(1),
   )
 
+  it('gives the range of an estimate', () => {
+    const price = { ...inr(70), minimum_value: 60, maximum_value: '85.5' }
+    const [offer] = read('search', catalog([{ id: 'a', price }])).offers
+    expect(offer.price_range).toEqual({ minimum: '60', maximum: '85.5' })
+  })
+
+  it('is matched by whole words, in the singular or the plural', () => {
+    const names = ['Green Tea', 'Steak', 'TEAS', 'Mango Lassi', 'Lassi', 'Egg curry']
+    const matched = names.filter(matcherFor({ dish: 'tea, lassi mango, curries' }))
+    expect(matched).toEqual(['Green Tea', 'TEAS', 'Mango Lassi', 'Egg curry'])
+  })
+
+  it('keeps a dear thing that was asked for among many cheap ones', () => {
+    const cheap = Array.from({ length: 300 }, () => ({ name: 'Pen', price: inr('5') }))
+    const kept = cheapest([{ name: 'Desk', price: inr('900') }, ...cheap] as Untyped, { product: 'pen, desk' })
+    expect([kept.length, kept.at(-1).name]).toEqual([200, 'Desk'])
+  })
+
   it('may be empty', () => {
     expect(read('search', { catalog: { providers: [] } })).toEqual({ offers: [], problems: [] })
   })
@@ -74,6 +93,13 @@ describe('an order', () => {
     ['status', { id: 'o', status: 'Completed' }, { status: 'COMPLETE' }],
     ['status', { id: 'o', fulfillments: at('Order-delivered') }, { status: 'COMPLETE' }],
     ['status', { id: 'o', fulfillments: [...at('DELIVERED'), ...at('PACKED')] }, { status: 'ACTIVE' }],
+    ['status', { id: 'o', status: 'Active', fulfillments: at('ride-ended') }, { status: 'COMPLETE' }],
+    ['status', { id: 'o', status: 'ACTIVE', fulfillments: at('RIDE_CANCELLED') }, { status: 'ACTIVE' }],
+    ['status', { id: 'o', fulfillments: [...at('Cancelled'), {}, ...at('Packed')] }, { progress: 'Packed' }],
+    ['status', { id: 'o', fulfillments: [...at('Cancelled'), ...at('Delivered')] }, { status: 'COMPLETE' }],
+    ['update', { id: 'o', state: 'Expired' }, { status: 'CANCELLED', progress: 'Expired' }],
+    ['cancel', { id: 'o', fulfillments: at('Cancel-Initiated') }, { status: 'ACTIVE', progress: 'Cancel-Initiated' }],
+    ['init', { payment: { type: 'PRE-ORDER' } }, { details: { payments: [{ type: 'PRE-ORDER' }] } }],
     ['cancel', undefined, { status: 'CANCELLED' }],
     ['cancel', { id: 'o', status: 'SOFT_CANCEL', quote: { price: inr('5') } }, { status: 'ACTIVE', price: null }],
   ])('in on_%s of %j', (action, order, expected) => {
@@ -83,6 +109,31 @@ describe('an order', () => {
   it('is not cancelled by an on_cancel with an error', () => {
     const content = read('cancel', { order: { id: 'o' } }, { code: 50001, message: 'no' })
     expect(content).toMatchObject({ order: { status: 'ACTIVE' }, error: { code: '50001' } })
+  })
+
+  it.each([
+    ['PT7.5S', 7500],
+    ['PT90s', 90_000],
+    ['P45S', 45_000],
+    ['P1DT2M', 86_520_000],
+    ['P1M', undefined],
+    ['PT', undefined],
+    [30, undefined],
+  ])('has a quote whose ttl %j lasts %j ms', (ttl, ms) => {
+    expect(read('init', { order: { quote: { price: inr(1), ttl } } }).quoteTtlMs).toBe(ms)
+  })
+
+  it('keeps each code whole, or says that it could not', () => {
+    const tokens = ['a'.repeat(4000), 'b'.repeat(4001), '4821']
+    const fulfillments = tokens.map((token) => ({ stops: [{}, { authorization: { token } }] }))
+    const { order, problems } = read('confirm', { order: { id: 'o', fulfillments } })
+    expect([order.details.codes, problems.length]).toEqual([[tokens[0], '4821'], 1])
+  })
+
+  it('keeps 500 lines of a quote, and says if there were more', () => {
+    const breakup = Array(501).fill({ price: inr(1) })
+    const { order, problems } = read('init', { order: { quote: { price: inr(501), breakup } } })
+    expect([order.breakup.length, problems]).toEqual([500, [expect.stringContaining('501')]])
   })
 
   it('holds only what the callback mentions', () => {

@@ -87,7 +87,8 @@ export class Mailbox {
       kv.put('order', order)
       kv.delete('hold')
       kv.delete('fee')
-    } else if (order && action === 'init' && !before && current?.id === null) kv.put('order', order)
+    } else if (order && action === 'init' && !before && current?.id === null)
+      kv.put('order', { ...order, price: current.price, breakup: current.breakup })
     const isNewAttempt = action === 'select' && !before
     const attempt = (meta.attempt ?? 0) + Number(isNewAttempt)
     const hasConfirmed = (meta.hasConfirmed && !isNewAttempt) || action === 'confirm' || Boolean(order?.id)

@@ -19,7 +19,11 @@ export type CatalogRules = {
 
 type Listing = { provider: Json; providerId: string; item: Json; itemId: string; name: string; price: Money }
 
-const wordsOf = (text: string) => text.toLowerCase().replace(/['’]/g, '').match(/\p{N}+|[\p{L}\p{M}]+/gu) ?? []
+const wordsOf = (text: string) =>
+  text
+    .toLowerCase()
+    .replace(/['’]/g, '')
+    .match(/\p{N}+|[\p{L}\p{M}]+/gu) ?? []
 
 /** A word with its singulars and plurals, some of which may not be words. */
 const formsOf = (word: string) => [
