@@ -111,6 +111,12 @@ describe('goods and food', () => {
     ],
   ])('"%s" is shopping', (said, parameters) => expect(hear(said)).toEqual({ domain: 'retail', ...parameters }))
 
+  it("leaves a thing to the tenant's own workflow for it", () => {
+    const starters = [{ domain: 'tea', operation: 'search', workflow: 'tea', description: '' }]
+    expect(hear('I want some green tea')).toEqual({ domain: 'food', dish: 'green tea' })
+    expect(hear('I want some green tea', { ...nothingOpen, starters })).toBeUndefined()
+  })
+
   describe('on a network that needs a place', () => {
     const ondc = { ...nothingOpen, flags: ['exact_delivery'] }
 

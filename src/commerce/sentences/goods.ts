@@ -13,6 +13,7 @@ import {
   type Reading,
   Sentence,
   type Situation,
+  wordsOf,
 } from '../../seam.ts'
 import { clausesOf, partOf } from './clauses.ts'
 import { needsExactDelivery } from './delivery.ts'
@@ -98,14 +99,23 @@ function lackedIn(sentence: Sentence): Thing[] {
   return wishOf(partOf(rest, { from: 0, to: end }), 0).things
 }
 
-function readRequest(sentence: Sentence, { verb, from }: Request, needed: string[]): Reading | undefined {
+/** A tenant with a workflow for the domain `tea` means that one by "I want some tea". */
+function hasOwnWorkflow({ things: [first] }: Wish, situation?: Situation): boolean {
+  const singular = (word = '') => word.replace(/s$/, '')
+  const head = singular(headOf(first?.name ?? '').words.at(-1))
+  const names = (domain: string) => domain !== 'food' && wordsOf(domain).map(singular).includes(head)
+  return situation?.starters.some(({ domain }) => names(domain)) ?? false
+}
+
+function readRequest(sentence: Sentence, { verb, from }: Request, situation?: Situation): Reading | undefined {
+  const needed = neededIn(situation)
   if (sentence.at(NOT_A_THING, from)) return undefined
   // Rondo keeps no shopping list, so it asks what is on it.
   if (sentence.has(phrases('list')) && sentence.has(phrases('my, our, the')))
     return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
   const wish = wishOf(sentence, from)
   if (!wish.things[0]?.name && verb !== 'want') wish.things = [...lackedIn(sentence), ...wish.things]
-  const domain = domainOf(wish, verb, sentence)
+  const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, verb, sentence)
   return domain ? search(domain, wish, needed) : undefined
 }
 
@@ -124,16 +134,15 @@ function menuItemOf(sentence: Sentence, situation?: Situation): Wish | undefined
 
 /** A search for something to buy or to eat. The situation tells whether the network needs a place for it. */
 export function readGoods(sentence: Sentence, situation?: Situation): Reading | undefined {
-  const needed = neededIn(situation)
   // What comes after "remind me" or "translate" is not asked of a seller.
   const other = sentence.find(OTHER_BUSINESS)?.from ?? sentence.length
   const requests = clausesOf(sentence).flatMap(({ from, to }) => (from <= other && requestAt(sentence, from, to)) || [])
   for (const request of requests.slice(0, MAX_REQUESTS)) {
-    const reading = readRequest(sentence, request, needed)
+    const reading = readRequest(sentence, request, situation)
     if (reading) return reading
   }
   const wish = menuItemOf(sentence, situation) ?? (isHungry(sentence) && requests.length === 0 ? NO_WISH : undefined)
-  return wish && search('food', wish, needed)
+  return wish && !hasOwnWorkflow(wish, situation) ? search('food', wish, neededIn(situation)) : undefined
 }
 
 /** "Order" goes with kitchens and shops alike, so an unknown item needs a question. */
@@ -163,7 +172,9 @@ export function completeGoods(sentence: Sentence, { draft, missing }: OpenQuesti
     if (isFood === sentence.has(phrases('product, shop, store, retail'))) return undefined
     return search(isFood ? 'food' : 'retail', wishOf(new Sentence(String(draft.parameters.wish)), 0), needed)
   }
-  const wish = wishOf(sentence, requestAt(sentence, 0)?.from ?? afterLeadIn(sentence))
+  const from = requestAt(sentence, 0)?.from ?? afterLeadIn(sentence)
+  if (sentence.at(phrases('my name, my phone number, my number'), from)) return undefined
+  const wish = wishOf(sentence, from)
   const name = wish.things[0]?.name ?? ''
   const isSeller = draft.domain === 'food' && !wish.seller && isRestaurant(name)
   return search(draft.domain, isSeller ? { ...wish, things: [], seller: name } : wish, needed, draft.parameters)
