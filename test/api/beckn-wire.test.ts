@@ -51,7 +51,7 @@ describe('the sandbox', async () => {
   async function book(domain: string, query: object, sellers: number, quantity = 1) {
     const ask = begin(domain)
     const offers = await ask({ action: 'search', query }, sellers)
-    const selected = await ask({ action: 'select', offer: offers[0], quantity, query })
+    const selected = await ask({ action: 'select', lines: [{ offer: offers[0], quantity }], query })
     const quoted = await ask({ action: 'init', order: selected.order, customer, query })
     const { order } = await ask({ action: 'confirm', order: quoted.order })
     return { ask, offers, order }
@@ -68,7 +68,11 @@ describe('the sandbox', async () => {
     expect(Number(order.price.value)).toBeGreaterThanOrEqual(quantity * Number(offers[0].price.value))
     expect((await ask({ action: 'status', order })).order).toEqual(order)
     expect((await ask({ action: 'track', order })).info.status).toBe('active')
-    expect((await ask({ action: 'update', order, changes: { phone: '+91003' } })).order.ref.phone).toBe('+91003')
+    const { transaction, error } = await ask({ action: 'update', order, changes: { phone: '+91003' } })
+    expect(error).toBeUndefined()
+    expect(await sandbox.requests({ action: 'update', transaction })).toMatchObject([
+      { message: { order: { billing: { phone: '+91003' } } } },
+    ])
     expect((await ask({ action: 'support', order })).info.ref_id).toBe(order.id)
     expect((await ask({ action: 'rating', order, value: 5 })).error).toBeUndefined()
     expect((await ask({ action: 'cancel', order, reason: 'late' })).order.status).toBe('CANCELLED')
@@ -83,7 +87,7 @@ describe('the sandbox', async () => {
   it('runs out of stock', async () => {
     const ask = begin('retail')
     const [offer] = await ask({ action: 'search', query: { product: 'PlayStation 5' } })
-    expect((await ask({ action: 'select', offer, quantity: 1, query: {} })).error.code).toBe('40002')
+    expect((await ask({ action: 'select', lines: [{ offer, quantity: 1 }], query: {} })).error.code).toBe('40002')
   })
 
   it('keeps orders and unacknowledged updates across a restart', async () => {
@@ -127,7 +131,7 @@ describe('the sandbox', async () => {
 
   it('knows some places', async () => {
     const find = (name: string, given = env): Untyped => geocode({ name }, { env: given } as Untyped)
-    expect((await find('the Airport')).places).toEqual([{ name: expect.any(String), gps: ride.destination.gps }])
+    expect((await find('the Airport')).places).toMatchObject([{ name: expect.any(String), gps: ride.destination.gps }])
     expect((await find('M.G. Road, Bengaluru')).places[0].gps).toBe(ride.origin.gps)
     expect(await find('Atlantis')).toEqual({ places: [] })
     await expect(find('MG Road', {})).rejects.toMatchObject({ error: { code: 'geocoder_not_configured' } })
