@@ -5,6 +5,7 @@ import type { Address } from './model.ts'
  * only reads them: a seller's echo must not change what is confirmed. A dialect adds members of its own beside these.
  */
 export type CommonRef = {
+  /** A dialect may repeat this one, since a quote from another provider is refused before it is merged. */
   provider_id?: string
   /** The lines of the cart, in the order of `Order.items`. */
   item_ids?: string[]

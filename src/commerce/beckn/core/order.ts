@@ -35,6 +35,7 @@ export function toldOf(order: JsonObject): Told {
     echo: echoOf(order, fulfillments),
     details: detailsOf(order, fulfillments, payments),
     ref: writeRef({
+      provider_id: idOf(at(order, 'provider', 'id')),
       location_id: idOf(at(listOf(at(order, 'provider', 'locations'))[0], 'id')),
       fulfillment_id: idOf(at(fulfillments[0], 'id')),
       fulfillment_type: idOf(at(fulfillments[0], 'type')),
