@@ -71,7 +71,7 @@ describe('the sandbox', async () => {
     const { transaction, error } = await ask({ action: 'update', order, changes: { phone: '+91003' } })
     expect(error).toBeUndefined()
     expect(await sandbox.requests({ action: 'update', transaction })).toMatchObject([
-      { message: { order: { billing: { phone: '+91003' } } } },
+      { body: { message: { order: { billing: { phone: '+91003' } } } } },
     ])
     expect((await ask({ action: 'support', order })).info.ref_id).toBe(order.id)
     expect((await ask({ action: 'rating', order, value: 5 })).error).toBeUndefined()
