@@ -1,4 +1,4 @@
-import { isConditional, isInquiry, isNegated, type Phrases, POLITE, phrases, Sentence } from '../../seam.ts'
+import { isConditional, isInquiry, isNegated, type Phrases, POLITE, phrases, Sentence, wordsOf } from '../../seam.ts'
 
 // A sure yes can place an order, so each of its words must be in these tables. A probable yes only gets a question.
 
@@ -40,8 +40,14 @@ const NO = phrases(`nope, nah, naw, nay, negative, negatory, false, wrong, incor
   arent, aint, wasnt, disagree, decline, pass, erroneous, lie, opposite, hardly, doubt`)
 const SECOND_THOUGHTS = phrases('change, instead, rather, sorry, cancel, however, though')
 const QUESTION_OR_STOP = /[.!?]\s|\b(?=(?:what|how|when|where|who|which)\b(?! (?:i|you|we)\b))/i
-/** How many words may come before the approving one, and be in the sentence if it comes later. */
-const [OPENING, SHORT] = [3, 12]
+const ABOUT_IT = new Set([
+  ...[APPROVING, AROUND, SUBJECT, LINK, DEGREE].flat(2),
+  ...wordsOf(`a about actually am answer appears as be believe can choice details did does enough finally for get happens has have
+    idea im info information know much my now one option plan pretty response said say seem should so statement tell telling
+    think those thatll to too uh want was we well what will would youre youve book booking order reserve reservation`),
+])
+/** A negation in a longer sentence is a no only if it comes first. */
+const SHORT = 12
 
 function afterVerdict(sentence: Sentence, index: number): number | undefined {
   const link = sentence.skip(SUBJECT, index)
@@ -74,6 +80,15 @@ export function isNo(said: Sentence): boolean {
   return sentence.length <= SHORT ? isNegated(sentence) || sentence.has(NO) : isNegated(sentence, 1)
 }
 
+/** An approving word must speak of what was shown: "that's nice" does, and "nice weather" and "play a nice song" do not. */
+function approves(clause: Sentence): boolean {
+  const isKnown = (from: number, to: number) => clause.words.slice(from, to).every((word) => ABOUT_IT.has(word))
+  return clause.all(APPROVING).some(({ from, to }) => {
+    const endsPhrase = to === clause.length || clause.gapBefore(to).trim() !== '' || isKnown(to, to + 1)
+    return (from === 0 && clause.at(FIRM, 0) !== undefined) || (endsPhrase && isKnown(0, from))
+  })
+}
+
 export function assentOf(said: Sentence): 'yes' | 'probably' | undefined {
   if (isSureYes(said)) return 'yes'
   // A question may follow the agreement: "That's right. When will it come?"
@@ -81,8 +96,7 @@ export function assentOf(said: Sentence): 'yes' | 'probably' | undefined {
     .text.split(QUESTION_OR_STOP)
     .map((text) => new Sentence(text))
   const clause = clauses.find((one) => one.skip(AROUND) < one.length) ?? said
-  const cue = clause.find(APPROVING)
-  if (!cue || (cue.from >= OPENING && clause.length > SHORT)) return undefined
+  if (!approves(clause)) return undefined
   const isHedged = isNegated(clause) || clause.has(NO) || isConditional(clause) || said.has(SECOND_THOUGHTS)
   return isHedged || (isInquiry(clause) && !clause.has(phrases('yes'))) ? undefined : 'probably'
 }

@@ -29,6 +29,24 @@ export const wishesIn = (list: Json | undefined): Wish[] =>
 
 export const cartOf = ({ state }: OngoingTransaction): Line[] => linesIn(state?.cart)
 
+export const offersOf = (lines: Line[], { offers }: OngoingTransaction) =>
+  offers.filter(({ id }) => lines.some(({ offer_id }) => offer_id === id))
+
+/** What a choice must provide for: the cart's lines if it has any, in the buyer's own words where those are known. */
+export function wishesOf(target: OngoingTransaction): Wish[] {
+  const [wanted, cart] = [wishesIn(target.state?.wanted), cartOf(target)]
+  if (cart.length === 0) return wanted
+  const inCart = offersOf(cart, target)
+  return cart.flatMap((line) =>
+    offersOf([line], target).map((offer) => {
+      const wish = wanted.find(
+        (one) => offersFor(one, inCart).every((other) => other === offer) && offersFor(one, [offer]).length > 0,
+      )
+      return { name: wish?.name ?? offer.name, quantity: line.quantity }
+    }),
+  )
+}
+
 /** The buyer's details, if they were given before. */
 export function customerOf({ state }: OngoingTransaction): JsonObject {
   const customer = state?.customer
@@ -90,6 +108,11 @@ export function basketOf(
 ): Reading {
   const byPrice = (a: Offer, b: Offer) => (order ?? 1) * ((a.price ?? 0) - (b.price ?? 0))
   const fitting = wishes.map((wish) => offersFor(wish, target.offers).toSorted(byPrice))
+  const [other] = allowed
+  if (other && !fitting.flat().some((offer) => allowed.includes(offer)))
+    return ask(`Do you want that as well, or in place of the rest? Say "add ${other.name}" or "only ${other.name}".`, [
+      'item',
+    ])
   const baskets = [...new Set(allowed.map(({ provider }) => provider))].flatMap((store) => {
     const choices = wishes.map((wish, index) => {
       const inStore = fitting[index]?.filter(({ provider }) => provider === store) ?? []

@@ -17,7 +17,7 @@ import {
   trimPunctuation,
   wordsOf,
 } from '../../seam.ts'
-import { basketOf, cartOf, linesIn, requoted, selecting, wishesIn } from './basket.ts'
+import { basketOf, cartOf, linesIn, requoted, selecting, wishesIn, wishesOf } from './basket.ts'
 import { ANY_OFFER, named, which } from './offers.ts'
 
 const CHOOSING = phrases('take, choose, select, pick, go with, go for, prefer, option, offer, one, ill have')
@@ -127,9 +127,8 @@ export function readChoice(sentence: Sentence, situation: Situation): Reading | 
     const [offer, ...others] = chosen.offers.length > 0 ? chosen.offers : byId
     const quantity = chosen.quantity ?? (typeof earlier.quantity === 'number' ? earlier.quantity : undefined)
     if (!offer) continue
-    const wishes = wishesIn(earlier.wanted ?? target.state?.wanted)
-    const isForAll = earlier.wanted !== undefined || cartOf(target).length === 0 || wanted.terms.length === 0
-    if (wishes.length > 1 && isForAll && !earlier.keep) {
+    const wishes = earlier.wanted ? wishesIn(earlier.wanted) : wishesOf(target)
+    if ((wishes.length > 1 || earlier.wanted) && !earlier.keep) {
       // "The cheapest" is then the cheapest basket, among the offers that the other words allow.
       const allowed = wanted.order && !wanted.position ? named(wanted.terms, target.offers, false) : [offer, ...others]
       return basketOf(target, wishes, situation, { allowed, order: wanted.order, quantity })

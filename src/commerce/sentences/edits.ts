@@ -53,6 +53,8 @@ export function editsIn(sentence: Sentence, offers: Offer[]): Edit[] {
   const edits: Edit[] = []
   let edit: Edit = { verb: words[0] === 'and' ? 'add' : 'take', terms: [] }
   let hasArticle = false
+  // "Order a lassi too" adds one, although "order a lassi" starts afresh.
+  const filler = sentence.has(phrases('also, too, as well, another, more')) ? [...FILLER, ['order'], ['buy']] : FILLER
   function begin(verb: Verb) {
     if (hasArticle && edit.terms.length > 0 && edit.verb !== 'take') edit.quantity ??= 1
     if (edit.terms.length > 0 || edit.quantity !== undefined) edits.push(edit)
@@ -91,7 +93,7 @@ export function editsIn(sentence: Sentence, offers: Offer[]): Edit[] {
       countOf(words[end]) === undefined
     ) {
       begin('remove')
-    } else if (sentence.at(FILLER, index)) end = sentence.at(FILLER, index) ?? end
+    } else if (sentence.at(filler, index)) end = sentence.at(filler, index) ?? end
     else if (word === 'a' || word === 'an') hasArticle = true
     else if (edit.verb === 'set' && ['to', 'with', 'for'].includes(word)) {
       if (isLastNumber) edit.quantity = countOf(words[end++])

@@ -64,15 +64,19 @@ function mentionsRating(clause: Sentence): boolean {
   )
 }
 
-/** Reads a request for an order's status, tracking or support, or a rating of it. */
-export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
+export function readRating(sentence: Sentence, situation: Situation): Reading | undefined {
   const { open } = transactionsMeant(sentence, situation)
   const clause = sentence.text
     .split(/[,;!]|\.\s|\s(?:because|and)\s/)
     .map((text) => new Sentence(text))
     .find((part) => mentionsRating(part) && isAboutOrder(part))
   const rated = clause && !isInquiry(sentence) && !isNegated(sentence) ? transactionTaking('rating', open) : undefined
-  if (clause && rated && rated.stage !== 'offered') return rating(clause, draftFor(rated, 'rating'))
+  return clause && rated && rated.stage !== 'offered' ? rating(clause, draftFor(rated, 'rating')) : undefined
+}
+
+/** Reads a request for an order's status, tracking or support. */
+export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
+  const { open } = transactionsMeant(sentence, situation)
   const [cue, target] = [sentence.find(SUPPORT), transactionTaking('support', open)]
   if (cue && target && !isNegated(sentence, cue.from)) return intent(draftFor(target, 'support'))
   return readStatus(sentence, situation)

@@ -10,7 +10,7 @@ import {
   type Situation,
 } from '../../seam.ts'
 import { isNo } from './assent.ts'
-import { customerOf } from './basket.ts'
+import { cartOf, customerOf } from './basket.ts'
 import { isGoods } from './delivery.ts'
 
 type Advice = { any: string; goods?: string }
@@ -24,6 +24,7 @@ const NEXT: Record<string, Advice> = {
   selected: {
     any: 'You can say "check out" to see the total, change your choice, or say "cancel". What would you like to do?',
   },
+  refused: { any: 'You can say "ok" to go on with what you had, or change it. What would you like to do?' },
   quoted: {
     any: 'You can say "confirm" to book the ride, choose another, or say "cancel". What would you like to do?',
     goods:
@@ -39,7 +40,8 @@ const NEXT: Record<string, Advice> = {
 /** What can be done next with the order in hand. */
 export function guide(sentence: Sentence, { open: [current] }: Situation): Reading | undefined {
   const lacksDetails = current?.stage === 'selected' && !customerOf(current).name
-  const next = lacksDetails ? DETAILS : own(NEXT, current?.stage ?? '')
+  const wasRefused = current?.stage === 'offered' && isGoods(current) && cartOf(current).length > 0
+  const next = lacksDetails ? DETAILS : own(NEXT, wasRefused ? 'refused' : (current?.stage ?? ''))
   if (!current || !next) return undefined
   const isRefusal = current.accepts.includes('select') && isNo(sentence)
   const opening = isRefusal ? 'All right, nothing has been ordered.' : "Sorry, I didn't understand that."
@@ -60,7 +62,8 @@ function placeOf(place: Json | undefined): string {
 export function proposalFor({ state }: OngoingTransaction): string {
   const { items, price, route, delivery } = mapOf(state?.order)
   const lines = (Array.isArray(items) ? items : []).map(mapOf).filter(({ name }) => textOf(name))
-  const what = lines.map(({ name, quantity }) => (Number(quantity) > 1 ? `${quantity} × ${name}` : name)).join(' and ')
+  const names = lines.map(({ name, quantity }) => (Number(quantity) > 1 ? `${quantity} × ${name}` : name))
+  const what = new Intl.ListFormat('en-GB').format(names.map(String))
   const from = placeOf(mapOf(route).origin)
   const to = placeOf(mapOf(route).destination ?? mapOf(delivery).address ?? mapOf(delivery).location)
   const { value, currency } = mapOf(price)

@@ -7,7 +7,7 @@ import { clarifyChoice, readChoice } from './choice.ts'
 import { checkOut, completeContact, readContact } from './contact.ts'
 import { deliveryFlags, withPlace } from './delivery.ts'
 import { followOrder } from './follow-order.ts'
-import { completeRating, readFollowUp } from './follow-up.ts'
+import { completeRating, readFollowUp, readRating } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { guide, proposalFor } from './guidance.ts'
 import { answerReadBack, checkSearch, review } from './read-back.ts'
@@ -36,6 +36,7 @@ const PARAMETERS: Record<string, z.ZodType> = {
 
 const read = (sentence: Sentence, situation: Situation) =>
   readChoice(sentence, situation) ??
+  readRating(sentence, situation) ??
   readRide(sentence) ??
   readGoods(sentence, situation) ??
   readContact(sentence, situation) ??
@@ -45,7 +46,6 @@ function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situatio
   const { domain, operation, transaction } = asked.draft
   if (transaction !== undefined) {
     if (operation === 'init') return completeContact(sentence, asked, situation)
-    if (operation === 'select') return completeCart(sentence, asked, situation)
     return operation === 'rating' ? completeRating(sentence, asked) : undefined
   }
   // A draft has no domain while it is unclear whether a shop or a kitchen is meant.
@@ -59,7 +59,8 @@ const orderSentences: SentenceReader = {
   operations: ['search', 'select', 'init', 'update', 'rating'],
   nouns: NOUNS,
   parameters: PARAMETERS,
-  readFirst: (sentence, situation) => answerReadBack(sentence, situation) ?? readCart(sentence, situation),
+  readFirst: (sentence, situation) =>
+    answerReadBack(sentence, situation) ?? completeCart(sentence, situation) ?? readCart(sentence, situation),
   read: (sentence, situation) => checkSearch(read(sentence, situation), sentence, situation),
   readAnswer,
   readEarly({ operation, transaction }, situation) {
