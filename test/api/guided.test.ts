@@ -103,8 +103,8 @@ describe.concurrent('a guided conversation', () => {
   it('corrects a quantity before the choice, and keeps the cart when the store refuses an item', async () => {
     const { say } = guidedTalk(network.rondo)
     expect(cartIn(await say('Order two dosas', 'make it three', 'the first one'))).toEqual(['3 Masala Dosa'])
-    expect((await say('add a lassi')).error.message).toMatch(/out of stock/)
-    expect(cartIn(await say('ok'))).toEqual(['3 Masala Dosa'])
+    expect((await say('add a lassi')).results.question).toMatch(/out of stock/)
+    expect(cartIn(await say('ok', ASHA))).toEqual(['3 Masala Dosa'])
   })
 })
 

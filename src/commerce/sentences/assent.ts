@@ -39,10 +39,11 @@ const NO_OBJECTION =
 const NO = phrases(`nope, nah, naw, nay, negative, negatory, false, wrong, incorrect, untrue, inaccurate, invalid, isnt,
   arent, aint, wasnt, disagree, decline, pass, erroneous, lie, opposite, hardly, doubt`)
 const SECOND_THOUGHTS = phrases('change, instead, rather, sorry, cancel, however, though')
+const OPENING = phrases('yes, yeah, yep, yup, sure')
 const QUESTION_OR_STOP = /[.!?]\s|\b(?=(?:what|how|when|where|who|which)\b(?! (?:i|you|we)\b))/i
 const ABOUT_IT = new Set([
   ...[APPROVING, AROUND, SUBJECT, LINK, DEGREE].flat(2),
-  ...wordsOf(`a about actually am answer appears as be believe can choice details did does enough finally for get happens has have
+  ...wordsOf(`a about also could just lets question your actually am answer appears as be believe can choice details did does enough finally for get happens has have
     idea im info information know much my now one option plan pretty response said say seem should so statement tell telling
     think those thatll to too uh want was we well what will would youre youve book booking order reserve reservation`),
 ])
@@ -85,7 +86,8 @@ function approves(clause: Sentence): boolean {
   const isKnown = (from: number, to: number) => clause.words.slice(from, to).every((word) => ABOUT_IT.has(word))
   return clause.all(APPROVING).some(({ from, to }) => {
     const endsPhrase = to === clause.length || clause.gapBefore(to).trim() !== '' || isKnown(to, to + 1)
-    return (from === 0 && clause.at(FIRM, 0) !== undefined) || (endsPhrase && isKnown(0, from))
+    const isBrief = clause.words.slice(to).filter((word) => !ABOUT_IT.has(word)).length <= 1
+    return (from === 0 && clause.at(OPENING, 0) !== undefined) || (endsPhrase && isKnown(0, from) && (isBrief || clause.gapBefore(to).includes(',')))
   })
 }
 

@@ -16,10 +16,11 @@ import {
 } from '../../seam.ts'
 import { applyEdits } from './apply-edits.ts'
 import { isSureYes } from './assent.ts'
-import { basketOf, cartOf, customerOf, linesIn, offersFor, offersOf, selecting, wishesIn } from './basket.ts'
+import { basketOf, cartOf, offersFor, offersOf, selecting, wishesIn } from './basket.ts'
 import { offersMeant } from './choice.ts'
 import { isGoods } from './delivery.ts'
 import { type Edit, editsIn } from './edits.ts'
+import { restoring } from './next-step.ts'
 import { named, stems } from './offers.ts'
 import { readBack } from './read-back.ts'
 import { hasCommonWord } from './small-talk.ts'
@@ -72,7 +73,7 @@ function edit(edits: Edit[], target: OngoingTransaction, situation: Situation): 
   const outcome = applyEdits(edits, cartOf(target), target)
   if (!outcome || 'question' in outcome) return outcome?.question
   if ('unknown' in outcome) return searchAgain(edits, target)
-  return outcome.lines.length > 0 ? selecting(target, outcome.lines, situation) : EMPTY
+  return outcome.lines.length > 0 ? restoring(cartOf(target), selecting(target, outcome.lines, situation)) : EMPTY
 }
 
 /** Corrects a quantity before anything is chosen, by searching again. */
@@ -157,30 +158,3 @@ export function completeCart(sentence: Sentence, situation: Situation): Reading 
   return edit([{ ...(draft.parameters.edit as Edit), terms: wordsOf(offer.name) }], target, situation)
 }
 
-/** The steps after a change: the cart again after a new search, a new quote, and a question that had to wait. */
-export function readNext(next: JsonObject, target: OngoingTransaction, situation: Situation): Reading | undefined {
-  if (!next.edits) {
-    const question = (next.question ?? undefined) as Reading | undefined
-    if (!next.requote || target.stage !== 'selected') return question
-    return {
-      type: 'intent',
-      draft: draftFor(target, 'init', customerOf(target)),
-      ...(question && { next: { question } }),
-    }
-  }
-  const cart = linesIn(next.cart)
-  const inCart = offersOf(cart, target)
-  if (target.stage !== 'offered') return undefined
-  if (inCart.length < cart.length)
-    return ask('The store no longer offers all that was in your order. What would you like instead?', ['offer_id'])
-  const outcome = applyEdits(next.edits as Edit[], cart, target)
-  if (outcome && 'lines' in outcome) return selecting(target, outcome.lines, situation)
-  const item = outcome && 'unknown' in outcome ? outcome.unknown.terms.join(' ') : 'such item'
-  const lacking = `${inCart[0]?.provider} has no ${item}, and an order comes from one store. Yours is as it was. What would you like to do?`
-  return selecting(
-    target,
-    cart,
-    situation,
-    outcome && 'question' in outcome ? outcome.question : ask(lacking, ['intent']),
-  )
-}

@@ -49,11 +49,11 @@ export function isPlaceLike(sentence: Sentence): boolean {
 /** Whether they have two of the marks of an address, and none of a date, a time or a request. */
 export function isSurelyAddress(sentence: Sentence): boolean {
   const { text, words } = sentence
-  const parts = text.split(',').length
+  const parts = text.split(/,(?!\d{3}\b)/).length
   const marks = [/\d/.test(text), sentence.has(PLACES), parts > 1, parts > 2, /^\d\S* \p{Lu}/u.test(text)].filter(
     Boolean,
   ).length
   const opensAsTalk = sentence.at(COMMON, 0) !== undefined || words[0] === 'a'
-  const isTalk = isClause(sentence) || sentence.has(ERRAND) || /\d:\d\d|[$%]/.test(text)
+  const isTalk = isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && parts < 3) || /\d:\d\d|[$%]/.test(text)
   return !isTalk && marks >= (opensAsTalk ? 3 : 2)
 }

@@ -21,10 +21,10 @@ type Decision = { reading: Reading; refusal?: IntentResponse }
 
 type Execute = (intent: Intent, call: IntentCall) => Promise<IntentResult>
 
-/** What a sentence has left to do in a transaction, after an intent that completed. */
-type Unfinished = { next: JsonObject; transaction: string | null }
+/** What a sentence has left to do in a transaction, after an intent that completed or failed. */
+type Unfinished = { next: JsonObject; transaction: string | null; error?: string }
 
-const MAX_STEPS = 4
+const MAX_STEPS = 5
 
 const OUTDATED = {
   type: 'question',
@@ -55,9 +55,9 @@ async function readFor({ principal, env }: IntentCall, query: string, situation:
   return reading.type === 'none' && situation.guided ? guide(query, { ...situation, starters }) : reading
 }
 
-function readNext({ next, transaction }: Unfinished, situation: Situation): Reading {
+function readNext({ next, transaction, error }: Unfinished, situation: Situation): Reading {
   const target = situation.open.find((open) => open.transaction === transaction)
-  const reading = target && firstAnswer(situation.readers, (reader) => reader.readNext?.(next, target, situation))
+  const reading = target && firstAnswer(situation.readers, (reader) => reader.readNext?.(next, target, situation, error))
   return reading ?? { type: 'none', message: 'there is no further step' }
 }
 
@@ -157,9 +157,10 @@ export async function sendQuery(request: Query, call: IntentCall, execute: Execu
   const first = await takeStep(request, call, execute, home)
   let { reading, response } = first as Required<typeof first>
   for (let step = 1; step < MAX_STEPS && reading.type === 'intent' && reading.next; step++) {
-    if (response.status !== 'completed') break
+    if (response.status === 'pending') break
     const stepCall = { ...call, idempotencyKey: key && { ...key, key: `step${step}/${key.key}` } }
-    const after = { next: reading.next, transaction: response.transaction_id }
+    const error = isObject(response.error) ? String(response.error.message) : undefined
+    const after = { next: reading.next, transaction: response.transaction_id, error }
     const taken = await takeStep(request, stepCall, execute, home, after)
     reading = taken.reading
     if (taken.response) response = { ...taken.response, intent: response.intent }
