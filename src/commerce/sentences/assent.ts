@@ -87,7 +87,10 @@ function approves(clause: Sentence): boolean {
   return clause.all(APPROVING).some(({ from, to }) => {
     const endsPhrase = to === clause.length || clause.gapBefore(to).trim() !== '' || isKnown(to, to + 1)
     const isBrief = clause.words.slice(to).filter((word) => !ABOUT_IT.has(word)).length <= 1
-    return (from === 0 && clause.at(OPENING, 0) !== undefined) || (endsPhrase && isKnown(0, from) && (isBrief || clause.gapBefore(to).includes(',')))
+    return (
+      (from === 0 && clause.at(OPENING, 0) !== undefined) ||
+      (endsPhrase && isKnown(0, from) && (isBrief || clause.gapBefore(to).includes(',')))
+    )
   })
 }
 

@@ -157,4 +157,3 @@ export function completeCart(sentence: Sentence, situation: Situation): Reading 
   if (!offer || others.length > 0) return undefined
   return edit([{ ...(draft.parameters.edit as Edit), terms: wordsOf(offer.name) }], target, situation)
 }
-

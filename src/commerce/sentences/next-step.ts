@@ -23,7 +23,12 @@ function afterSearch(cart: Line[], edits: Edit[], target: OngoingTransaction, si
 }
 
 /** The steps after a change: the cart again after a search or a refusal, a new quote, and a question that had to wait. */
-export function readNext(next: JsonObject, target: OngoingTransaction, situation: Situation, error?: string): Reading | undefined {
+export function readNext(
+  next: JsonObject,
+  target: OngoingTransaction,
+  situation: Situation,
+  error?: string,
+): Reading | undefined {
   const isEmpty = target.stage === 'offered'
   if (error !== undefined) {
     const refusal = ask(`That could not be done: ${error}. ${AS_IT_WAS}`, ['intent'])
@@ -32,5 +37,9 @@ export function readNext(next: JsonObject, target: OngoingTransaction, situation
   if (next.edits) return isEmpty ? afterSearch(linesIn(next.cart), next.edits as Edit[], target, situation) : undefined
   const question = (next.question ?? undefined) as Reading | undefined
   if (!next.requote || target.stage !== 'selected') return question
-  return { type: 'intent', draft: draftFor(target, 'init', customerOf(target)), ...(question && { next: { question } }) }
+  return {
+    type: 'intent',
+    draft: draftFor(target, 'init', customerOf(target)),
+    ...(question && { next: { question } }),
+  }
 }

@@ -23,13 +23,11 @@ const WONDERING = phrases('can i, could i, may i')
 const SHORT = 6
 const CHANGES = ['search', 'select', 'init', 'update', 'rating']
 
-export const readBack = (question: string, reading: Reading): Reading =>
-  ask(question, ['confirmation'], {
-    domain: '',
-    operation: READ_BACK,
-    parameters: { reading },
-    transaction: 'draft' in reading ? reading.draft?.transaction : undefined,
-  })
+export function readBack(question: string, reading: Reading): Reading {
+  const transaction = 'draft' in reading ? reading.draft?.transaction : undefined
+  const draft = { domain: '', operation: READ_BACK, parameters: { reading }, ...(transaction && { transaction }) }
+  return ask(question, ['confirmation'], draft)
+}
 
 export function answerReadBack(sentence: Sentence, { asked }: Situation): Reading | undefined {
   if (asked?.draft.operation !== READ_BACK) return undefined

@@ -54,6 +54,7 @@ export function isSurelyAddress(sentence: Sentence): boolean {
     Boolean,
   ).length
   const opensAsTalk = sentence.at(COMMON, 0) !== undefined || words[0] === 'a'
-  const isTalk = isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && parts < 3) || /\d:\d\d|[$%]/.test(text)
+  const isTalk =
+    isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && parts < 3) || /\d:\d\d|[$%]/.test(text)
   return !isTalk && marks >= (opensAsTalk ? 3 : 2)
 }

@@ -57,7 +57,8 @@ async function readFor({ principal, env }: IntentCall, query: string, situation:
 
 function readNext({ next, transaction, error }: Unfinished, situation: Situation): Reading {
   const target = situation.open.find((open) => open.transaction === transaction)
-  const reading = target && firstAnswer(situation.readers, (reader) => reader.readNext?.(next, target, situation, error))
+  const reading =
+    target && firstAnswer(situation.readers, (reader) => reader.readNext?.(next, target, situation, error))
   return reading ?? { type: 'none', message: 'there is no further step' }
 }
 

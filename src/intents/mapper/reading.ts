@@ -99,7 +99,12 @@ export interface SentenceReader {
   /** What to do, for a guided user, in place of refusing a confirm or cancel that came too early. */
   readEarly?(draft: Draft, situation: Situation): Reading | undefined
   /** The further step of a sentence whose intent had `next`, once that intent has completed, or failed with `error`. */
-  readNext?(next: JsonObject, transaction: OngoingTransaction, situation: Situation, error?: string): Reading | undefined
+  readNext?(
+    next: JsonObject,
+    transaction: OngoingTransaction,
+    situation: Situation,
+    error?: string,
+  ): Reading | undefined
   /** Reads a sentence that stands by itself. */
   read?(sentence: Sentence, situation: Situation): Reading | undefined
   /** Reads a sentence as the answer to a question that is still open. */
