@@ -18,7 +18,10 @@ it('starts the sandbox in ONDC mode for --var BECKN_NETWORK:ondc, and gives Wran
   // A search takes Wrangler's place.
   vi.mocked(run).mockImplementation(async (_, args) => {
     const network = networkOf(readFlags(args).vars as Untyped)
-    const request = { action: 'search', query: { product: 'rice', location: { gps: '12.93,77.62', area_code: '560034' } } } as const
+    const request = {
+      action: 'search',
+      query: { product: 'rice', location: { gps: '12.93,77.62', area_code: '560034' } },
+    } as const
     delivery = await (await network.prepare({ domain: 'retail', transaction: 't', message: 'm', request }))()
     return 0
   })
