@@ -64,6 +64,7 @@ describe('goods and food', () => {
     ['Good evening! May I please have a flat white to go?', { dish: 'flat white' }],
     ["I think I'll take a mocha with soy milk and cinnamon.", { dish: 'mocha with soy milk and cinnamon' }],
     ['Three teas please, one iced and the other two hot', { dish: 'teas', quantity: 3 }],
+    ['Can I get a latte extra foamy?', { dish: 'latte extra foamy' }],
     ['Order half a dozen samosas', { dish: 'samosas', quantity: 6 }],
     ['I want macaroni and cheese', { dish: 'macaroni and cheese' }],
     ['Order a large, spicy pizza', { dish: 'large spicy pizza' }],
@@ -98,6 +99,10 @@ describe('goods and food', () => {
     ['Buy Chanel No 5', { product: 'Chanel No 5' }],
     ['Buy a TV, 55 inch', { product: 'TV 55 inch' }],
     ['I need a laptop sleeve', { product: 'laptop sleeve' }],
+    ['Could you order clothes pegs for me?', { product: 'clothes pegs' }],
+    ['I need some more mouthwash, please order it', { product: 'mouthwash' }],
+    ['Go online and buy a stapler', { product: 'stapler' }],
+    ['Order a cappuccino maker online', { product: 'cappuccino maker' }],
     ['Order dog food', { product: 'dog food' }],
     [
       'Buy 5 kg rice and 2 soaps',

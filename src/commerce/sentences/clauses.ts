@@ -1,6 +1,8 @@
 import { isConditional, isInquiry, isNegated, phrases, Sentence, type Span } from '../../seam.ts'
 
-const JOINERS = phrases('but, so, because, since, for which, and i, and im, and we, and need, and please, and then')
+const JOINERS = phrases(
+  'but, so, because, since, for which, and i, and im, and we, and need, and please, and then, and buy, and order, and purchase',
+)
 /** Dictated sentences have no punctuation, so these words start a clause too. */
 const RESTARTS =
   phrases(`can you, could you, will you, would you, can i, could i, i need, i want, id like, i would like,

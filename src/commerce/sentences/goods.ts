@@ -19,15 +19,21 @@ import { clausesOf, partOf } from './clauses.ts'
 import { needsExactDelivery } from './delivery.ts'
 import { type Request, requestAt, type Verb } from './request.ts'
 import { barePlace, routeOf } from './route.ts'
-import { FOOD, FOOD_AND_DRINK, headOf, isA, isFood, isProduct, type Thing } from './things.ts'
+import { FOOD, FOOD_AND_DRINK, headOf, isA, isCoffee, isFood, isProduct, type Thing } from './things.ts'
 import { MEALS, NOT_SOLD, OTHER_BUSINESS } from './vocabulary.ts'
 import { isRestaurant, type Wish, wishOf } from './wish.ts'
 
-const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, your, out, rid, how, what, if, using')
+const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, out, rid, how, what, if, using')
 /** After "order", these point to a shop whatever the thing is. */
 const SHOPPING = phrases(`online, amazon, flipkart, walmart, shipping, some more, order more, me more, for more, new,
   replacement, pack of, packs of, packet of, case of, pair of, set of, tube of, roll of, rolls of, bag of, refill`)
-const RUN_OUT = phrases('out of, low on, do not have, dont have, no more, used up, used the last, lacking, need more')
+/** After "want" or "get", it takes one of these. */
+const FROM_SHOP = phrases(`ordered online, on amazon, from amazon, off amazon, from walmart, from the store, and buy it,
+  and order it, to be ordered, ordered for me`)
+const RUN_OUT = phrases(`out of, low on, do not have, dont have, no more, used up, used all, used all of, used the last,
+  used the last of, lacking, need more, need some more, ran out`)
+const LACK = [...RUN_OUT, ...phrases('need')]
+const TAKEAWAY = phrases('takeaway, takeout, food delivery, food delivered')
 /** With one of these in it, what follows "I want" is a clause and not the name of a thing. */
 const CLAUSE_WORDS = phrases('the, that, is, are, was, were, like, update, status, directions, swap, sub, replace')
 const NO_WISH: Wish = { things: [], seller: '', location: '' }
@@ -77,21 +83,24 @@ function domainOf({ things, seller }: Wish, verb: Verb, sentence: Sentence): str
   if (verb === 'eat' && isConditional(sentence)) return undefined
   if (verb === 'want' && (sentence.has(OTHER_BUSINESS) || headOf(first.name).has(CLAUSE_WORDS))) return undefined
   const isEaten =
-    verb === 'buy' ? things.every((thing) => isA(FOOD, thing)) : (verb === 'want' ? [first] : things).some(isFood)
+    verb === 'buy'
+      ? isCoffee(first) || things.every((thing) => isA(FOOD, thing))
+      : (verb === 'want' && first.name.includes(' ') ? [first] : things).some(isFood)
   const isForPet = sentence.has(phrases('dog food, cat food, pet food, baby food'))
   const isFromKitchen = isRestaurant(seller) && !new Sentence(first.name).has(CLAUSE_WORDS)
   if (verb === 'eat' || isFromKitchen || (isEaten && !isForPet)) return 'food'
   if (verb === 'buy' || isProduct(first)) return 'retail'
   if (verb === 'want')
-    return first.name && sentence.has(phrases('ordered online, on amazon, from amazon, and buy it'))
-      ? 'retail'
-      : undefined
-  return sentence.has(SHOPPING) || sentence.has(RUN_OUT) || things.some(isProduct) ? 'retail' : undefined
+    return first.name && (sentence.has(FROM_SHOP) || sentence.words.at(-1) === 'ordered') ? 'retail' : undefined
+  // Supplies are ordered as "some" or in a bare plural, and a dish as "a" or by number.
+  const isSupply = !seller && !first.quantity && (sentence.has(phrases('some')) || /\p{L}[^s]s$/u.test(first.name))
+  const isShopping = sentence.has(SHOPPING) || sentence.has(RUN_OUT) || things.some(isProduct)
+  return isShopping || (isSupply && first.name && !sentence.has(MEALS)) ? 'retail' : undefined
 }
 
 /** What "some more" stands for in "I'm out of soap, so order some more". */
 function lackedIn(sentence: Sentence): Thing[] {
-  const lack = sentence.find(RUN_OUT)
+  const lack = sentence.all(LACK).find(({ to }) => !sentence.at(phrases('to, you'), to))
   const clause = lack && clausesOf(sentence).find(({ to }) => to > lack.to)
   if (!lack || !clause) return []
   const rest = partOf(sentence, { from: sentence.skip(phrases('my, our'), lack.to), to: clause.to })
@@ -109,12 +118,13 @@ function hasOwnWorkflow({ things: [first] }: Wish, situation?: Situation): boole
 
 function readRequest(sentence: Sentence, { verb, from }: Request, situation?: Situation): Reading | undefined {
   const needed = neededIn(situation)
-  if (sentence.at(NOT_A_THING, from)) return undefined
+  const lacked = verb === 'want' ? [] : lackedIn(sentence)
+  if (sentence.at(NOT_A_THING, from) && !(sentence.words[from] === 'it' && lacked[0]?.name)) return undefined
   // Rondo keeps no shopping list, so it asks what is on it.
   if (sentence.has(phrases('list')) && sentence.has(phrases('my, our, the')))
     return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
   const wish = wishOf(sentence, from)
-  if (!wish.things[0]?.name && verb !== 'want') wish.things = [...lackedIn(sentence), ...wish.things]
+  if (!wish.things[0]?.name) wish.things = [...lacked, ...wish.things]
   const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, verb, sentence)
   return domain ? search(domain, wish, needed) : undefined
 }
@@ -141,7 +151,14 @@ export function readGoods(sentence: Sentence, situation?: Situation): Reading | 
     const reading = readRequest(sentence, request, situation)
     if (reading) return reading
   }
-  const wish = menuItemOf(sentence, situation) ?? (isHungry(sentence) && requests.length === 0 ? NO_WISH : undefined)
+  const wantsTakeaway =
+    situation?.open.length === 0 &&
+    sentence.has(TAKEAWAY) &&
+    sentence.has(phrases('order, call, get, find')) &&
+    !isNegated(sentence) &&
+    !sentence.has(phrases('my, when, how long'))
+  const isVague = wantsTakeaway || (isHungry(sentence) && requests.length === 0)
+  const wish = menuItemOf(sentence, situation) ?? (isVague ? NO_WISH : undefined)
   return wish && !hasOwnWorkflow(wish, situation) ? search('food', wish, neededIn(situation)) : undefined
 }
 

@@ -7,14 +7,19 @@ export type Verb = 'buy' | 'eat' | 'order' | 'want'
 export type Request = { verb: Verb; from: number }
 
 const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
-  id like, would like, wed like, id love, would love, could use, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
+  id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
 const ACTIONS: [Verb, Phrases][] = [
-  ['buy', phrases('buy, purchase, shop for, shop, acquire, restock, reorder')],
+  [
+    'buy',
+    phrases(
+      'buy, purchase, shop for, shop, acquire, restock, reorder, repurchase, make a purchase of, make a purchase for',
+    ),
+  ],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
   [
     'order',
     phrases(`order, i like to order, deliver, place an order for, place an order of, put in an order for, put an order in for,
-      make an order for, make an order of, place order for`),
+      make an order for, make an order of, place order for, submit an order for, put in the order for, get me an order of, get an order of`),
   ],
   [
     'want',
@@ -33,7 +38,7 @@ const GLUE = [
   ...POLITE,
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, to, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
+    really, today, think, guess, am, are, was, wondering if, all, guys, to, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
 ]
 
 /**

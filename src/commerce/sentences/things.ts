@@ -1,5 +1,5 @@
 import { numberOf, type Phrases, phrases, Sentence } from '../../seam.ts'
-import { DISHES, DRINKS, MEALS, PRODUCTS } from './vocabulary.ts'
+import { COFFEES, DISHES, DRINKS, MEALS, PRODUCTS } from './vocabulary.ts'
 
 export type Thing = { name: string; quantity?: number }
 
@@ -14,6 +14,7 @@ export const SERVING = phrases(
   'regular, normal, cold, spicy, mild, plain',
   'decaf, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
 )
+const UTENSILS = phrases('machine, maker, pot, cup, cups, mug, mugs, glass, glasses, beans, pods, powder, mix, syrup')
 const MODEL = /\d|^(pro|air|max|mini|plus|ultra)$/
 const ACCESSORIES = phrases(
   'case, cover, stand, sleeve, holder, mount, strap, protector, adapter, pad, rack, lens, bar',
@@ -58,8 +59,14 @@ const LONG_NAMES = new Set(
   FOOD_AND_DRINK.flatMap(([word = '', more]) => (!more && word.length > 8 ? [lettersOf(word)] : [])),
 )
 
+/** People describe a coffee in any order, as in "mocha double decaf", so its name counts wherever it stands. */
+export function isCoffee({ name }: Thing): boolean {
+  const head = headOf(name)
+  return head.has(COFFEES) && !head.has(UTENSILS)
+}
+
 export const isFood = (thing: Thing): boolean =>
-  isA(FOOD_AND_DRINK, thing) || LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
+  isA(FOOD_AND_DRINK, thing) || isCoffee(thing) || LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
 
 /** A model may follow a product, as in "iPhone 15 Pro" and "iphone7". */
 export function isProduct({ name }: Thing): boolean {

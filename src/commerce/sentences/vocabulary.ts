@@ -15,14 +15,17 @@ export const COMPOUNDS = phrases(
   `sweet and sour, hot and sour, salt and pepper, salt and vinegar, ham and cheese, cookies and cream, half and half,
   peanut butter and jelly, fruit and nut, black and white, head and shoulders, black and decker, johnson and johnson`,
 )
+const CAFE_DRINKS =
+  'latte, cappuccino, americano, mocha, macchiato, cortado, flat white, frappe, frappuccino, au lait, affogato'
+export const COFFEES = withPlurals(CAFE_DRINKS)
 export const DISHES =
   withPlurals(`pizza, margherita, burger, biryani, dosa, idli, vada, thali, curry, noodle, pasta, sushi,
   sandwich, salad, soup, taco, burrito, kebab, shawarma, momo, samosa, paratha, naan, roti, fries, fried rice, chicken,
   paneer, tikka, butter masala, dal, pav, chaat, ramen, cake, ice cream, dessert, cheeseburger, hamburger, hot dog, wings,
   nugget, nacho, quesadilla, falafel, dumpling, spring roll, lasagna, spaghetti, steak, pad thai, chow mein, manchurian,
   garlic bread, pulao, korma, uttapam, upma, poha, chapati, bhaji, bhature, pakora, gulab jamun, omelette, pancake, waffle,
-  croissant, muffin, bagel, donut, doughnut, brownie, latte, cappuccino, americano, mocha, macchiato, cortado, flat white,
-  frappe, frappuccino, au lait, affogato, ${PAIRED_DISHES}`)
+  croissant, muffin, bagel, donut, doughnut, brownie, pierogi, gyro, enchilada, tamale, fajita, calzone, kathi roll, pho,
+  ${CAFE_DRINKS}, ${PAIRED_DISHES}`)
 /** Drinks count as food after "order", and as retail after "buy". */
 export const DRINKS =
   withPlurals(`coffee, chai, juice, lassi, milkshake, tea, espresso, expresso, cold brew, matcha, rooibos,
@@ -42,7 +45,9 @@ export const PRODUCTS = [
     toothpaste, toothbrush, deodorant, razor, lotion, vitamin, flower, bread, egg, butter, cheese, flour, sugar, salt,
     olive oil, cooking oil, cereal, biscuit, cookie, yogurt, apple, banana, onion, tomato, potato, vegetable, fruit,
     chips, candy, chocolate, gum, nut, water, sauce, ketchup, jam, honey, oats, bean, spice, wipe, sponge,
-    foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, dog food, cat food, pet food, baby food, gift card`),
+    foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, blender, toaster, microwave, vacuum, heater, fan, mattress, chair, desk, rug, curtain,
+    computer, router, controller, drive, cartridge, case, wallet, purse, suitcase, helmet, hammer, drill, hose, broom, mop, brush,
+    comb, mirror, pants, underwear, hoodie, scarf, perfume, sunscreen, powder, bottle, box, kit, dog food, cat food, pet food, baby food, gift card`),
 ]
 /** What people ask for with the same verbs, but no shop or kitchen delivers. */
 export const NOT_SOLD = withPlurals(`ticket, flight, reservation, insurance, stock, share, check,

@@ -6,9 +6,9 @@ import { COMPOUNDS, RESTAURANTS } from './vocabulary.ts'
 
 export type Wish = { things: Thing[]; seller: string; location: string }
 
-const ARTICLES = phrases('me, us, a, an, the, some, new, cheapest, of, x, more, another, any, also, just, please')
+const ARTICLES = phrases('me, us, a, an, the, some, new, cheapest, of, x, more, another, any, your, also, just, please')
 const INDEFINITE = phrases('a, an, some, another')
-const NOTHING = phrases('something to eat, something, anything, everything, stuff, online, ones')
+const NOTHING = phrases('something to eat, something, anything, everything, stuff, online, ones, it, them')
 const SELLER = phrases('from, on amazon, on flipkart')
 const PLACE = phrases(
   'near, in, to, at, around, delivered to, deliver to, deliver it to, deliver them to, for delivery to',
@@ -18,7 +18,7 @@ const MARKS = [...SELLER, ...PLACE]
 const NO_PLACE = phrases('black, white, red, blue, green, pink, size, stock, 1, one, eat, drink, go, it, a')
 const TRAILING = [
   ...POLITE,
-  ...phrases(`and, but, not, instead, today, tonight, for lunch, for dinner, for breakfast, online, delivered, ordered, purchased,
+  ...phrases(`and, but, not, instead, today, tonight, for lunch, for dinner, for breakfast, online, delivered, ordered, purchased, bought, to be, this morning,
     to go, for here, here, too, as well, for delivery, for pickup, added, made, then, to drink`),
 ]
 const AND = phrases('and, plus, along with, as well as')
