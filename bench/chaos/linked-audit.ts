@@ -15,7 +15,8 @@ type Evidence = { rondo: Rondo; ledger: Ledger; counts: Counts; killTimes: numbe
 const sorted = (slots: number[]) => slots.toSorted((a, b) => a - b)
 const ofType = (events: Untyped[], type: string) => events.filter((event) => event.type === type)
 const isWatched = ({ workflow }: Started) => WATCHED_WORKFLOWS.includes(workflow)
-const hasDoubt = ({ error }: Untyped) => error?.details?.unknown !== undefined
+// Only the payment is not idempotent.
+const hasDoubt = ({ error }: Untyped) => error?.details?.unknown?.some(({ node }: Untyped) => node === 'pay') === true
 const alertFor = ({ run_id, seq }: Untyped) => `${run_id}/event ${seq}`
 
 function metKill({ killTimes }: Evidence, from: string, to: string) {

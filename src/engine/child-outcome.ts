@@ -9,7 +9,8 @@ import type { RemoteNews } from './messages.ts'
 import type { ChildRetry } from './records.ts'
 
 /** A child's error as its parent's node has it. The code is the same, so that `on_failure` can name it. */
-function errorForParent({ header }: Machine, error: RunError): RunError {
+function errorForParent(child: Machine, error: RunError): RunError {
+  const { header } = child
   const {
     unknown,
     unknown_omitted: _,
@@ -18,7 +19,8 @@ function errorForParent({ header }: Machine, error: RunError): RunError {
     ...own
   } = isObject(error.details) ? error.details : {}
   const details: JsonObject = { ...own, run_id: header.identity.id }
-  if (unknown || saysUnknown(error)) details.outcome_unknown = true
+  const isSafeToRetry = header.status === 'failed' && !header.compensated && !hasUnknownOutcome(child)
+  if ((unknown && !isSafeToRetry) || saysUnknown(error)) details.outcome_unknown = true
   const isFailed = header.status === 'failed'
   const what = isFailed ? `failed${error.node === null ? '' : ` at "${error.node}"`}` : 'was cancelled'
   return {

@@ -57,7 +57,7 @@ export function recordEnding(m: Machine, call: Call, ending: CallEnding, output:
   }
   if ((ending !== 'done' && ending !== 'unknown') || !changesSomething(m, call)) return
 
-  if (ending === 'unknown') listUnknown(m, call)
+  if (ending === 'unknown') listUnknown(m, call, isIdempotentCall(m, call))
   // A later success says nothing of an earlier sending, unless the service counts both as one or an operator, who has
   // seen the list, asked for it.
   else if (isIdempotentCall(m, call) || call.resend) unlist(m, call)
@@ -93,14 +93,14 @@ export function recordRemote(m: Machine, remote: Remote, effect?: Visit['effect'
   }
 }
 
-/** Whether a run that has failed has a call that may or may not have acted. One stored in format 1 has no list of them. */
+/** Whether a run that has failed has a call that could act twice if resent. One stored in format 1 has no list of them. */
 export const hasUnknownOutcome = (m: Machine): boolean =>
-  m.all('unknown').size > 0 ||
+  [...m.all('unknown')].some(({ idempotent }) => !idempotent) ||
   (m.header.error !== undefined && saysUnknown(m.header.error)) ||
   m
     .all('call')
     .values()
-    .some((call) => call.cut && changesSomething(m, call))
+    .some((call) => call.cut && !isIdempotentCall(m, call))
 
 const indexes = new WeakMap<Machine, Map<string, UnknownCall>>()
 
@@ -116,10 +116,11 @@ type Listable = (Call | Remote) & { input: Json }
 const listKeyOf = ({ key, input }: Listable) => `${key}#${fnv1a(canonical(input))}`
 
 /** Adds a call to the run's list of unknown outcomes, unless it is there already. */
-export function listUnknown(m: Machine, call: Listable): void {
+export function listUnknown(m: Machine, call: Listable, isIdempotent = false): void {
+  const idempotent = isIdempotent || undefined
   const [index, key] = [unknownByKey(m), listKeyOf(call)]
   const { node, path } = sourceAt(m, call)
-  if (!index.has(key)) index.set(key, m.add({ kind: 'unknown', parent: HEADER, key, node, path }))
+  if (!index.has(key)) index.set(key, m.add({ kind: 'unknown', parent: HEADER, key, node, path, idempotent }))
 }
 
 export function unlist(m: Machine, call: Listable): void {

@@ -378,6 +378,8 @@ export interface Unwind extends TaskBase {
 /** A call whose outcome is unknown, kept so that the run's error can list it. */
 export interface UnknownCall extends TaskBase {
   kind: 'unknown'
+  /** It may be sent again under its key. */
+  idempotent?: true
   key: string
   node: string
   path: string

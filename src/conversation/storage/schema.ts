@@ -235,7 +235,7 @@ export type Records = {
     due?: boolean
     effectsOnce?: boolean
   }
-  unknown: Task & { key: string; node: string; path: string }
+  unknown: Task & { idempotent?: true; key: string; node: string; path: string }
   unwind: Task & { undos: number[]; next: number }
   agent: Task & {
     member?: string
