@@ -14,7 +14,11 @@ export async function receiveBeckn(request: Request, name: string, env: Env): Pr
   if (!action && name !== 'on_subscribe') throw new Failure('not_found', 'no such Beckn callback')
   const network = (await import('./beckn/network.ts')).networkOf(env)
   try {
-    const bytes = await readBytes(request, 'the request body')
+    const bytes = await readBytes(
+      request,
+      'the request body',
+      action === 'search' ? network.maxCatalogBytes : undefined,
+    )
     if (!action) return await network.subscribe(bytes)
     const callback = await network.receive(action, request.headers, bytes, (transaction, message) =>
       mailboxOf(env, transaction).recall(message),

@@ -8,16 +8,20 @@ export function declaredLength({ headers }: Request | Response): number | undefi
 }
 
 /** The bytes of a request or response, refused as soon as they pass the limit. The rest is left to the caller. */
-export async function readBytes(message: Request | Response, what: string): Promise<Buffer> {
+export async function readBytes(
+  message: Request | Response,
+  what: string,
+  maxBytes = LIMITS.bodyBytes,
+): Promise<Buffer> {
   const declared = declaredLength(message) ?? 0
-  if (declared > LIMITS.bodyBytes && message.body) throw tooLarge(what, LIMITS.bodyBytes)
+  if (declared > maxBytes && message.body) throw tooLarge(what, maxBytes)
   // HTTP ends the body at its declared length, so there is nothing to count.
   if (declared > 0) return Buffer.from(await message.arrayBuffer())
   const chunks: Uint8Array[] = []
   let length = 0
   for await (const chunk of message.body?.values({ preventCancel: true }) ?? []) {
     length += chunk.length
-    if (length > LIMITS.bodyBytes) throw tooLarge(what, LIMITS.bodyBytes)
+    if (length > maxBytes) throw tooLarge(what, maxBytes)
     chunks.push(chunk)
   }
   return Buffer.concat(chunks)

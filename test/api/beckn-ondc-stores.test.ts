@@ -82,8 +82,8 @@ describe('a search of stores on ONDC', () => {
     ])
   })
 
-  it('finds the dearest item in a catalog of three megabytes', async () => {
-    const others = Array.from({ length: 10_000 }, (_, id) => item(id, `Soap ${id}`, '1', { note: 'é'.repeat(80) }))
+  it('finds the dearest item in a catalog of seven megabytes', async () => {
+    const others = Array.from({ length: 23_000 }, (_, id) => item(id, `Soap ${id}`, '1', { note: 'é'.repeat(80) }))
     answer('search', catalog(store('7', [...others, GOODS[0]])))
     expect((await caller('search')).offers).toMatchObject([{ name: 'Tea, GREEN' }])
   })
@@ -149,6 +149,7 @@ describe('an order from a store on ONDC', () => {
 
   it.each([
     ['another quantity', { quote: quote('110', [line('tea', 1, '90'), line('cup', 1, '20')]) }, 'order_changed'],
+    ['another quantity in its items only', { items: [counted('tea', 1), counted('cup', 1)] }, 'order_changed'],
     ['another item', { quote: quote('200', [...quote().breakup, line('spoon', 1, '0')]) }, 'order_changed'],
     ['no delivery there', { fulfillments: [fulfillment('van', 'Delivery', 'Non-serviceable')] }, 'seller_error'],
     ['only collection', { fulfillments: [fulfillment('van', 'Self-Pickup', 'Serviceable')] }, 'seller_error'],

@@ -89,6 +89,7 @@ export function changeIn(order: Order, echo: Echo): string | undefined {
   const changes = [
     ...(isOtherStore ? [`it is from the provider ${quote(echo.provider ?? '')}, which was not chosen`] : []),
     ...itemChanges(chosen, echoedItems(chosen, echo)),
+    ...(echo.conflict ? [echo.conflict] : []),
     ...(Object.keys(PLACE_NAMES) as (keyof typeof PLACE_NAMES)[]).flatMap((key) =>
       moved[key] ? `its ${PLACE_NAMES[key]} is ${moved[key]}, and not ${asked[key]}` : [],
     ),

@@ -106,6 +106,8 @@ export type Echo = {
   provider?: string
   /** Empty if it lists none. Quantities of the same id are added up. */
   items: { id?: string; name?: string; quantity?: number }[]
+  /** How it contradicts itself about the items, if it does. One version or the other is then not what was chosen. */
+  conflict?: string
   /** Compared only for a ride: goods start at the store. */
   origin?: EchoedPlace
   destination?: EchoedPlace
@@ -166,6 +168,8 @@ export interface Network {
   /** How long a search that has no offer when its window closes goes on waiting for the first, from its start. */
   readonly firstOfferMs?: number
   readonly timeoutMs: number
+  /** Undefined if a catalog has the same limit as any other body. */
+  readonly maxCatalogBytes?: number
   /**
    * Does all that can fail before anything is sent, such as finding the seller in the registry, and throws a `Failure`
    * if it does. The function that it returns sends, and never throws. Its `signature` is the request's signature value.

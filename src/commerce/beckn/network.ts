@@ -10,6 +10,11 @@ import { Registry, type Subscription, withoutSlash } from './registry.ts'
 import { type BecknSettings, becknSettings } from './settings.ts'
 import { digestOf, readSignature, SIGNED_HEADERS, type Signature, valueIn, verifies } from './signature.ts'
 
+/** ONDC's stores answer a search with all that they sell. */
+const MAX_STORE_CATALOG_BYTES = 8 * 1024 * 1024
+/** Parsing takes many times a body's size in memory, so a larger one must first prove who sent it. */
+const MAX_UNVERIFIED_BYTES = 4 * 1024 * 1024
+
 const networks = new WeakMap<Env, Network>()
 
 /** Throws a `Failure` if the settings are absent or wrong. */
@@ -36,6 +41,7 @@ class SignedNetwork implements Network {
   readonly searchWindowMs: number
   readonly firstOfferMs?: number
   readonly timeoutMs: number
+  readonly maxCatalogBytes?: number
   readonly #settings: BecknSettings
   readonly #dialect: Dialect
   readonly #registry: Registry
@@ -44,6 +50,7 @@ class SignedNetwork implements Network {
     this.sandbox = settings.sandbox
     this.searchWindowMs = settings.searchWindowMs
     this.firstOfferMs = settings.ondc && ONDC_TTL_S * 1000
+    this.maxCatalogBytes = settings.ondc && MAX_STORE_CATALOG_BYTES
     this.timeoutMs = settings.timeoutMs
     this.#settings = settings
     this.#dialect = dialect
@@ -81,12 +88,16 @@ class SignedNetwork implements Network {
     const read = (header: string | null) => readSignature(header, Date.now(), this.#settings.skewMs)
     const signature = read(headers.get('authorization'))
     if (typeof signature === 'string') return this.#unauthorized('BPP', signature)
+    const digest = digestOf(bytes)
+    if (bytes.length > MAX_UNVERIFIED_BYTES) {
+      const fault = await this.#objection('BPP', signature, digest, async () => undefined)
+      if (fault) return this.#unauthorized('BPP', fault)
+    }
     const heading = this.#headingOf(bytes)
     if (!heading) return this.#invalid('the body is not JSON')
     const { transaction, message, seller, sellerUrl } = heading
     if (seller !== signature.subscriber) return this.#unauthorized('BPP', 'its signer is not context.bpp_id')
 
-    const digest = digestOf(bytes)
     const recalled = async () => (transaction && message ? recall?.(transaction, message) : undefined)
     const objection = await this.#objection('BPP', signature, digest, recalled, sellerUrl)
     if (objection) return this.#unauthorized('BPP', objection)

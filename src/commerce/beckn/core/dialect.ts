@@ -88,7 +88,7 @@ function contentOf(
 }
 
 /** Adapters differ on where an error goes, and some send one with every field null. */
-function errorOf(body: Json | undefined): SellerError | undefined {
+export function errorOf(body: Json | undefined): SellerError | undefined {
   for (const error of [at(body, 'error'), at(body, 'message', 'error')]) {
     const code = textOf(at(error, 'code'))
     const message = textOf(at(error, 'message') ?? error, 500)

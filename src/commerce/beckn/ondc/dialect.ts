@@ -1,6 +1,6 @@
 import { Failure, isObject, type Json, type JsonObject } from '../../../seam.ts'
 import { statusTarget } from '../asked.ts'
-import { coreDialect } from '../core/dialect.ts'
+import { coreDialect, errorOf } from '../core/dialect.ts'
 import { messageFor } from '../core/requests.ts'
 import type { Content, Dialect } from '../dialect.ts'
 import { at, defined } from '../lenient.ts'
@@ -97,10 +97,10 @@ export function ondcDialect(settings: BecknSettings, ondc: OndcSettings, clock =
         : core.writeAnswer(),
 
     readContent(action, body, seller, recalled) {
-      // Errors, tracking, ratings and support are as in core 1.1.
+      // Tracking, ratings and support are as in core 1.1.
       if (action === 'track' || action === 'rating' || action === 'support')
         return core.readContent(action, body, seller)
-      const { error } = core.readContent('rating', body, seller)
+      const error = errorOf(body)
       return { ...contentOf(action, body, seller, error !== undefined, recalled?.query), ...(error && { error }) }
     },
   }

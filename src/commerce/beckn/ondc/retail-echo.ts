@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from '../../../seam.ts'
+import { isObject, type Json, type JsonObject, quote } from '../../../seam.ts'
 import { addressOf, at, countOf, idOf, listOf, moneyOf, textOf } from '../lenient.ts'
 import type { Echo, EchoedPlace } from '../model.ts'
 import { codeOf } from '../status.ts'
@@ -40,8 +40,18 @@ export function echoOf(order: JsonObject, items: Json[], fulfillments: Json[], i
   return {
     provider: idOf(at(order, 'provider', 'id')),
     items: [...new Set([...listed.keys(), ...quoted.keys()])].map((id) => ({ id, quantity: quantityOf(id) })),
+    conflict: isQuote ? conflictOf(listed, quoted) : undefined,
     destination: placeOf(fulfillments.map((fulfillment) => at(fulfillment, 'end', 'location')).find(isObject)),
   }
+}
+
+function conflictOf(listed: Counts, quoted: Counts): string | undefined {
+  for (const [id, inItem] of listed) {
+    const inLine = quoted.get(id)
+    if (id && inItem !== undefined && inLine !== undefined && inItem !== inLine)
+      return `it lists ${inItem} of ${quote(id)}, but quotes for ${inLine}`
+  }
+  return undefined
 }
 
 function placeOf(location: Json | undefined): EchoedPlace {
