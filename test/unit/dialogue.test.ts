@@ -106,7 +106,13 @@ it.each([
 it.each([
   ...['Asha Rao', "It's Asha", 'My name is will'].map((text) => ['name', text, true]),
   ...['good evening', 'Play jazz', 'Goodbye', 'nice talking', 'blah'].map((text) => ['name', text, false]),
-  ...['12 MG Road', 'Flat 4, Good Hope Towers, Domlur'].map((text) => ['address', text, true]),
+  ...[
+    '12 MG Road',
+    'No. 5, 2nd Cross, Domlur',
+    '9 Hill Road, near the bank',
+    'Deliver to my office at 3 Hill Road',
+    'Flat 4, Good Hope Towers, Domlur',
+  ].map((text) => ['address', text, true]),
   ...['set a timer for 10 minutes', 'the square root of 81', 'Paris'].map((text) => ['address', text, false]),
 ])('when asked for the %s, takes "%s": %s', (missing, text, isTaken) => {
   const { [missing]: _, ...known } = { name: 'Ravi', phone: '9876543210', address: '1 Hill Road' }

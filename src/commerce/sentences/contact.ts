@@ -104,8 +104,9 @@ export function completeContact(
   { draft, missing }: OpenQuestion,
   situation: Situation,
 ): Reading | undefined {
-  if (sentence.text.includes('?') || isInquiry(sentence) || isNegated(sentence, afterLeadIn(sentence) + 2))
-    return undefined
+  // "No. 5" opens an address.
+  const isRefusal = isNegated(sentence, afterLeadIn(sentence) + 2) && !/^no\.? ?\d/i.test(sentence.text)
+  if (sentence.text.includes('?') || isInquiry(sentence) || isRefusal) return undefined
   const details = detailsOf(sentence.text, missing)
   if (Object.keys(details.found).length === 0) return undefined
   if (sentence.has(CHANGE) && Object.keys(details.found).join() === 'name') details.isSure = false

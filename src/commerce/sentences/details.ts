@@ -50,11 +50,13 @@ function cutOut(text: string): { rest: string; found: JsonObject } {
       found.email ??= email
       return CUT
     })
-    .replace(/[+(]?\d[\d ()-]*/g, (run) => {
+    .replace(/[+(]?\d[\d ()-]*/g, (whole) => {
+      // Ten digits together are a whole number, and a house number may follow.
+      const run = /^.*?\d{10}(?= )/.exec(whole)?.[0] ?? whole
       const digits = run.replace(/\D/g, '')
-      if (found.phone || digits.length < 8 || digits.length > 15) return run
+      if (found.phone || digits.length < 8 || digits.length > 15) return whole
       found.phone = run.startsWith('+') ? `+${digits}` : digits
-      return CUT
+      return CUT + whole.slice(run.length)
     })
   return { rest, found }
 }
@@ -124,7 +126,7 @@ export function detailsOf(text: string, missing: string[] = []): Details {
         (part.at(LINKS, to) !== undefined && part.words[to] !== 'the') ||
         found.phone !== undefined ||
         (is('name') ? isCapitalised(value) : /\d/.test(value))
-      const isPlace = value !== '' && !isClause(new Sentence(value)) && (!is('vagueAddress') || /\d/.test(value))
+      const isPlace = /\d/.test(value) || (value !== '' && !isClause(new Sentence(value)) && !is('vagueAddress'))
       const name = is('name') ? nameIn(value) : undefined
       if (name && isLinked) found.name ??= name
       else if (is('destination') && value) found.destination ??= value

@@ -55,6 +55,6 @@ export function isSurelyAddress(sentence: Sentence): boolean {
   ).length
   const opensAsTalk = sentence.at(COMMON, 0) !== undefined || words[0] === 'a'
   const isTalk =
-    isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && parts < 3) || /\d:\d\d|[$%]/.test(text)
+    isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && marks < 3) || /\d:\d\d|[$%]/.test(text)
   return !isTalk && marks >= (opensAsTalk ? 3 : 2)
 }
