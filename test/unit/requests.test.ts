@@ -103,6 +103,8 @@ describe('goods and food', () => {
     ['I need some more mouthwash, please order it', { product: 'mouthwash' }],
     ['Go online and buy a stapler', { product: 'stapler' }],
     ['Order a cappuccino maker online', { product: 'cappuccino maker' }],
+    ['we are out of cling film please order more', { product: 'cling film' }],
+    ['I need help with buying a stapler', { product: 'stapler' }],
     ['Order dog food', { product: 'dog food' }],
     [
       'Buy 5 kg rice and 2 soaps',
@@ -151,6 +153,8 @@ it.each([
   'Buy two tickets for the match',
   "Please don't order me a pizza",
   'I need auto insurance',
+  'Should I buy a boat',
+  "I don't need you to buy milk",
   'I want to ride a horse',
   'I took a taxi from the hotel to the beach',
   'I need to get to Delhi by train',

@@ -6,8 +6,10 @@ const JOINERS = phrases(
 /** Dictated sentences have no punctuation, so these words start a clause too. */
 const RESTARTS =
   phrases(`can you, could you, will you, would you, can i, could i, i need, i want, id like, i would like,
-  i also, im going, i am going, book a, book an, book me, order me`)
+  i also, im going, i am going, book a, book an, book me, order me, order more, order some, buy me, buy more,
+  please order, please buy, need you to, get me more, get me some`)
 const DOUBTING = phrases('what, how, where, why, whether, which, should, would i, will i, do i, did, say, said')
+const LACKING = phrases('dont have any, do not have any, no more')
 const SHORTENED = ['st', 'dr', 'mt', 'mr', 'mrs', 'ste', 'apt', 'bldg', 'opp', 'jr']
 
 /** Whether a new sentence begins at a word. The dots of "St. Marks", "M.G. Road" and "12.97" begin none. */
@@ -44,7 +46,8 @@ export function clausesOf(sentence: Sentence): Span[] {
     const parts = cut(span, (index) => sentence.at(RESTARTS, index) !== undefined)
     // In "how do I book a cab" and "don't order me a pizza", the opening governs all that follows.
     const opening = partOf(sentence, { from: span.from, to: Math.min(span.to, (parts[0]?.to ?? 0) + 1) })
-    const isRefusal = isNegated(opening) && !(opening.words[0] === 'no' && opening.length <= 3)
+    const isHarmless = (opening.words[0] === 'no' && opening.length <= 3) || opening.has(LACKING)
+    const isRefusal = isNegated(opening) && !isHarmless
     return isInquiry(opening) || isRefusal || isConditional(opening) || opening.has(DOUBTING) ? [span] : parts
   })
 }

@@ -23,12 +23,14 @@ import { FOOD, FOOD_AND_DRINK, headOf, isA, isCoffee, isFood, isProduct, type Th
 import { MEALS, NOT_SOLD, OTHER_BUSINESS } from './vocabulary.ts'
 import { isRestaurant, type Wish, wishOf } from './wish.ts'
 
-const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, out, rid, how, what, if, using')
+const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, out, up, rid, how, what, if, using')
 /** After "order", these point to a shop whatever the thing is. */
 const SHOPPING = phrases(`online, amazon, flipkart, walmart, shipping, some more, order more, me more, for more, new,
   replacement, pack of, packs of, packet of, case of, pair of, set of, tube of, roll of, rolls of, bag of, refill`)
 /** After "want" or "get", it takes one of these. */
-const FROM_SHOP = phrases(`ordered online, on amazon, from amazon, off amazon, from walmart, from the store, and buy it,
+const FROM_SHOP =
+  phrases(`ordered online, on amazon, from amazon, off amazon, off of amazon, at amazon, through amazon, from walmart, from target,
+  from the store, me some more, shipped to, sent to my house, delivered to, and buy it,
   and order it, to be ordered, ordered for me`)
 const RUN_OUT = phrases(`out of, low on, do not have, dont have, no more, used up, used all, used all of, used the last,
   used the last of, lacking, need more, need some more, ran out`)
@@ -91,7 +93,10 @@ function domainOf({ things, seller }: Wish, verb: Verb, sentence: Sentence): str
   if (verb === 'eat' || isFromKitchen || (isEaten && !isForPet)) return 'food'
   if (verb === 'buy' || isProduct(first)) return 'retail'
   if (verb === 'want')
-    return first.name && (sentence.has(FROM_SHOP) || sentence.words.at(-1) === 'ordered') ? 'retail' : undefined
+    return first.name &&
+      (sentence.has(FROM_SHOP) || ['ordered', 'purchased', 'bought', 'delivered'].includes(sentence.words.at(-1) ?? ''))
+      ? 'retail'
+      : undefined
   // Supplies are ordered as "some" or in a bare plural, and a dish as "a" or by number.
   const isSupply = !seller && !first.quantity && (sentence.has(phrases('some')) || /\p{L}[^s]s$/u.test(first.name))
   const isShopping = sentence.has(SHOPPING) || sentence.has(RUN_OUT) || things.some(isProduct)

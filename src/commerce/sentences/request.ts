@@ -12,33 +12,33 @@ const ACTIONS: [Verb, Phrases][] = [
   [
     'buy',
     phrases(
-      'buy, purchase, shop for, shop, acquire, restock, reorder, repurchase, make a purchase of, make a purchase for',
+      'buy, purchase, shop for, shop, acquire, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
     ),
   ],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
   [
     'order',
-    phrases(`order, i like to order, deliver, place an order for, place an order of, put in an order for, put an order in for,
+    phrases(`order, ordering, i like to order, deliver, place an order for, place an order of, put in an order for, put an order in for,
       make an order for, make an order of, place order for, submit an order for, put in the order for, get me an order of, get an order of`),
   ],
   [
     'want',
     phrases(`get, find, show, bring me, bring us, bring, have, take, grab, try, ill do, like, search for, search, look for, give me, gimme,
-      make me, send me, go with, go for, pick up`),
+      make me, send me, go with, go for, send, ship me, snag, pick up`),
   ],
 ]
 const WONDERING = phrases(
-  'will i, would i, do i, have i, have you, do we, am i, do you want, do you like, can i eat the, can i bring',
+  'will i, would i, do i, have i, have you, should i, should we, do we, am i, do you want, do you like, can i eat the, can i bring',
 )
 const SUBJECTS = phrases('i, im, we, you')
 const MODALS = phrases(
-  'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, is it possible',
+  'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, should, must, is it possible',
 )
 const GLUE = [
   ...POLITE,
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, was, wondering if, all, guys, to, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
+    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, interested in, mind, time to, go, online, on amazon, to amazon, use amazon, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
 ]
 
 /**
