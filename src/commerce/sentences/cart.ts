@@ -47,7 +47,8 @@ function searchAgain(edits: Edit[], target: OngoingTransaction): Reading | undef
   if (names.some((name) => name.length > MAX_ITEM_WORDS)) return undefined
   const nouns = [...(own(NOUNS, target.domain) ?? []), ...(target.domain === 'retail' ? PRODUCTS : [])]
   const isKnown = (name: Sentence) =>
-    name.skipBack(nouns, { from: 0, to: name.length }) < name.length && !name.has(phrases('to, my, on, in, for, list'))
+    name.skipBack(nouns, { from: 0, to: name.length }) < name.length &&
+    !hasCommonWord(new Sentence(name.words.slice(0, -1).join(' ')))
   if (names.some((name) => !isKnown(name) && hasCommonWord(name))) return undefined
   const cart = cartOf(target)
   const items = [
