@@ -8,7 +8,6 @@ import {
   type Offer,
   type OngoingTransaction,
   own,
-  phrases,
   type Reading,
   Sentence,
   type Situation,
