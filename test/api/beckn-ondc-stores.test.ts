@@ -151,6 +151,7 @@ describe('an order from a store on ONDC', () => {
     ['another quantity', { quote: quote('110', [line('tea', 1, '90'), line('cup', 1, '20')]) }, 'order_changed'],
     ['another quantity in its items only', { items: [counted('tea', 1), counted('cup', 1)] }, 'order_changed'],
     ['another item', { quote: quote('200', [...quote().breakup, line('spoon', 1, '0')]) }, 'order_changed'],
+    ['no line for an item', { quote: quote('180', [line('tea', 2, '180')]) }, 'order_changed'],
     ['no delivery there', { fulfillments: [fulfillment('van', 'Delivery', 'Non-serviceable')] }, 'seller_error'],
     ['only collection', { fulfillments: [fulfillment('van', 'Self-Pickup', 'Serviceable')] }, 'seller_error'],
   ])('is not confirmed after a quote with %s', async (_, more, code) => {

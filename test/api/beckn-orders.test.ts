@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
 import { afterAll, afterEach, describe, expect, it } from 'vitest'
 import { until } from '../support/client.ts'
 import { ACK, startSellers } from '../support/sellers.ts'
@@ -97,6 +98,7 @@ describe('a seller who changes what was chosen', () => {
     ['names another store', { provider: { id: 'inn' } }, 'inn'],
     ['moves the delivery', ending({ gps: '13.06,80.25' }), '13.06'],
     ['changes the house', ending({ address: '41 Palm Court, Mylapore, Chennai' }), '41 Palm'],
+    ['changes the street', ending({ address: '14 Lake View, Mylapore, Chennai, Tamil Nadu' }), 'Lake View'],
   ]
 
   it.each(CHANGES)('and %s gets no confirm, whether asked or not', async (_, change, named) => {
@@ -119,6 +121,13 @@ describe('a seller who changes what was chosen', () => {
     script.select = answering({ items: [line('idli', 1), line('vada', 1)], ...quoted('70') })
     expect(await me.send('select')).toMatchObject(failure('order_changed', '1 of "Idli" (idli), and not 2'))
     expect(await me.send('init')).toMatchObject(failure('out_of_order'))
+  })
+
+  it('is caught by a quantity that only its quote gives', async () => {
+    const me = await buyer(['search'])
+    const breakup = [{ item: line('idli', 1), price: inr('30') }]
+    script.select = answering({ items: [line('idli'), line('vada')], ...quoted('70', { breakup }) })
+    expect(await me.send('select')).toMatchObject(failure('order_changed', '1 of "Idli" (idli), and not 2'))
   })
 
   it('is not one who only respells it, and the confirm keeps our spelling', async () => {
@@ -174,6 +183,8 @@ describe('a price', () => {
     await me.send('init')
     await new Promise((resolve) => setTimeout(resolve, 100))
     expect(await me.send('confirm')).toMatchObject(failure('quote_expired'))
+    await me.hear('on_init', quoted('100', { ttl: 'PT5M' }))
+    expect(await me.send('confirm')).toMatchObject(failure('quote_expired'))
     expect(me.sent('confirm')).toEqual([])
     script.init = answering(quoted('100', { ttl: 'soon' }))
     await me.send('init')
@@ -208,6 +219,26 @@ describe('cancelling', () => {
     expect(steps(me)).toEqual([undefined, 'CONFIRM_CANCEL'])
   })
 
+  it.each([
+    ['in a line of another name', quoted('30', { breakup: [{ title: 'Penalty', price: inr('30') }] }), '30 INR'],
+    [
+      'in several lines',
+      quoted('100', {
+        breakup: [
+          { title: 'Free cancellation', price: inr('0') },
+          fee,
+          { title: 'Cancellation tax', price: inr('2.70') },
+        ],
+      }),
+      '17.70 INR',
+    ],
+  ])('stops at a fee %s', async (_, quote, named) => {
+    const me = await buyer(PLACED)
+    script.cancel = answering({ status: 'SOFT_CANCEL', ...quote })
+    expect(await me.send('cancel')).toMatchObject(failure('cancellation_fee', named))
+    expect(steps(me)).toEqual([undefined])
+  })
+
   it('names the fee again if it has risen as the order went on', async () => {
     const me = await buyer(PLACED)
     script.cancel = inTwoSteps(fee)
@@ -217,7 +248,12 @@ describe('cancelling', () => {
     expect(await me.send('cancel')).toMatchObject(failure('cancellation_fee', '60 INR'))
   })
 
-  it('accepts no fee that the buyer has not seen', async () => {
+  const STEP = readFileSync('workflows/beckn_step.yaml', 'utf8')
+  it.each([
+    ["a step that does not say so, as the first release's did not", STEP.replace(/^ +unattended:.*\n/m, '')],
+    ["today's step", STEP],
+  ])('accepts no fee that the buyer has not seen, with %s', async (_, step) => {
+    await network.rondo.publish('workflows', step)
     const me = await buyer(QUOTED)
     Object.assign(script, { confirm: () => ACK, cancel: inTwoSteps(fee) })
     await me.send('confirm')

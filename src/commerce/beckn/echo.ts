@@ -1,4 +1,5 @@
 import { quote } from '../../seam.ts'
+import { isOtherAddress } from './echo-address.ts'
 import type { Echo, EchoedPlace, Order, Place } from './model.ts'
 import { metresBetween } from './places.ts'
 import type { CommonRef } from './ref.ts'
@@ -49,21 +50,6 @@ function itemChanges(chosen: Item[], echoed: Item[]): string[] {
 
 const hasMoved = (gps: string | undefined, echoed: EchoedPlace | undefined) =>
   (metresBetween(gps, echoed?.gps) ?? 0) > SAME_PLACE_METRES
-
-const wordsOf = (text: string) => new Set(text.toLowerCase().match(/\p{N}+|[\p{L}\p{M}]+/gu))
-
-/**
- * Sellers shorten, extend and abbreviate an address. It is another one if as many words are replaced as are kept, or if
- * a number is replaced.
- */
-function isOtherAddress(given: string | undefined, echoed: string | undefined): boolean {
-  if (!given || !echoed) return false
-  const [ours, theirs] = [wordsOf(given), wordsOf(echoed)]
-  const [lost, gained] = [[...ours.difference(theirs)], [...theirs.difference(ours)]]
-  const isNumber = (word: string) => /^\p{N}{1,5}$/u.test(word)
-  const shared = ours.size - lost.length
-  return (lost.some(isNumber) && gained.some(isNumber)) || shared <= Math.min(lost.length, gained.length)
-}
 
 /** The parts of the order's places that the seller gives differently. */
 function movedPlaces({ ref }: Order, { origin, destination: end }: Echo) {

@@ -114,8 +114,8 @@ export type Echo = {
 }
 
 /**
- * What cancelling would cost. `fee` is a line that says so. `total` is a quote with no lines, which may be the fee or
- * the fare. Null could not be read, and with neither, cancelling is free.
+ * What cancelling would cost. `fee` is the sum of the lines that say so. Without any, `total` is the quote's, which may
+ * be the fee or the fare. Null could not be read, and with neither, cancelling is free.
  */
 export type CancelPreview = { fee?: Money | null; total?: Money | null }
 

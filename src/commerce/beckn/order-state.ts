@@ -48,11 +48,12 @@ export function applyCallback(
   }
   // Until then it is a draft of what the buyer chose, even if the seller calls it active, complete or cancelled.
   if (change) return { change, hold: { ...hold, change } }
-  const expiresAt = quoteTtlMs === undefined ? undefined : nowMs + quoteTtlMs
-  return {
-    order: priced(mergeOrder(known, { ...told, id: null, status: 'DRAFT' })),
-    hold: told.price && action !== 'select' ? { ...hold, expiresAt } : hold,
-  }
+  const order = priced(mergeOrder(known, { ...told, id: null, status: 'DRAFT' }))
+  if (!told.price || action === 'select') return { order, hold }
+  // At the same price, the confirm repeats the quote that the buyer already has, so a new one cannot extend its life.
+  const latest = isSamePrice(known.price, told.price) ? (hold.expiresAt ?? Infinity) : Infinity
+  const expiresAt = Math.min(latest, nowMs + (quoteTtlMs ?? Infinity))
+  return { order, hold: { ...hold, expiresAt: expiresAt === Infinity ? undefined : expiresAt } }
 }
 
 /**

@@ -93,13 +93,20 @@ function quoteOf({ quote }: Told, problems: string[]): Pick<Order, 'price' | 'br
   return { price, breakup }
 }
 
-/** Sellers preview either the fee or the whole fare, so a line that names the fee counts before the total does. */
+/** Sellers preview either the fee or the whole fare, so lines that name the fee count before the total does. */
 function previewOf({ quote }: Told): CancelPreview {
-  const lines = quote?.breakup ?? []
-  const charge = lines.find(({ title }) => codeOf(textOf(title)).includes('CANCEL'))
-  const read = (price: Raw): Money | null => moneyOf(price) ?? null
-  if (charge) return { fee: read(charge.price) }
-  return quote && lines.length === 0 ? { total: read(quote.price) } : {}
+  if (!quote) return {}
+  const charges = quote.breakup
+    .filter(({ title }) => /^(?!.*REFUND).*CANCEL/.test(codeOf(textOf(title))))
+    .map(({ price }) => moneyOf(price) ?? null)
+  return charges.length > 0 ? { fee: charges.reduce(addMoney) } : { total: moneyOf(quote.price) ?? null }
+}
+
+/** Null if either could not be read, or their currencies differ. */
+function addMoney(a: Money | null, b: Money | null): Money | null {
+  if (!a || a.currency !== b?.currency) return null
+  const decimals = Math.max(...[a, b].map(({ value }) => value.split('.')[1]?.length ?? 0))
+  return { value: (Number(a.value) + Number(b.value)).toFixed(decimals), currency: a.currency }
 }
 
 /** A code that is cut short opens no gate, so one that is too long is left out and reported. */

@@ -41,6 +41,9 @@ type Input = {
 
 const INFO: Record<string, string> = { track: 'tracking', support: 'support', rating: 'feedback' }
 
+/** Bookings pinned to the first release's `beckn_step` do not set `unattended`, but give this reason when it holds. */
+const GAVE_UP = 'The buyer gave up before the order was confirmed'
+
 function linesOf({ domain, parameters, offer, offers = [], wanted = [], quantity }: Input) {
   // With `offer`, the workflow has looked the choice up itself.
   const only = { offer_id: offer?.id ?? parameters.offer_id ?? '', quantity: parameters.quantity }
@@ -81,7 +84,8 @@ const becknRequest: Handler<Input> = async (input, context) => {
   const [client, exchange] = exchangeFor(input.domain, context)
   // Through JSON, so that what was not given is absent.
   const request: OrderRequest = JSON.parse(stringifyJson(requestOf(input)))
-  const answer = await client.request(request, { ...exchange, isUnattended: input.unattended })
+  const isUnattended = input.unattended ?? input.parameters.reason === GAVE_UP
+  const answer = await client.request(request, { ...exchange, isUnattended })
   const { revision, info, error, sandbox } = answer
   const { order, ref } = present(answer.order)
   // News from the seller may have changed `input.order` since the buyer last saw it.

@@ -50,17 +50,24 @@ function echoOf(order: JsonObject, fulfillments: Json[]): Echo {
   const stops = fulfillments.map((fulfillment) => listOf(at(fulfillment, 'stops'))).find(({ length }) => length) ?? []
   const ofType = (type: string) => stops.filter((stop) => codeOf(textOf(at(stop, 'type'))) === type)
   const untyped = ofType('')
+  // A quantity may be given only in the item's first line of the quote.
+  const inLines = listOf(at(order.quote, 'breakup')).map((line) => at(line, 'item'))
+  const quoted = new Map(inLines.toReversed().map((item) => [idOf(at(item, 'id')) ?? '', quantityOf(item)]))
+  quoted.delete('')
   return {
     provider: idOf(at(order, 'provider', 'id')),
     items: listOf(order.items).map((item) => ({
       id: idOf(at(item, 'id')),
       name: textOf(at(item, 'descriptor', 'name')),
-      quantity: countOf(at(item, 'quantity', 'selected', 'count') ?? at(item, 'quantity', 'count')),
+      quantity: quantityOf(item) ?? quoted.get(idOf(at(item, 'id')) ?? ''),
     })),
     origin: placeOf(ofType('START')[0] ?? (untyped.length > 1 ? untyped[0] : undefined)),
     destination: placeOf(ofType('END').at(-1) ?? untyped.at(-1)),
   }
 }
+
+const quantityOf = (item: Json | undefined) =>
+  countOf(at(item, 'quantity', 'selected', 'count') ?? at(item, 'quantity', 'count'))
 
 const placeOf = (stop: Json | undefined): EchoedPlace => ({
   gps: textOf(at(stop, 'location', 'gps')),

@@ -19,7 +19,7 @@ function quotedCounts(order: JsonObject, isQuote: boolean): Counts {
     const isItem = codeOf(textOf(at(line, `${ONDC}title_type`))) === 'ITEM'
     // Some sellers write 0 in a placed order's line that they still charge for.
     const isSlip = !isQuote && count === 0 && Number(moneyOf(at(line, 'price'))?.value) > 0
-    if (isItem && id && count !== undefined && !isSlip) add(counts, id, count)
+    if (isItem && id && (isQuote || count !== undefined) && !isSlip) add(counts, id, count)
   }
   return counts
 }
@@ -48,6 +48,7 @@ export function echoOf(order: JsonObject, items: Json[], fulfillments: Json[], i
 function conflictOf(listed: Counts, quoted: Counts): string | undefined {
   for (const [id, inItem] of listed) {
     const inLine = quoted.get(id)
+    if (id && quoted.size > 0 && !quoted.has(id)) return `it lists ${quote(id)}, but does not quote for it`
     if (id && inItem !== undefined && inLine !== undefined && inItem !== inLine)
       return `it lists ${inItem} of ${quote(id)}, but quotes for ${inLine}`
   }
