@@ -1,7 +1,8 @@
 import { derivedUuid, type Env, Failure, type Json } from '../../seam.ts'
 import { mailboxOf, wireId } from './address.ts'
 import { feeOf, feeToAccept, isSameFee, notCancelled, stillHolds } from './cancel.ts'
-import type { Owner, StoredCallback } from './mailbox.ts'
+import type { Owner } from './mailbox.ts'
+import type { StoredCallback } from './mailbox-callbacks.ts'
 import type {
   Action,
   BecknRequest,

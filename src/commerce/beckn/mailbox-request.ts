@@ -54,3 +54,64 @@ export function settles(request: SentRequest, { action, order, preview, info }: 
       return false
   }
 }
+
+/** The requests that a mailbox has noted, by `message_id`, and the waits for their answers. */
+export class RequestLog {
+  readonly #kv: SyncKvStorage
+  readonly #waiters = new Set<() => void>()
+
+  constructor(kv: SyncKvStorage) {
+    this.#kv = kv
+  }
+
+  get(messageId: string | undefined): SentRequest | undefined {
+    return this.#kv.get<SentRequest>(`request/${messageId}`)
+  }
+
+  /** A request that is sent again gets a new deadline, and keeps any answer. */
+  note(request: Request, attempt: number): void {
+    const { message, action, seller, domain, query, changes, waitMs, firstOfferMs = 0, signature } = request
+    const before = this.get(message)
+    this.#kv.put(`request/${message}`, {
+      action,
+      seller,
+      attempt,
+      deadline: Date.now() + Math.max(waitMs, before?.hasOffer ? 0 : firstOfferMs),
+      windowEnd: Date.now() + waitMs,
+      hasOffer: before?.hasOffer,
+      answer: before?.answer,
+      domain,
+      query,
+      changes,
+      signatures: [...(before?.signatures ?? []), ...(signature ? [signature] : [])],
+    } satisfies SentRequest)
+  }
+
+  update(messageId: string, fields: Partial<SentRequest>): void {
+    const sent = this.get(messageId)
+    if (sent) this.#kv.put(`request/${messageId}`, { ...sent, ...fields })
+  }
+
+  /** Tries `find` now and after each `wake`. At the request's deadline, closes it and gives undefined. */
+  async until<T>(messageId: string, find: (sent: SentRequest) => T | undefined): Promise<T | undefined> {
+    for (;;) {
+      const sent = this.get(messageId)
+      const found = sent && find(sent)
+      if (!sent || found !== undefined) return found
+      if (Date.now() >= sent.deadline) {
+        this.update(messageId, { isClosed: true })
+        return undefined
+      }
+      const { promise, resolve } = Promise.withResolvers<void>()
+      const timer = setTimeout(resolve, sent.deadline - Date.now())
+      this.#waiters.add(resolve)
+      await promise
+      this.#waiters.delete(resolve)
+      clearTimeout(timer)
+    }
+  }
+
+  wake(): void {
+    for (const wake of this.#waiters) wake()
+  }
+}
