@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, afterEach, describe, expect, it } from 'vitest'
 import { until } from '../support/client.ts'
 import { ACK, startSellers } from '../support/sellers.ts'
@@ -272,6 +273,21 @@ describe('cancelling', () => {
     expect(await me.send('cancel')).toMatchObject(failure('not_cancelled'))
     expect(await me.state()).toMatchObject(state)
   })
+})
+
+it('keeps an order that the seller declined, and then placed just as the buyer chose again', async () => {
+  const step = readFileSync('workflows/beckn_step.yaml', 'utf8')
+  const slow = "step_back:\n    type: wait\n    for: \"${ has(state.intent.data.slowly) ? '1s' : '0s' }\""
+  await network.rondo.publish('workflows', step.replace('step_back:\n    type: transform', slow))
+  const me = await buyer(QUOTED)
+  script.confirm = async (request) => (await network.callBack(request, { error: { code: '1', message: 'No' } })) && ACK
+  await me.send('confirm')
+  const choosing = me.send('select', { ...me.choose(0), slowly: true })
+  await sleep(300)
+  await me.hear('on_confirm', { id: 'K-1' })
+  expect(await choosing).toMatchObject(failure('out_of_order'))
+  await until(async () => (await me.state()).order?.id === 'K-1')
+  await network.rondo.publish('workflows', step)
 })
 
 describe('a status', () => {

@@ -78,6 +78,8 @@ export class Mailbox {
     const before = this.#requests.get(messageId)
     const mayHaveBeenSent = this.mayHaveSent(messageId)
     if (action === 'confirm' && !mayHaveBeenSent) this.#order.checkConfirm(order)
+    if (action === 'select' && !before && owner.run !== undefined && this.#wasPlacedAfterAll(meta, owner.run))
+      throw new Failure('out_of_order', 'the seller has placed the order after all. Ask for its status, or cancel it')
     this.#order.noteRequest(request, !before)
     const isNewAttempt = action === 'select' && !before
     const attempt = (meta.attempt ?? 0) + Number(isNewAttempt)
@@ -172,6 +174,13 @@ export class Mailbox {
   onAlarm(): Promise<void> {
     const meta = this.#meta
     return meta && this.#expiresAt <= Date.now() ? this.erase(meta.tenant) : this.#deliver()
+  }
+
+  /** Whether the seller declined this run's last request, a confirm, and then placed the order. A `select` would lose it. */
+  #wasPlacedAfterAll(meta: Meta, run: string): boolean {
+    const latest = this.#requests.get(meta.latest)
+    if (meta.run !== run || latest?.action !== 'confirm' || this.#order.current?.status !== 'ACTIVE') return false
+    return !this.#callbacks.get(latest.answer)?.callback.order?.id
   }
 
   async #deliver() {
