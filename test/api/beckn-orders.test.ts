@@ -291,6 +291,12 @@ it('keeps an order that the seller declined, and then placed just as the buyer c
 })
 
 describe('a status', () => {
+  it('says in its summary how far the order has got', async () => {
+    const me = await buyer(PLACED)
+    script.status = answering({ id: 'K-1', ...states('Out-for-delivery') })
+    expect((await me.send('status')).results.summary).toMatch(/^Ordered \(out for delivery\): 2 × Idli/)
+  })
+
   it('settles a confirm that had no answer, also under a new message_id', async () => {
     const me = await buyer(QUOTED)
     Object.assign(script, {

@@ -13,12 +13,13 @@ function whereOf({ route, delivery: { address, location } = {} }: Order): string
 
 /** The items, the route or address, and the total, in one sentence. `before` is a price that no longer holds. */
 export function summaryOf(order: Order, before?: Money): string {
-  const { status, provider, route, price } = order
+  const { status, progress, provider, route, price } = order
   const lines = order.items.map(({ name, quantity }) =>
     route && quantity === 1 ? (name ?? 'a ride') : `${quantity} × ${name ?? 'an unnamed item'}`,
   )
   const items = new Intl.ListFormat('en-GB').format(lines)
   const total = price ? `${moneyText(price)} in all` : 'a total that could not be read'
   const change = before ? ` (it was ${moneyText(before)})` : ''
-  return `${OPENINGS[status]}: ${items}${provider ? ` from ${provider}` : ''}${whereOf(order)}, for ${total}${change}.`
+  const stage = status === 'ACTIVE' && progress ? ` (${progress.toLowerCase().replace(/[_-]+/g, ' ')})` : ''
+  return `${OPENINGS[status]}${stage}: ${items}${provider ? ` from ${provider}` : ''}${whereOf(order)}, for ${total}${change}.`
 }
