@@ -3,7 +3,6 @@ import {
   ask,
   intent,
   isBare,
-  isConditional,
   isInquiry,
   isNegated,
   type JsonObject,
@@ -15,29 +14,17 @@ import {
   type Situation,
   wordsOf,
 } from '../../seam.ts'
-import { clausesOf, partOf } from './clauses.ts'
+import { clausesOf } from './clauses.ts'
 import { needsExactDelivery } from './delivery.ts'
-import { type Request, requestAt, type Verb } from './request.ts'
+import { type Request, requestAt } from './request.ts'
 import { barePlace, routeOf } from './route.ts'
-import { FOOD, FOOD_AND_DRINK, headOf, isA, isCoffee, isFood, isProduct, type Thing } from './things.ts'
-import { MEALS, NOT_SOLD, OTHER_BUSINESS } from './vocabulary.ts'
+import { asksForRefill, CLAUSE_WORDS, domainOf, isHungry, lackedIn } from './shop-or-kitchen.ts'
+import { FOOD_AND_DRINK, headOf, isFood } from './things.ts'
+import { MEALS, OTHER_BUSINESS } from './vocabulary.ts'
 import { isRestaurant, type Wish, wishOf } from './wish.ts'
 
 const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, out, up, rid, how, what, if, using')
-/** After "order", these point to a shop whatever the thing is. */
-const SHOPPING = phrases(`online, amazon, flipkart, walmart, shipping, some more, order more, me more, for more, new,
-  replacement, pack of, packs of, packet of, case of, pair of, set of, tube of, roll of, rolls of, bag of, refill`)
-/** After "want" or "get", it takes one of these. */
-const FROM_SHOP =
-  phrases(`ordered online, on amazon, from amazon, off amazon, off of amazon, at amazon, through amazon, from walmart, from target,
-  from the store, me some more, shipped to, sent to my house, delivered to, and buy it,
-  and order it, to be ordered, ordered for me`)
-const RUN_OUT = phrases(`out of, low on, do not have, dont have, no more, used up, used all, used all of, used the last,
-  used the last of, lacking, need more, need some more, ran out`)
-const LACK = [...RUN_OUT, ...phrases('need')]
 const TAKEAWAY = phrases('takeaway, takeout, food delivery, food delivered')
-/** With one of these in it, what follows "I want" is a clause and not the name of a thing. */
-const CLAUSE_WORDS = phrases('the, that, is, are, was, were, like, update, status, directions, swap, sub, replace')
 const NO_WISH: Wish = { things: [], seller: '', location: '' }
 const COORDINATES_AND_CODE = /^(-?[\d.]+, ?-?[\d.]+)[ ,]+(\d{6})$/
 /** A request is looked for in this many clauses, since reading each goes through the rest of the sentence. */
@@ -75,44 +62,6 @@ function search(
 
 const neededIn = (situation?: Situation) => (situation && needsExactDelivery(situation) ? ['location'] : [])
 
-const isHungry = (sentence: Sentence) =>
-  sentence.has(phrases('hungry, starving, something to eat')) && !isNegated(sentence)
-
-function domainOf({ things, seller }: Wish, verb: Verb, sentence: Sentence): string | undefined {
-  const [first = { name: '' }] = things
-  if (isHungry(sentence)) return 'food'
-  if (isA(NOT_SOLD, first) || sentence.has(phrases('ticket, tickets, insurance'))) return undefined
-  if (verb === 'eat' && isConditional(sentence)) return undefined
-  if (verb === 'want' && (sentence.has(OTHER_BUSINESS) || headOf(first.name).has(CLAUSE_WORDS))) return undefined
-  const isEaten =
-    verb === 'buy'
-      ? isCoffee(first) || things.every((thing) => isA(FOOD, thing))
-      : (verb === 'want' && first.name.includes(' ') ? [first] : things).some(isFood)
-  const isForPet = sentence.has(phrases('dog food, cat food, pet food, baby food'))
-  const isFromKitchen = isRestaurant(seller) && !new Sentence(first.name).has(CLAUSE_WORDS)
-  if (verb === 'eat' || isFromKitchen || (isEaten && !isForPet)) return 'food'
-  if (verb === 'buy' || isProduct(first)) return 'retail'
-  if (verb === 'want')
-    return first.name &&
-      (sentence.has(FROM_SHOP) || ['ordered', 'purchased', 'bought', 'delivered'].includes(sentence.words.at(-1) ?? ''))
-      ? 'retail'
-      : undefined
-  // Supplies are ordered as "some" or in a bare plural, and a dish as "a" or by number.
-  const isSupply = !seller && !first.quantity && (sentence.has(phrases('some')) || /\p{L}[^s]s$/u.test(first.name))
-  const isShopping = sentence.has(SHOPPING) || sentence.has(RUN_OUT) || things.some(isProduct)
-  return isShopping || (isSupply && first.name && !sentence.has(MEALS)) ? 'retail' : undefined
-}
-
-/** What "some more" stands for in "I'm out of soap, so order some more". */
-function lackedIn(sentence: Sentence): Thing[] {
-  const lack = sentence.all(LACK).find(({ to }) => !sentence.at(phrases('to, you'), to))
-  const clause = lack && clausesOf(sentence).find(({ to }) => to > lack.to)
-  if (!lack || !clause) return []
-  const rest = partOf(sentence, { from: sentence.skip(phrases('my, our'), lack.to), to: clause.to })
-  const end = rest.find(phrases('order, buy, can, could, will, would, please, get'))?.from ?? rest.length
-  return wishOf(partOf(rest, { from: 0, to: end }), 0).things
-}
-
 /** A tenant with a workflow for the domain `tea` means that one by "I want some tea". */
 function hasOwnWorkflow({ things: [first] }: Wish, situation?: Situation): boolean {
   const singular = (word = '') => word.replace(/s$/, '')
@@ -121,16 +70,18 @@ function hasOwnWorkflow({ things: [first] }: Wish, situation?: Situation): boole
   return situation?.starters.some(({ domain }) => names(domain)) ?? false
 }
 
-function readRequest(sentence: Sentence, { verb, from }: Request, situation?: Situation): Reading | undefined {
+function readRequest(sentence: Sentence, request: Request, situation?: Situation): Reading | undefined {
+  const { verb, from } = request
   const needed = neededIn(situation)
-  const lacked = verb === 'want' ? [] : lackedIn(sentence)
-  if (sentence.at(NOT_A_THING, from) && !(sentence.words[from] === 'it' && lacked[0]?.name)) return undefined
+  const lacked = verb === 'want' && !asksForRefill(sentence, request) ? [] : lackedIn(sentence)
+  const isThing = sentence.at(phrases('my usual, up some'), from) || (sentence.words[from] === 'it' && lacked[0]?.name)
+  if (sentence.at(NOT_A_THING, from) && !isThing) return undefined
   // Rondo keeps no shopping list, so it asks what is on it.
   if (sentence.has(phrases('list')) && sentence.has(phrases('my, our, the')))
     return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
   const wish = wishOf(sentence, from)
-  if (!wish.things[0]?.name) wish.things = [...lacked, ...wish.things]
-  const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, verb, sentence)
+  if (!wish.things[0]?.name && !isHungry(sentence)) wish.things = [...lacked, ...wish.things]
+  const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, request, sentence)
   return domain ? search(domain, wish, needed) : undefined
 }
 

@@ -1,4 +1,5 @@
 import { type Phrases, POLITE, phrases, type Sentence } from '../../seam.ts'
+import { combined, SHOPS } from './vocabulary.ts'
 
 /** "Buy" points to a shop and "eat" to a kitchen. "Order" goes with both, and "want" with anything at all. */
 export type Verb = 'buy' | 'eat' | 'order' | 'want'
@@ -7,19 +8,26 @@ export type Verb = 'buy' | 'eat' | 'order' | 'want'
 export type Request = { verb: Verb; from: number }
 
 const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
-  id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
+  id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, trying to, planning to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
+const PLACING = combined(
+  phrases('place, put in, make, submit, start, send, send in, set up'),
+  phrases('order, an order, the order, an online order, an amazon order'),
+  phrases('for, of'),
+)
 const ACTIONS: [Verb, Phrases][] = [
   [
     'buy',
     phrases(
-      'buy, purchase, shop for, shop, acquire, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
+      'buy, purchase, shop for, shop, acquire, aquire, procure, stock up on, re order, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
     ),
   ],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
   [
     'order',
-    phrases(`order, ordering, i like to order, deliver, place an order for, place an order of, put in an order for, put an order in for,
-      make an order for, make an order of, place order for, submit an order for, put in the order for, get me an order of, get an order of`),
+    [
+      ...phrases('order, ordering, i like to order, deliver, put an order in for, get me an order of, get an order of'),
+      ...PLACING,
+    ],
   ],
   [
     'want',
@@ -36,9 +44,11 @@ const MODALS = phrases(
 )
 const GLUE = [
   ...POLITE,
+  ...combined(phrases('on, to, use'), SHOPS),
+  ...combined(phrases('use my'), SHOPS, phrases('account')),
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, interested in, mind, time to, go, online, on amazon, to amazon, use amazon, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
+    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, interested in, mind, time to, go, online, for you, be, kind as, kind enough, appreciate it if, google, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
 ]
 
 /**

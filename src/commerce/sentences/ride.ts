@@ -38,6 +38,10 @@ const TRAVEL = phrases(`take me, take us, drive me, drop me, pick me up, get me 
 /** With these, talk of going somewhere is not about a cab. */
 const OTHER_WAYS = phrases(`flight, flights, fly, flying, plane, airline, train, trains, bus, walk, walking, ticket,
   tickets, directions, direction, route, traffic, rent, rental, visa, how long, how far, distance, time, exchange, vacation, bed, sleep`)
+/** Before one of these, such a word is part of a place, as in "the bus stand". */
+const PLACE_KINDS = phrases(
+  'station, stand, stop, terminal, terminus, depot, counter, office, club, road, street, square',
+)
 const NOT_NEW = phrases('change, update, was, took')
 const OWNED = ['my', 'our', 'the', 'this', 'that', 'your', 'to']
 
@@ -68,16 +72,17 @@ function asksForVehicle(clause: Sentence, hasPlace: boolean): boolean {
     const isWhole = isBooking || isPlain || to === clause.length || clause.at(AFTER_VEHICLE, to)
     return isNew && isWhole
   })
-  if (!cue || isNegated(clause, cue.from) || clause.has(phrases('buy, purchase'))) return false
+  if (!cue || isNegated(clause, cue.from) || (clause.find(phrases('buy, purchase'))?.from ?? cue.from) < cue.from)
+    return false
   if (isInquiry(clause)) return clause.has(OFFERING)
   if (seeking && seeking.from < cue.from) return true
   return start >= cue.from && (hasPlace || clause.skip(POLITE, cue.to) === clause.length)
 }
 
 export function readRide(sentence: Sentence): Reading | undefined {
-  const hasVehicle = sentence.has(VEHICLES)
-  if (!hasVehicle && (!sentence.has(TRAVEL) || sentence.has(OTHER_WAYS) || sentence.has(OTHER_BUSINESS)))
-    return undefined
+  const isOtherTalk = () =>
+    sentence.all([...OTHER_WAYS, ...OTHER_BUSINESS]).some(({ to }) => !sentence.at(PLACE_KINDS, to))
+  if (!sentence.has(VEHICLES) && (!sentence.has(TRAVEL) || isOtherTalk())) return undefined
   const clauses = clausesOf(sentence).map((span) => partOf(sentence, span))
   const route = routeOf(sentence)
   const hasPlace = Object.keys(route).length > 0

@@ -1,5 +1,5 @@
 import { numberOf, type Phrases, phrases, Sentence } from '../../seam.ts'
-import { COFFEES, DISHES, DRINKS, MEALS, PRODUCTS } from './vocabulary.ts'
+import { COFFEES, DISHES, DRINKS, MEALS, NAMED_PRODUCTS, PRODUCTS } from './vocabulary.ts'
 
 export type Thing = { name: string; quantity?: number }
 
@@ -7,7 +7,7 @@ export const FOOD = [...DISHES, ...MEALS]
 export const FOOD_AND_DRINK = [...FOOD, ...DRINKS]
 
 const AFTER_HEAD = phrases(
-  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please, and no, size',
+  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please, and no, and also, also, size',
 )
 /** Words that say how a thing is to be served, and name nothing by themselves. */
 export const SERVING = phrases(
@@ -18,6 +18,10 @@ const UTENSILS = phrases('machine, maker, pot, cup, cups, mug, mugs, glass, glas
 const MODEL = /\d|^(pro|air|max|mini|plus|ultra)$/
 const ACCESSORIES = phrases(
   'case, cover, stand, sleeve, holder, mount, strap, protector, adapter, pad, rack, lens, bar',
+)
+/** Before one of these, a product's word names a service or is a verb: "phone bill", "book a table". */
+const SERVICES = phrases(
+  'call, calls, bill, plan, service, repair, show, shows, channel, series, fee, fees, store, shop, club, a, an, me',
 )
 export const SIZES = phrases(
   'inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, in 1, in one',
@@ -42,7 +46,7 @@ export function countAt(sentence: Sentence, from: number): { quantity?: number; 
 
 /** A name without what follows its main word: "large latte" of "large latte with oat milk". */
 export function headOf(name: string): Sentence {
-  const named = new Sentence(name)
+  const named = new Sentence(name.replaceAll(' & ', ' and '))
   const to = named.find(AFTER_HEAD, 1)?.from ?? named.length
   return new Sentence(named.slice(0, named.skipBack(SERVING, { from: 0, to })))
 }
@@ -68,11 +72,14 @@ export function isCoffee({ name }: Thing): boolean {
 export const isFood = (thing: Thing): boolean =>
   isA(FOOD_AND_DRINK, thing) || isCoffee(thing) || LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
 
-/** A model may follow a product, as in "iPhone 15 Pro" and "iphone7". */
+/** Most products' words count only as the main word, or before a model or an accessory, as in "printer stand". */
 export function isProduct({ name }: Thing): boolean {
   const head = headOf(name.replace(/(\p{L}{3})(\d)/gu, '$1 $2'))
   const isKnown = head
     .all(PRODUCTS)
     .some(({ to }) => to === head.length || head.at(ACCESSORIES, to) || MODEL.test(head.words[to] ?? ''))
-  return isKnown && !new Sentence(name).has(phrases('my, number, support, help'))
+  const whole = new Sentence(name)
+  const end = whole.find(phrases('with, without, using, about, of'))?.from ?? whole.length
+  const isNamed = whole.all(NAMED_PRODUCTS).some(({ to }) => to <= end && !whole.at(SERVICES, to))
+  return (isKnown || isNamed) && !whole.has(phrases('my, number, support, help'))
 }

@@ -3,6 +3,10 @@ import { type OngoingTransaction, type Phrases, phrases } from '../../seam.ts'
 const withPlurals = (list: string): Phrases =>
   phrases(list).flatMap((phrase) => ['', 's', 'es'].map((end) => phrase.with(-1, `${phrase.at(-1)}${end}`)))
 
+/** Every phrase that takes one part from each list, in order. */
+export const combined = (...lists: Phrases[]): Phrases =>
+  lists.reduce((starts, list) => starts.flatMap((start) => list.map((end) => [...start, ...end])))
+
 export const VEHICLES = withPlurals(
   'cab, taxi, taxicab, ride, auto, rickshaw, autorickshaw, tuk tuk, uber, lyft, rideshare',
 )
@@ -25,6 +29,8 @@ export const DISHES =
   nugget, nacho, quesadilla, falafel, dumpling, spring roll, lasagna, spaghetti, steak, pad thai, chow mein, manchurian,
   garlic bread, pulao, korma, uttapam, upma, poha, chapati, bhaji, bhature, pakora, gulab jamun, omelette, pancake, waffle,
   croissant, muffin, bagel, donut, doughnut, brownie, pierogi, gyro, enchilada, tamale, fajita, calzone, kathi roll, pho,
+  parotta, kulcha, puri, poori, appam, pongal, khichdi, rajma, chole, kachori, dhokla, bonda, cutlet, frankie, kofta,
+  rasgulla, jalebi, laddu, ladoo, halwa, kulfi, kheer, pastry, pastries, cupcake, crepe, meatball, wonton, empanada,
   ${CAFE_DRINKS}, ${PAIRED_DISHES}`)
 /** Drinks count as food after "order", and as retail after "buy". */
 export const DRINKS =
@@ -34,7 +40,16 @@ export const DRINKS =
 export const RESTAURANTS = withPlurals(
   'domino, pizza hut, mcdonald, kfc, subway, burger king, starbucks, papa john, taco bell, restaurant, cafe, kitchen',
 )
-const NAMED_PRODUCTS =
+export const SHOPS =
+  phrases(`amazon, flipkart, walmart, target, costco, ebay, etsy, ikea, best buy, home depot, walgreens,
+  bigbasket, blinkit, myntra, croma`)
+/** What a shop's goods come in. */
+export const PACKS = combined(
+  withPlurals('pack, packet, package, case, pair, tube, roll, bag, box, bottle, jar, carton, tin, refill'),
+  phrases('of'),
+)
+/** These make a name a product's wherever they stand in it, as in "Kindle Paperwhite". */
+export const NAMED_PRODUCTS =
   withPlurals(`iphone, ipad, macbook, airpod, galaxy, pixel, kindle, smartphone, phone, laptop, tablet,
   headphone, earphone, earbud, charger, cable, camera, tv, television, speaker, keyboard, mouse, monitor, watch, shoe,
   sneaker, shirt, jeans, jacket, bag, backpack, book, groceries, milk, rice, atta, soap, shampoo, toy`)
@@ -48,15 +63,20 @@ export const PRODUCTS = [
     foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, blender, toaster, microwave, vacuum, heater, fan, mattress, chair, desk, rug, curtain,
     computer, router, controller, drive, cartridge, case, wallet, purse, suitcase, helmet, hammer, drill, hose, broom, mop, brush,
     comb, mirror, pants, underwear, hoodie, scarf, perfume, sunscreen, powder, bottle, box, kit, dog food, cat food, pet food, baby food, gift card`),
+  ...withPlurals(`spray, wash, mouthwash, floss, gel, cream, moisturizer, makeup, lipstick, sanitizer, bandage,
+    medicine, aspirin, supplies, cracker, oil, vinegar, mustard, mayo, mayonnaise, syrup, seed, lightbulb, flashlight, tool,
+    screwdriver, ladder, tire, tyre, bike, bicycle, tent, ball, racket, puzzle, doll, console, xbox, playstation, dvd,
+    stapler, envelope, marker, crayon, fork, spoon, knife, knives, bowl, cooker, fridge, sofa, couch, shelf, shelves,
+    clothes, shorts, skirt, sandal, slipper, sunglasses, necklace, earring, bracelet, leash, collar`),
 ]
 /** What people ask for with the same verbs, but no shop or kitchen delivers. */
 export const NOT_SOLD = withPlurals(`ticket, flight, reservation, insurance, stock, share, check,
-  cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation`)
+  cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation, money, cash, patience, energy, sleep, space, rental`)
 /** Words that make a sentence a task for another kind of assistant, whatever things or places it names. */
 export const OTHER_BUSINESS =
   withPlurals(`remind, reminder, list, calendar, schedule, alarm, translate, say, spell, recipe,
   ingredient, calorie, nutrition, nutritional, cook, suggestion, suggest, recommend, recommendation, review, idea,
-  reservation, email, tweet, text, play, song, playlist, podcast, radio, news, weather, fact, joke, definition`)
+  reservation, email, tweet, text, play, song, playlist, podcast, radio, news, weather, fact, joke, definition, description`)
 
 /** What a caller may call an order, by domain. */
 export const NOUNS: Record<string, Phrases> = {

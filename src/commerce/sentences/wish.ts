@@ -1,13 +1,15 @@
 import { POLITE, phrases, Sentence, type Span } from '../../seam.ts'
 import { cut, followsFullStop, followsPause, partOf } from './clauses.ts'
+import { DOSES, isBareCount, isCounted, isNextThing, recountIn } from './counts.ts'
 import { requestAt } from './request.ts'
 import { countAt, headOf, isFood, isProduct, SERVING, SIZES, type Thing } from './things.ts'
 import { COMPOUNDS, RESTAURANTS } from './vocabulary.ts'
 
 export type Wish = { things: Thing[]; seller: string; location: string }
 
-const ARTICLES = phrases('me, us, a, an, the, some, new, cheapest, of, x, more, another, any, your, also, just, please')
-const INDEFINITE = phrases('a, an, some, another')
+const ARTICLES = phrases(
+  'me, us, a, an, the, some, new, cheapest, of, x, more, another, any, your, also, just, please, my usual, up',
+)
 const NOTHING = phrases('something to eat, something, anything, everything, stuff, online, ones, it, them')
 const SELLER = phrases('from, on amazon, on flipkart')
 const PLACE = phrases(
@@ -15,41 +17,42 @@ const PLACE = phrases(
 )
 const MARKS = [...SELLER, ...PLACE]
 /** A colour follows "in" as often as a place does, and "2 in 1" is neither. */
-const NO_PLACE = phrases('black, white, red, blue, green, pink, size, stock, 1, one, eat, drink, go, it, a')
+const NO_PLACE = phrases(
+  'black, white, red, blue, green, pink, size, stock, 1, one, eat, drink, go, it, a, buy, purchase, read',
+)
 const TRAILING = [
   ...POLITE,
   ...phrases(`and, but, not, instead, today, tonight, for lunch, for dinner, for breakfast, online, delivered, ordered, purchased, bought, to be, this morning,
-    to go, for here, here, too, as well, for delivery, for pickup, added, made, then, to drink`),
+    to go, for here, here, too, as well, for delivery, for pickup, added, made, then, to drink, left, again, as, to buy, to purchase`),
 ]
 const AND = phrases('and, plus, along with, as well as')
-const JOINING = [...AND, ...phrases('also, then, but, please, add, maybe')]
-const CORRECTIONS = 'sorry, actually, i mean, i meant, make it, make that, make those, make them, scratch that'
+const JOINING = [...AND, ...phrases('also, then, but, please, add, maybe, lets, can you add, could you add')]
+const BESIDES = phrases('also, too, as well, can you add, could you add')
+const CORRECTIONS =
+  'sorry, actually, i mean, i meant, make it, make that, make those, make them, scratch that, or rather'
 const CORRECTING = phrases(CORRECTIONS, 'no, wait, oh, oops, rather, change that to, change it to, on second thought')
 /** These begin a new part even where no comma does. A plain "no" does not, because of "Chanel No 5". */
-const TURNS = phrases(CORRECTIONS, 'no make, no wait, no sorry, no actually, since, because, so, i, im, if')
+const TURNS = phrases(CORRECTIONS, 'no make, no wait, no sorry, no actually, since, because, so, i, im, if, lets')
 /** Words with which a list is over and talk begins. */
 const TALK = phrases(`i, im, id, ill, ive, we, you, it, its, is, are, that, thats, thatll, this, so, since, because, if,
   can, could, would, will, should, make, use, put, my, thanks, thank you, the other, other, them, both, how, what, buy, order`)
 const ASIDE = [...TALK, ...phrases('one, the order')]
 /** These describe the thing before them, and are not one more thing. */
 const DETAIL = phrases(
-  'with, without, extra, no, not, less, using, for, shot of, bit, pinch, dash, splash, little, pump',
+  'with, without, extra, no, not, less, using, for, shot of, bit, pinch, dash, splash, little, pump, size',
 )
 const VARIANTS = [...SERVING, ...phrases('one')]
 
 /** What a part of a list is about. After "with" or "from", an "and" may go on with the toppings or the shop's name. */
 type Topic = 'name' | 'detail' | 'place' | 'talk'
-type Piece = Span & { corrects: boolean }
-
-const isCounted = (sentence: Sentence, index: number) =>
-  sentence.at(INDEFINITE, index) !== undefined || countAt(sentence, index).quantity !== undefined
+type Piece = Span & { corrects: boolean; recount?: number }
 
 function partsOf(sentence: Sentence, from: number): Span[] {
   const inNames = new Set(sentence.all(COMPOUNDS).flatMap((name) => [name.from + 1, name.to - 2]))
   const startsAt = (index: number) =>
     followsPause(sentence, index) ||
     sentence.at(TURNS, index) !== undefined ||
-    (/[&+]/.test(sentence.gapBefore(index)) && !inNames.has(index) && isCounted(sentence, index)) ||
+    isNextThing(sentence, index) ||
     (sentence.at(AND, index) !== undefined && !inNames.has(index))
   return cut({ from, to: sentence.length }, startsAt)
 }
@@ -61,13 +64,25 @@ function thingIn(part: Sentence, start: number, topic: Topic): number | undefine
   const request = requestAt(part, start)
   const from = request?.from ?? start
   const { end } = countAt(part, part.skip(ARTICLES, from))
-  if (part.at(DETAIL, end) || part.at(TALK, end) || part.at(MARKS, from)) return undefined
+  const isExtraDish =
+    end > start && part.words[end] === 'extra' && isFood({ name: part.slice(end) }) && !part.has(DOSES)
+  if (
+    (part.at(DETAIL, end) && !isExtraDish) ||
+    (part.at(TALK, end) && !isBareCount(part, from)) ||
+    part.at(MARKS, from)
+  )
+    return undefined
   if (part.skip(SERVING, from) === part.length || part.at(SIZES, from + 1) === part.length) return undefined
   const { name } = readPiece(partOf(part, { from, to: part.length }))
   const isKnown = isFood({ name }) || isProduct({ name })
   // "12 MG Road" may follow a place after a comma.
   if (topic === 'place' && from === 0 && /^\d/.test(part.text) && !isKnown) return undefined
   if (isCounted(part, part.skip(phrases('me, us, just, also'), from))) return from
+  const before = part.words[from - 1] ?? ''
+  const isOrdered = request?.verb === 'buy' || before === 'order'
+  const isAdded =
+    part.has(BESIDES) && (request || before === 'add' || (isKnown && topic !== 'detail' && before !== 'no'))
+  if (name && (isOrdered || isAdded)) return from
   const mayBeThing = request || part.words[start - 1] === 'add' || (topic === 'place' && start > 0)
   return name && (mayBeThing ? isKnown : topic === 'name') ? from : undefined
 }
@@ -84,6 +99,12 @@ function piecesOf(sentence: Sentence, start: number): Piece[] {
     const next = part.skip(CORRECTING, joined)
     if (last && part.skip(POLITE, next) === part.length) {
       isRetracted ||= next > joined
+      continue
+    }
+    if (last && part.words[joined] === 'not' && isBareCount(part, joined + 1)) continue
+    const recount = last && recountIn(part, next)
+    if (recount) {
+      pieces.push({ ...recount, from: span.from + recount.from, to: span.from + recount.to, corrects: true })
       continue
     }
     if (last && followsFullStop(sentence, span.from)) topic = 'talk'
@@ -118,7 +139,7 @@ function readPiece(piece: Sentence): Thing & Omit<Wish, 'things'> {
   const from = piece.skip(NOTHING, piece.skip(ARTICLES, end))
   const marks = marksIn(piece, from)
   const part = (first: number, to = piece.length) =>
-    piece.slice(first, piece.skipBack(TRAILING, { from: first, to })).replace(/ [&+]$/, '')
+    piece.slice(first, piece.skipBack(TRAILING, { from: first, to })).replace(/^[&+] | [&+]$/g, '')
   // Commas are what separates things in a search.
   const read = { name: part(from, marks[0]?.from).replaceAll(',', ''), quantity, seller: '', location: '' }
   for (const [index, mark] of marks.entries()) {
@@ -130,31 +151,36 @@ function readPiece(piece: Sentence): Thing & Omit<Wish, 'things'> {
   return read
 }
 
-const kindOf = (name: string) => headOf(name).words.at(-1)?.replace(/e?s?$/, '')
+const stemOf = (name: string) => headOf(name).words.join(' ').replace(/e?s?$/, '')
+const kindOf = (name: string) => stemOf(name).split(' ').at(-1)
 
 /** The things, the seller and the place that a sentence names from word `start` on. */
 export function wishOf(sentence: Sentence, start: number): Wish {
   const wish: Wish = { things: [], seller: '', location: '' }
   const sellers = new Set<string>()
   const byKind = new Map<string | undefined, Thing>()
-  for (const { corrects, ...span } of piecesOf(sentence, start)) {
-    const { name: said, quantity, seller, location } = readPiece(partOf(sentence, span))
+  for (const { corrects, recount, ...span } of piecesOf(sentence, start)) {
+    const piece = partOf(sentence, span)
+    const { name: said, quantity = recount, seller, location } = readPiece(piece)
     if (seller && corrects) sellers.clear()
     if (seller) sellers.add(seller)
     if (location && (corrects || !wish.location)) wish.location = location
     const words = headOf(said)
     const last = wish.things.at(-1)
     const name = last && words.skip(VARIANTS) === words.length ? '' : said
-    const same = name ? byKind.get(kindOf(name)) : last
+    const same = name ? (byKind.get(stemOf(name)) ?? byKind.get(kindOf(name))) : last
+    if (recount !== undefined && !same) continue
     let thing: Thing = { name, quantity }
+    if (last && quantity !== undefined && isBareCount(piece))
+      last.quantity = quantity + (piece.has(phrases('more')) ? (last.quantity ?? 1) : 0)
     // "Three dosas" corrects the number of the masala dosas, and leaves their name.
-    if (corrects && same)
+    else if (corrects && same)
       thing = Object.assign(same, name && words.length > 1 && { name }, { quantity: quantity ?? same.quantity })
     else if (corrects && last) thing = Object.assign(last, thing)
     else if (name && same?.name === name)
       thing = Object.assign(same, { quantity: (same.quantity ?? 1) + (quantity ?? 1) })
     else if (name || !last) wish.things.push(thing)
-    if (name) byKind.set(kindOf(name), thing)
+    if (name) byKind.set(kindOf(name), thing).set(stemOf(name), thing)
   }
   // With two sellers named, the search asks all, so that the offers show both.
   return { ...wish, seller: sellers.size === 1 ? [...sellers].join() : '' }
