@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../base/json.ts'
 import { hasWork } from '../engine/advance.ts'
 import { bodyOf } from '../engine/context.ts'
 import { isSettled, outputOf, stateOf } from '../engine/inspect.ts'
+import { textOf } from '../engine/parts.ts'
 import { hasEnded } from '../engine/records.ts'
 import type { IdempotencyKey, Receipt } from './idempotency.ts'
 import type { Run } from './runs.ts'
@@ -44,6 +45,8 @@ export type OpenTransaction = {
   state: JsonObject
   /** The number of the run's latest event. */
   revision: number
+  /** The conversation's last message, if that is the answer to a sentence. */
+  lastAnswer: string | null
 }
 
 // A repeat of one of these operations must not be passed on to an older transaction.
@@ -60,11 +63,17 @@ function accepted({ runner, reservedSignals }: Runtime, run: Run): string[] {
   return [...names].filter((name) => !reservedSignals.includes(name))
 }
 
+function lastAnswerIn({ store: { chat } }: Runtime): string | null {
+  const [last] = chat?.after(Math.max(0, chat.length - 1)) ?? []
+  return last?.fromIntent ? textOf(last.message) : null
+}
+
 /** The conversation's unfinished transactions, the latest first. */
 export function openTransactions(runtime: Runtime, only?: string): OpenTransaction[] {
   const summaries = [...runtime.store.open.values()].filter(
     ({ transaction }) => transaction && (only ?? transaction.id) === transaction.id,
   )
+  const lastAnswer = summaries.length > 0 ? lastAnswerIn(runtime) : null
   return summaries
     .slice(-SHOWN)
     .reverse()
@@ -81,6 +90,7 @@ export function openTransactions(runtime: Runtime, only?: string): OpenTransacti
         operations,
         state: stateOf(run.machine),
         revision: run.journal.seq,
+        lastAnswer,
       }
     })
 }

@@ -10,6 +10,8 @@ import { loadReaders } from './mapper/readers.ts'
 import { type Intent, type IntentResult, intentSchema } from './orchestrator.ts'
 import { contextFor } from './tokens.ts'
 
+const DOUBLE_CLICK_MS = 500
+
 const { domain, operation, parameters, context } = intentSchema.shape
 
 /** The fields of a sentence and of a structured intent in one schema, since a union's error would name no field. */
@@ -77,12 +79,13 @@ const guidedFor = ({ query, context }: Query, isToken: boolean): Query => ({
 
 /** The one way in for intents, from HTTP and from MCP. */
 export async function sendIntent({ labels, ...sent }: IntentRequest, given: IntentCall): Promise<IntentResponse> {
+  const timing = { at: Date.now(), pauseMs: DOUBLE_CLICK_MS }
   const token = tokenIn(given.principal)
   if (token && labels) throw new Failure('forbidden', 'a token cannot choose `labels`')
   const request = token ? { ...sent, context: await contextFor(token, sent.context, given) } : sent
   const call = { ...given, labels, conversations: given.conversations.for(request.context.user_id) }
   const response = await ('query' in request
-    ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, execute)
+    ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, execute, timing)
     : execute(request, call))
   // A token gets back the transaction's id as it gave it.
   const isSwapped = token && response.transaction_id === request.context.transaction_id

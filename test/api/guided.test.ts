@@ -61,6 +61,42 @@ describe.concurrent('a guided conversation', () => {
     expect(new Set(placed.map(({ results }) => results.order.id)).size).toBe(1)
   })
 
+  it('takes two yeses that are sent together as one', async () => {
+    const { say } = await quoted()
+    const together = await Promise.all([say('yes'), say('yes')])
+    expect(together.map(({ state }) => state)).toEqual([ASKED, ASKED])
+    expect((await say('yes')).state).toBe(PLACED)
+  })
+
+  it('takes a yes only from the user who was asked', async () => {
+    const { id } = await quoted()
+    const yesFrom = async (user_id: string) => {
+      const context = { conversation_id: id, guided: true, user_id }
+      return (await network.rondo.post('/v1/intents', { query: 'yes', context })).body.state
+    }
+    expect([await yesFrom('asha'), await yesFrom('ravi'), await yesFrom('ravi')]).toEqual([ASKED, ASKED, PLACED])
+  })
+
+  it('says in plain words what is left to do when a confirm comes before any choice', async () => {
+    const { say } = guidedTalk(network.rondo)
+    expect((await say('Order a dosa', 'confirm')).results.question).toMatch(/Nothing has been ordered yet.*cheapest/)
+    expect((await say(ASHA)).results.question).toMatch(/your choice before your details/)
+    expect((await say('Order a dosa from Nowhere Cafe', 'hello')).results.question).toMatch(/found nothing/)
+  })
+
+  it('asks about an address outside the area that was searched', async () => {
+    const { say } = guidedTalk(network.rondo)
+    const { results } = await say('Order a dosa near Koramangala', 'the cheapest', ASHA)
+    expect(results.question).toContain('Is "12 MG Road" in Koramangala?')
+    expect((await say('yes')).state).toBe('initialization_completed')
+  })
+
+  it('searches again when the destination changes before the ride is booked', async () => {
+    const { say } = await quoted()
+    const { results } = await say('Change the destination to Whitefield', 'the cheapest')
+    expect(results.summary).toMatch(/from MG Road to Whitefield/)
+  })
+
   it('is not the default for a key', async () => {
     const { say } = await quoted(false)
     expect((await say('yes', 'yes')).state).toBe(ASKED)
@@ -103,7 +139,7 @@ describe.concurrent('a guided conversation', () => {
   it('corrects a quantity before the choice, and keeps the cart when the store refuses an item', async () => {
     const { say } = guidedTalk(network.rondo)
     expect(cartIn(await say('Order two dosas', 'make it three', 'the first one'))).toEqual(['3 Masala Dosa'])
-    expect((await say('add a lassi')).results.question).toMatch(/out of stock/)
+    expect((await say('add a lassi')).results.question).toMatch(/done: Mango Lassi is out of stock.*is 295.00 INR/)
     expect(cartIn(await say('ok', ASHA))).toEqual(['3 Masala Dosa'])
   })
 })
@@ -119,6 +155,18 @@ describe('with a model that answers adversely', () => {
 
   const answers = (operation: string | null, parameters = {}, rest = {}) =>
     model.otherwise(() => [JSON.stringify({ domain: operation && 'mobility', operation, parameters, ...rest })])
+
+  it('asks again if a chat message came after the question', async () => {
+    const { id, say } = guidedTalk(network.rondo)
+    answers(null)
+    expect((await say(CAB, 'the cheapest', ASHA, 'yes')).results.question).toMatch(/Shall I place/)
+    model.otherwise(() => ['Would you like a joke?'])
+    expect(
+      (await network.rondo.post(`/v1/conversations/${id}/messages?wait=20`, { text: 'I am bored' })).status,
+    ).toBeLessThan(300)
+    expect((await say('yes')).state).toBe(ASKED)
+    expect((await say('yes')).state).toBe(PLACED)
+  })
 
   it('changes no order on a sentence that does not bear it out', async () => {
     const { say } = guidedTalk(network.rondo)

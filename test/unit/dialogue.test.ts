@@ -13,7 +13,7 @@ const offers = ['Masala Dosa', 'Chicken Biryani', 'Mango Lassi', 'Mac and Cheese
 const ACCEPTS = {
   selected: ['search', 'select', 'init', 'cancel'],
   quoted: ['search', 'select', 'init', 'confirm', 'cancel'],
-  placed: ['status', 'update', 'cancel', 'rating'],
+  placed: ['status', 'track', 'support', 'update', 'cancel', 'rating'],
 }
 
 /** How a guided sentence is read, with two dosas and a biryani in the cart. */
@@ -34,14 +34,19 @@ const askedFor = (missing: string, parameters: object) => ({
 })
 
 describe('yes and no', () => {
-  it.each(['yes', 'Yep, go for it!', 'That looks really good to me', 'Please do', 'Yes, thank you'])(
-    '"%s" is a sure yes',
-    (text) => {
-      expect(read(text, 'quoted')).toMatchObject({ type: 'question', proposal })
-      expect(read(text, 'quoted', { proposal })).toMatchObject({ draft: { operation: 'confirm' } })
-      expect(read(text, 'quoted', { proposal: { ...proposal, revision: 6 } }).type).toBe('question')
-    },
-  )
+  it.each([
+    'yes',
+    'Yep, go for it!',
+    'That looks really good to me',
+    'Please do',
+    'Yes, thank you',
+    "That's a definite yes",
+    'It is a yes from me',
+  ])('"%s" is a sure yes', (text) => {
+    expect(read(text, 'quoted')).toMatchObject({ type: 'question', proposal })
+    expect(read(text, 'quoted', { proposal })).toMatchObject({ draft: { operation: 'confirm' } })
+    expect(read(text, 'quoted', { proposal: { ...proposal, revision: 6 } }).type).toBe('question')
+  })
 
   it.each(['I guess so', 'Fine. When does it get here?', 'Lovely, thanks', 'Sure, why not'])(
     '"%s" only gets the question',
@@ -57,6 +62,8 @@ describe('yes and no', () => {
     'is that right',
     'ok but cheaper',
     'thanks',
+    "That's a no from me",
+    "That's not a yes",
   ])('"%s" is no yes', (text) => {
     const reading = read(text, 'quoted', { proposal })
     expect(reading.type).not.toBe('intent')
@@ -72,6 +79,7 @@ it.each([
   ['one less dosa', { dosa: 1, biryani: 1 }],
   ['Cancel the biryani', { dosa: 2 }],
   ["I don't want the dosas", { biryani: 1 }],
+  ['not two, three dosas', { dosa: 3, biryani: 1 }],
   ['only the dosa', { dosa: 2 }],
   ['Change the biryani to 4', { dosa: 2, biryani: 4 }],
   ['Sorry, I meant five dosas', { dosa: 5, biryani: 1 }],
@@ -90,6 +98,7 @@ it.each([
   ['quoted', 'add rice to my shopping list'],
   ['quoted', 'add 14 and 28'],
   ['quoted', 'the lassi'],
+  ['quoted', 'add 5000 dosas'],
   ['quoted', 'confirm my reservation'],
   ['selected', 'name a famous painter'],
   ['selected', 'text 9123456780 that the film starts soon'],
@@ -123,4 +132,18 @@ it('asks for all four parts of an address where the network needs them', () => {
   const rest = { ...askedFor('address', { name: 'Ravi', phone: '9876543210' }), flags: ['exact_delivery'] }
   expect(read('12 MG Road, Bengaluru', 'selected', rest)).toMatchObject({ missing: ['address'] })
   expect(read('12 MG Road, Domlur, Bengaluru, Karnataka', 'selected', rest).type).toBe('intent')
+})
+
+it('tells help with tracking from a call for support', () => {
+  expect(read('could you help with tracking my parcel', 'placed').draft.operation).toBe('track')
+  expect(read('I need help with my order', 'placed').draft.operation).toBe('support')
+})
+
+it.each([undefined, 'no gateway answered'])('keeps the cart for another try when a search ends with %s', (error) => {
+  const search = read('add a paneer pizza', 'quoted')
+  const target = { transaction: 't', domain: 'food', stage: 'offered', offers: [], accepts: ['search'], operations: [] }
+  const situation = { readers: [orderSentences], starters: [], open: [target] }
+  const asked = orderSentences.readNext(search.next, target, situation, error)
+  expect(asked.question).toMatch(/Shall I try again/)
+  expect(readByRules('yes', { ...situation, asked })).toEqual(search)
 })

@@ -17,9 +17,11 @@ const GOOD = phrases(`good, great, fine, perfect, right, correct, true, ok, okay
 const SUBJECT = phrases('that, it, this, all, everything, the details, those details, thats, its, thatd')
 const LINK = phrases('is, are, sounds, sound, looks, look, seems, would be, will be, be')
 const DEGREE = phrases('all, very, really, just, quite, absolutely, exactly, totally, perfectly')
+/** These are verdicts too: "that's a definite yes". */
+const A_YES = phrases('a yes, a definite yes, a big yes, a firm yes, a clear yes, a resounding yes')
 const AROUND = longestFirst(
   POLITE,
-  phrases('and, then, oh, to me, with me, by me, sir, maam, very much, so much, a lot, thanks a lot'),
+  phrases('and, then, oh, to me, with me, by me, from me, sir, maam, very much, so much, a lot, thanks a lot'),
 )
 
 /** "Great, thanks" may only close a talk. Beside thanks, a sure yes needs one of these. */
@@ -52,7 +54,8 @@ const SHORT = 12
 
 function afterVerdict(sentence: Sentence, index: number): number | undefined {
   const link = sentence.skip(SUBJECT, index)
-  return sentence.at(GOOD, sentence.skip(DEGREE, sentence.at(LINK, link) ?? link))
+  const verdict = sentence.skip(DEGREE, sentence.at(LINK, link) ?? link)
+  return sentence.at(GOOD, verdict) ?? sentence.at(A_YES, verdict)
 }
 
 export function isSureYes(sentence: Sentence): boolean {

@@ -19,6 +19,8 @@ export type Line = { offer_id: string; quantity: number }
 /** Something that the buyer asked for, in the buyer's words. */
 export type Wish = { name: string; quantity: number }
 
+const MAX_QUANTITY = 1_000
+
 const mapsIn = (list: Json | undefined) => (Array.isArray(list) ? list.filter(isObject) : [])
 
 export const linesIn = (list: Json | undefined): Line[] =>
@@ -70,6 +72,8 @@ export function selecting(
     offer_id,
     quantity: same.reduce((sum, { quantity }) => sum + quantity, 0),
   }))
+  if (items.some(({ quantity }) => quantity > MAX_QUANTITY))
+    return ask(`An order can have at most ${MAX_QUANTITY} of one item. What would you like to do?`, ['quantity'])
   const [only, ...others] = items
   return requoted(
     draftFor(target, 'select', only && others.length === 0 ? only : { items }),

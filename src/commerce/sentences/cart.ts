@@ -63,7 +63,11 @@ function searchAgain(edits: Edit[], target: OngoingTransaction): Reading | undef
     items,
     ...(location && { location }),
   }
-  const search: Reading = { type: 'intent', draft: draftFor(target, 'search', parameters), next: { cart, edits } }
+  const search: Reading = {
+    type: 'intent',
+    draft: draftFor(target, 'search', parameters),
+    next: { cart, edits, search: parameters },
+  }
   return names.every(isKnown)
     ? search
     : readBack(`Shall I look for ${names.map(({ text }) => text).join(' and ')} to add to your order?`, search)

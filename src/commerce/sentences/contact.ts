@@ -7,6 +7,7 @@ import {
   isConditional,
   isInquiry,
   isNegated,
+  isObject,
   type JsonObject,
   type OngoingTransaction,
   type OpenQuestion,
@@ -15,11 +16,13 @@ import {
   type Reading,
   Sentence,
   type Situation,
+  wordsOf,
 } from '../../seam.ts'
 import { isSureYes } from './assent.ts'
 import { customerOf } from './basket.ts'
 import { isGoods, isWholeAddress, needsExactDelivery } from './delivery.ts'
 import { ANY_LABEL, CHANGE, type Details, detailsOf } from './details.ts'
+import { adviceFor, areaOf } from './guidance.ts'
 import { readBack } from './read-back.ts'
 import { transactionTaking } from './vocabulary.ts'
 
@@ -59,10 +62,31 @@ export function checkOut(target: OngoingTransaction, situation: Situation, detai
 }
 
 /** A guided user is asked before a doubtful name or address is taken. */
-function checked(reading: Reading, { found: { name, address }, isSure }: Details, { guided }: Situation): Reading {
-  if (!guided || isSure) return reading
+function checked(
+  reading: Reading,
+  { found: { name, address }, isSure }: Details,
+  { guided, open }: Situation,
+): Reading {
+  if (!guided) return reading
+  const draft = 'draft' in reading ? reading.draft : undefined
+  const target = open.find(({ transaction }) => transaction === draft?.transaction)
+  const area = target && draft?.operation === 'init' ? areaOf(target) : ''
+  const isElsewhere = address && area && !new Sentence(String(address)).has([wordsOf(area)])
+  if (isElsewhere && !(reading.type === 'question' && reading.missing.includes('address')))
+    return readBack(
+      `The seller will be sent to ${area}. For another area, start the order again. Is "${address}" in ${area}?`,
+      reading,
+    )
+  if (isSure) return reading
   const doubts = [name && `put the order under the name "${name}"`, address && `have it delivered to "${address}"`]
   return readBack(`Shall I ${doubts.filter(Boolean).join(' and ')}?`, reading)
+}
+
+/** Before a ride is booked, another destination needs a new search. */
+function rerouted(target: OngoingTransaction, destination: JsonObject[string]): Reading | undefined {
+  const booking = target.state?.booking
+  const origin = isObject(booking) && isObject(booking.query) ? booking.query.origin : undefined
+  return origin ? intent(draftFor(target, 'search', { origin, destination })) : undefined
 }
 
 /** Details make an `init` before the order is placed, and an `update` after. */
@@ -95,7 +119,10 @@ export function readContact(sentence: Sentence, situation: Situation): Reading |
   const says = (list: typeof CHECKOUT) =>
     sentence.skip(POLITE, sentence.at(list, afterLeadIn(sentence)) ?? -1) === sentence.length
   const goesOn = guided && target === open[0] && target?.stage === 'selected' && (isSureYes(sentence) || says(FINISHED))
+  if (guided && target && target === open[0] && found.destination && isChange && !isConditional(sentence))
+    return rerouted(target, found.destination)
   if (!target || found.destination || (isEmpty && !says(CHECKOUT) && !goesOn)) return undefined
+  if (guided && !target.accepts.includes('init')) return adviceFor(target, 'I need your choice before your details.')
   return checked(checkOut(target, situation, found), details, situation)
 }
 

@@ -70,7 +70,11 @@ export function editsIn(sentence: Sentence, offers: Offer[]): Edit[] {
     const hasItem = edit.terms.length > 0
     const isLastNumber = countOf(words[index + 1]) !== undefined && sentence.skip(FILLER, index + 2) === words.length
     if (hasItem && isInName(index)) edit.terms.push(...(word === 'and' ? [] : [word]))
-    else if (sentence.at(INSTEAD_OF, index) || (word === 'not' && isLastNumber)) {
+    else if (word === 'not' && !hasItem && countOf(words[end]) !== undefined && countOf(words[end + 1]) !== undefined) {
+      // "Not two, three dosas"
+      edit.verb = 'set'
+      end++
+    } else if (sentence.at(INSTEAD_OF, index) || (word === 'not' && isLastNumber)) {
       // In "three instead of two", the second number says nothing new.
       end = sentence.at(INSTEAD_OF, index) ?? end
       const isNumber = countOf(words[end]) !== undefined && sentence.skip(FILLER, end + 1) === words.length

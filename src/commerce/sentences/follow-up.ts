@@ -22,6 +22,9 @@ const RATING = phrases('rating, star, stars, out of 5, out of five')
 const SUPPORT = phrases(
   'support, need help, get help, help with, customer care, customer service, helpline, complain, complaint, contact the',
 )
+/** Help with tracking is the tracking itself. */
+const HELPING = phrases('help')
+const TRACKING = phrases('track, tracking, status')
 /** All that the clause with a rating may hold, besides numbers and what the order is called. */
 const AROUND_RATING = [
   ...RATING,
@@ -78,6 +81,7 @@ export function readRating(sentence: Sentence, situation: Situation): Reading | 
 export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
   const { open } = transactionsMeant(sentence, situation)
   const [cue, target] = [sentence.find(SUPPORT), transactionTaking('support', open)]
-  if (cue && target && !isNegated(sentence, cue.from)) return intent(draftFor(target, 'support'))
-  return readStatus(sentence, situation)
+  const status = readStatus(sentence, situation)
+  if (status && sentence.has(HELPING) && sentence.has(TRACKING)) return status
+  return cue && target && !isNegated(sentence, cue.from) ? intent(draftFor(target, 'support')) : status
 }

@@ -9,7 +9,7 @@ import { deliveryFlags, withPlace } from './delivery.ts'
 import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp, readRating } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
-import { guide, proposalFor } from './guidance.ts'
+import { adviceFor, guide, proposalFor } from './guidance.ts'
 import { readNext } from './next-step.ts'
 import { answerReadBack, checkSearch, review } from './read-back.ts'
 import { completeRide, readRide } from './ride.ts'
@@ -23,6 +23,8 @@ const STARTERS = [
 
 /** The stages at which an order must not be confirmed, as it has no quote, or cancelled, as it is over. */
 const NOT_AT = { confirm: ['new', 'offered', 'selected', 'abandoned'], cancel: ['closed', 'abandoned'] }
+
+const NOT_ORDERED = 'Nothing has been ordered yet.'
 
 const text = z.string().min(1)
 const line = z.strictObject({ offer_id: text, quantity: z.int().min(1).optional() })
@@ -66,7 +68,10 @@ const orderSentences: SentenceReader = {
   readAnswer,
   readEarly({ operation, transaction }, situation) {
     const target = situation.open.find((open) => open.transaction === transaction)
-    return operation === 'confirm' && target?.stage === 'selected' ? checkOut(target, situation) : undefined
+    if (operation !== 'confirm' || !target) return undefined
+    return target.stage === 'selected'
+      ? checkOut(target, situation)
+      : adviceFor(target, target.stage === 'offered' ? NOT_ORDERED : '')
   },
   readNext,
   review: (byModel, byRules, situation) => review(withPlace(byModel, situation), byRules, situation),

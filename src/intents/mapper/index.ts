@@ -10,7 +10,7 @@ import { conversationOf } from '../home.ts'
 import type { Intent, IntentResult } from '../orchestrator.ts'
 import { guide, isStanding } from './guided.ts'
 import { recordSentence } from './history.ts'
-import type { IntentResponse, Query } from './query.ts'
+import type { ArrivedQuery, IntentResponse, Query, Timing } from './query.ts'
 import { firstAnswer, loadReaders } from './readers.ts'
 import type { Draft, Reading, Situation } from './reading.ts'
 import { readBinding, readByRules } from './rules.ts'
@@ -25,6 +25,7 @@ type Execute = (intent: Intent, call: IntentCall) => Promise<IntentResult>
 type Unfinished = { next: JsonObject; transaction: string | null; error?: string }
 
 const MAX_STEPS = 5
+const CLOCK_SLACK_MS = 50
 
 const OUTDATED = {
   type: 'question',
@@ -92,7 +93,7 @@ function answerOf(reading: Exclude<Reading, { type: 'intent' }>, { context }: Qu
 
 /** Reads a sentence, or with `after` works out its next step, and acts on that. */
 async function takeStep(
-  request: Query,
+  request: ArrivedQuery,
   call: IntentCall,
   execute: Execute,
   conversation_id: string,
@@ -108,7 +109,7 @@ async function takeStep(
 
   async function decide(): Promise<Decision> {
     const readers = await loadReaders(call.intentHooks.sentenceReaders)
-    const known = await situationIn(conversation, catalog, readers, context.transaction_id)
+    const known = await situationIn(conversation, catalog, readers, request)
     const flags = readers.flatMap((reader) => reader.flags?.(call.env) ?? [])
     const situation = { ...known.situation, guided, flags }
     // Before the reading, which may be slow or fail: a yes that comes after this sentence must not find the proposal.
@@ -152,7 +153,13 @@ async function takeStep(
 }
 
 /** Maps a sentence to an intent and has it executed, or asks for what is missing. Both then join the messages. */
-export async function sendQuery(request: Query, call: IntentCall, execute: Execute): Promise<IntentResponse> {
+export async function sendQuery(
+  sent: Query,
+  call: IntentCall,
+  execute: Execute,
+  timing: Timing = { at: Date.now(), pauseMs: 0 },
+): Promise<IntentResponse> {
+  const request = { ...sent, ...timing }
   const home = await homeOf(request.context, call)
   const key = call.idempotencyKey
   const first = await takeStep(request, call, execute, home)
@@ -166,6 +173,9 @@ export async function sendQuery(request: Query, call: IntentCall, execute: Execu
     reading = taken.reading
     if (taken.response) response = { ...taken.response, intent: response.intent }
   }
+  // A yes does not count during the pause, so a caller that waits for this answer is never too early.
+  if (reading.type === 'question' && reading.proposal && timing.pauseMs > 0)
+    await new Promise((resolve) => setTimeout(resolve, timing.pauseMs + CLOCK_SLACK_MS))
   await recordSentence(request.query, response, call)
   return response
 }

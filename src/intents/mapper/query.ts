@@ -6,6 +6,11 @@ export const MAX_QUERY_LENGTH = 2_000
 
 export type Query = { query: string; context: Intent['context'] & { guided?: boolean } }
 
+/** When a sentence reached the Worker, and how long the question whether to confirm is kept back. */
+export type Timing = { at: number; pauseMs: number }
+
+export type ArrivedQuery = Query & Timing
+
 export const intentResponse = z.object({
   ...intentResultSchema.shape,
   /** Null if a question came before any transaction. */

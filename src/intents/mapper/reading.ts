@@ -19,6 +19,8 @@ export type OngoingTransaction = {
   state?: JsonObject
   /** Changes whenever anything happens in the transaction. */
   revision?: number
+  /** The conversation's last message, if that answered a sentence, or else null. Unknown under a custom orchestrator. */
+  lastAnswer?: string | null
 }
 
 /** An intent that starts a workflow. */

@@ -5,6 +5,7 @@ import type { OpenTransaction } from '../../conversation/transactions.ts'
 import type { Remote } from '../../platform/rpc.ts'
 import { followedIn } from './followed.ts'
 import { offersIn } from './offers.ts'
+import type { ArrivedQuery } from './query.ts'
 import {
   type Draft,
   isSameKind,
@@ -24,6 +25,8 @@ type Notes = {
   asked?: OpenQuestion
   previous?: Draft
   proposal?: Proposal
+  /** The question, if it wants a yes, and who was asked. */
+  yesTo?: { question: string; user?: string }
 }
 
 const NOTES = 'mapper/notes'
@@ -56,6 +59,7 @@ const openOf = ({
   operations,
   state,
   revision,
+  lastAnswer,
 }: OpenTransaction): OngoingTransaction => ({
   transaction: transaction_id,
   domain,
@@ -65,6 +69,7 @@ const openOf = ({
   offers: offersIn(state),
   state,
   revision,
+  lastAnswer,
 })
 
 /** The unfinished transactions, or only the one named. */
@@ -77,6 +82,17 @@ export async function openIn(conversation: Remote<ConversationService>, only?: s
 }
 
 /**
+ * A yes counts only from the user who was asked, while the question is the last thing said. It must also have arrived
+ * after the question was put, which the second yes of a double click has not.
+ */
+function mayAnswer({ context, at, pauseMs }: ArrivedQuery, notes: Notes, open: OngoingTransaction[]): boolean {
+  const { yesTo, proposal } = notes
+  if (!yesTo) return true
+  const { lastAnswer = yesTo.question } = open[0] ?? {}
+  return yesTo.user === context.user_id && lastAnswer === yesTo.question && at >= notes.at + (proposal ? pauseMs : 0)
+}
+
+/**
  * What the mapper knows of a conversation, and a function that saves a sentence's reading for the next sentence. If
  * the request names a transaction, the conversation's other transactions are left out.
  */
@@ -84,8 +100,9 @@ export async function situationIn(
   conversation: Remote<ConversationService>,
   catalog: Catalog,
   readers: SentenceReader[],
-  namedTransaction: string | undefined,
+  request: ArrivedQuery,
 ) {
+  const { transaction_id: namedTransaction, user_id: user } = request.context
   const [starters, open, stored] = await Promise.all([
     startersOf(catalog),
     openIn(conversation, namedTransaction),
@@ -99,7 +116,8 @@ export async function situationIn(
     hasNoNewTransaction && open.every(({ transaction, stage }) => notes.stages[transaction] === stage)
   const isRelevant = namedTransaction === undefined || namedTransaction === notes?.previous?.transaction
   const previous = hasNoNewTransaction && isRelevant ? notes.previous : undefined
-  const { asked, proposal } = hasSameStages && Date.now() - notes.at < QUESTION_LIFE_MS ? notes : ({} as Partial<Notes>)
+  const isOpen = hasSameStages && Date.now() - notes.at < QUESTION_LIFE_MS && mayAnswer(request, notes, open)
+  const { asked, proposal } = isOpen ? notes : ({} as Partial<Notes>)
   const wasLastMentioned = ({ transaction, domain }: OngoingTransaction) =>
     Number(previous?.transaction ? transaction === previous.transaction : domain === previous?.domain)
   const situation: Situation = {
@@ -120,6 +138,10 @@ export async function situationIn(
       ...(reading.type === 'question' &&
         reading.draft && { asked: { draft: reading.draft, missing: reading.missing, question: reading.question } }),
       ...(reading.type === 'question' && reading.proposal && { proposal: reading.proposal }),
+      ...(reading.type === 'question' &&
+        reading.missing.includes('confirmation') && {
+          yesTo: { question: reading.question, ...(user !== undefined && { user }) },
+        }),
     }
     await conversation.putValue(NOTES, next)
   }
