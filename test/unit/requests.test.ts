@@ -180,6 +180,7 @@ it.each([
   'I drink tea and I buy milk every day',
   'I want a recipe for soup',
   'I need more details',
+  'I was trying to buy a kettle when the power went',
   'Get me a phone plan',
   'Buy two tickets for the match',
   "Please don't order me a pizza",

@@ -8,7 +8,7 @@ export type Verb = 'buy' | 'eat' | 'order' | 'want'
 export type Request = { verb: Verb; from: number }
 
 const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
-  id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, trying to, planning to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
+  id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, im trying to, am trying to, planning to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
 const PLACING = combined(
   phrases('place, put in, make, submit, start, send, send in, set up'),
   phrases('order, an order, the order, an online order, an amazon order'),
@@ -18,7 +18,7 @@ const ACTIONS: [Verb, Phrases][] = [
   [
     'buy',
     phrases(
-      'buy, purchase, shop for, shop, acquire, aquire, procure, stock up on, re order, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
+      'buy, purchase, shop for, shop, acquire, procure, stock up on, re order, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
     ),
   ],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],

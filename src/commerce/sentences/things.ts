@@ -79,7 +79,7 @@ export function isProduct({ name }: Thing): boolean {
     .all(PRODUCTS)
     .some(({ to }) => to === head.length || head.at(ACCESSORIES, to) || MODEL.test(head.words[to] ?? ''))
   const whole = new Sentence(name)
-  const end = whole.find(phrases('with, without, using, about, of'))?.from ?? whole.length
+  const end = whole.find(phrases('with, without, using, about, of, on, from'))?.from ?? whole.length
   const isNamed = whole.all(NAMED_PRODUCTS).some(({ to }) => to <= end && !whole.at(SERVICES, to))
   return (isKnown || isNamed) && !whole.has(phrases('my, number, support, help'))
 }
