@@ -58,6 +58,13 @@ async function buyer(operations) {
 }
 
 describe('a cart', () => {
+  it('is shown with the place that was searched in, if its address names another', async () => {
+    const me = await buyer([])
+    await me.send('search', { ...SEARCH, location: { ...SEARCH.location, name: 'Adyar' } })
+    await me.send('select')
+    expect((await me.send('init')).results.summary).toContain('Mylapore, Chennai, Tamil Nadu (in Adyar), for')
+  })
+
   it('is shown with its address and total, and ordered whole', async () => {
     const me = await buyer(['search', 'select'])
     const { results } = await me.send('init')

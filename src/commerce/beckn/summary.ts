@@ -8,7 +8,10 @@ const placeText = ({ name, gps }: Place) => name ?? gps
 function whereOf({ route, delivery: { address, location } = {} }: Order): string {
   if (route) return `, going from ${placeText(route.origin)} to ${placeText(route.destination)}`
   const to = address ?? (location && placeText(location))
-  return to ? `, delivered to ${to}` : ''
+  // The seller is also given the coordinates of the place that was searched in, which the address may not name.
+  const area =
+    location?.name && !to?.toLowerCase().includes(location.name.toLowerCase()) ? ` (in ${location.name})` : ''
+  return to ? `, delivered to ${to}${area}` : ''
 }
 
 /** The items, the route or address, and the total, in one sentence. `before` is a price that no longer holds. */
