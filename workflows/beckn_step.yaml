@@ -230,9 +230,8 @@ nodes:
         ref: "${ state.intent.data.ref }"
         revision: "${ state.intent.data.revision }"
         stage: "${ state.intent.data.order.status in ['COMPLETE', 'CANCELLED'] ? 'closed' : 'placed' }"
-  withdraw:
-    type: transform
-    set: { intent: { name: cancel, data: { reason: The buyer gave up before the order was confirmed } } }
+      intent: &give_up { name: cancel, data: { reason: The buyer gave up before the order was confirmed } }
+  withdraw: { type: transform, set: { intent: *give_up } }
 
 edges:
   - { from: start, to: load }
@@ -264,6 +263,6 @@ edges:
       input.booking.stage == 'new' ? 'new'
         : state.booking.stage in ['unsure', 'abandoned'] && state.intent.name == 'status' ? 'unsure' : 'open'
     cases: { new: never_began, unsure: unsettled, open: refused }
-  - { from: absorb, if: output, to: withdraw }
+  - { from: absorb, if: output, to: request }
   - { from: withdraw, to: request }
 output: "${ state.booking }"

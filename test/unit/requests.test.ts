@@ -128,6 +128,7 @@ describe('goods and food', () => {
     ['I need a Kindle Paperwhite', { product: 'Kindle Paperwhite' }],
     ['I want a cover for iPhone 15', { product: 'cover for iPhone 15' }],
     ['I want a recipe book', { product: 'recipe book' }],
+    ['Buy a ticket holder', { product: 'ticket holder' }],
     ['Order a colander from Ikea', { product: 'colander' }],
     ['Order lemonade from Costco', { product: 'lemonade' }],
     ['Start an online order for a jar of tahini', { product: 'jar of tahini' }],

@@ -33,6 +33,10 @@ export const CLAUSE_WORDS = phrases(
   'the, that, is, are, was, were, like, update, status, directions, swap, sub, replace',
 )
 
+const NOT_GOODS = phrases('ticket, tickets, insurance')
+/** After one of those, these make a thing of it, as in "ticket holder". */
+const KEEPERS = phrases('holder, holders, wallet, folder, case, album, printer')
+
 export const isHungry = (sentence: Sentence) =>
   sentence.has(phrases('hungry, starving, something to eat')) && !isNegated(sentence)
 
@@ -46,7 +50,7 @@ export function domainOf({ things, seller }: Wish, request: Request, sentence: S
 
   const [first = { name: '' }] = things
   if (isHungry(sentence)) return 'food'
-  if (isA(NOT_SOLD, first) || sentence.has(phrases('ticket, tickets, insurance'))) return undefined
+  if (isA(NOT_SOLD, first) || sentence.all(NOT_GOODS).some(({ to }) => !sentence.at(KEEPERS, to))) return undefined
   if (verb === 'eat' && isConditional(sentence)) return undefined
   // A "recipe book" is a thing, unlike a "recipe for soup".
   const isOtherBusiness = sentence.all(OTHER_BUSINESS).some(({ to }) => !sentence.at(NAMED_PRODUCTS, to))
