@@ -20,6 +20,10 @@ export class Failure extends Error {
   }
 }
 
+/** Refuses a request for one fault, at `path` in what was sent. */
+export const invalidRequest = (path: string, message: string): Failure =>
+  new Failure('invalid_request', `${path}: ${message}`, { details: { errors: [{ path, message }] } })
+
 export function runError(
   code: string,
   message: string,

@@ -6,8 +6,8 @@ import type { Cause } from './storage/store.ts'
 
 // Runs that other runs start.
 
-/** Whether a refusal to start a run will pass, so that it is worth asking again. */
-export const isPassing = ({ code }: RunError): boolean =>
+/** Whether a refusal to start or retry a run will pass, so that it is worth asking again. */
+export const isTemporary = ({ code }: RunError): boolean =>
   ['queue_full', 'invalid_settings', 'format_too_new'].includes(code)
 
 /** The `cause` of a run that this one starts, itself or through a trigger. Throws a `Failure` if the chain is too long. */

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { checkTask } from '../agent/agent-task.ts'
 import { parseDurationMs } from '../base/duration.ts'
-import { Failure } from '../base/failure.ts'
+import { Failure, invalidRequest } from '../base/failure.ts'
 import { stringifyJson } from '../base/json-text.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
@@ -234,10 +234,7 @@ export class Conversations {
   ): Promise<StartRequest> {
     checkListed(this.#principal, 'roles', role)
     const fault = faultOfModels(this.#env, parseModels(model) ?? [])
-    if (fault)
-      throw new Failure('invalid_request', `model: ${fault}`, {
-        details: { errors: [{ path: 'model', message: fault }] },
-      })
+    if (fault) throw invalidRequest('model', fault)
     const input = { text, role, ...(model && { model }), ...(files.length > 0 && { files }) }
     const [{ pinned }] = await Promise.all([this.#pinTurn('chat', input, mayCallTools), this.#checkRunLimit()])
     return { pinned, input, userId: user_id, labels, onBusy: on_busy }
@@ -307,10 +304,7 @@ export class Conversations {
       throw new Failure('version_not_found', `a turn has no versions to choose from. Give "${LATEST}"`)
     } catch (thrown) {
       if (!(thrown instanceof Failure && thrown.error.code.endsWith('_not_found'))) throw thrown
-      const { message } = thrown
-      throw new Failure('invalid_request', `version: ${message}`, {
-        details: { errors: [{ path: 'version', message }] },
-      })
+      throw invalidRequest('version', thrown.message)
     }
   }
 
@@ -318,17 +312,12 @@ export class Conversations {
   async repair(run: string, request: RepairRequest, idempotencyKey: IdempotencyKey): Promise<void> {
     const { action: type, version, resend_unknown: resendUnknown, dry_run: isDry } = request
     const conversation = this.at(parseRunId(run).conversation)
-    const action: Repair | { type: 'cancel' } =
-      type === 'cancel'
-        ? { type }
-        : type === 'migrate'
-          ? { type, pinned: await this.pinAnew(run, version ?? LATEST) }
-          : {
-              type,
-              pinned: version === undefined ? undefined : await this.pinAnew(run, version),
-              resendUnknown,
-              isInBatch: true,
-            }
+    let action: Repair | { type: 'cancel' } = { type: 'cancel' }
+    if (type === 'migrate') action = { type, pinned: await this.pinAnew(run, version ?? LATEST) }
+    else if (type === 'retry') {
+      const pinned = version === undefined ? undefined : await this.pinAnew(run, version)
+      action = { type, pinned, resendUnknown, isInBatch: true }
+    }
     await (isDry
       ? conversation.tryAction(run, action)
       : conversation.act(run, action, idempotencyKey, { waitMs: 0, omit: ['state', 'waiting'] }))

@@ -6,7 +6,7 @@ import { TRIGGER_EVENTS, type TriggerEvent } from '../graph/trigger.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Settings } from '../platform/settings.ts'
 import { maskFor } from '../protocols/masking.ts'
-import { causeOf, isPassing } from './cause.ts'
+import { causeOf, isTemporary } from './cause.ts'
 import type { EventTriggers } from './listing.ts'
 import type { Run, Runs } from './runs.ts'
 import type { Cause, Store } from './storage/store.ts'
@@ -29,7 +29,10 @@ export function occurrenceOf({ summary, journal }: Run, { events }: Changes): Oc
   let found: Occurrence['events'] | undefined
   for (const [index, event] of events.entries()) {
     const type = TRIGGER_EVENTS.find((each) => each === event.type)
-    if (type) found = { ...found, [type]: [...(found?.[type] ?? []), first + index] }
+    if (!type) continue
+    found ??= {}
+    found[type] ??= []
+    found[type].push(first + index)
   }
   return found && { run: summary.number, events: found }
 }
@@ -65,7 +68,7 @@ export function triggerDestination(
     try {
       await fire({ trigger, event, run: viewAt(run, event), cause: () => causeOf(run, trigger) })
     } catch (thrown) {
-      if (!(thrown instanceof Failure) || isPassing(thrown.error)) throw thrown
+      if (!(thrown instanceof Failure) || isTemporary(thrown.error)) throw thrown
       const { tenant } = store.meta
       const error = maskFor(settings, tenant)(thrown.message)
       console.error({ message: 'a triggered run did not start', tenant, trigger, run_id: event.run_id, seq, error })

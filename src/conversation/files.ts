@@ -1,4 +1,4 @@
-import { Failure } from '../base/failure.ts'
+import { Failure, invalidRequest } from '../base/failure.ts'
 import { formatBytes, LIMITS } from '../base/limits.ts'
 import type { FileInfo } from '../engine/dialogue.ts'
 import type { Env } from '../platform/env.ts'
@@ -28,7 +28,7 @@ export function checkFiles({ files }: Store, ids: string[]): void {
   const index = ids.findIndex((id) => !files.get(id))
   if (index < 0) return
   const [path, message] = [`files[${index}]`, 'no such file in this conversation. Upload it there first']
-  throw new Failure('invalid_request', `${path}: ${message}`, { details: { errors: [{ path, message }] } })
+  throw invalidRequest(path, message)
 }
 
 /** A file that was uploaded for nobody belongs to the first user who sends it, and is exported and erased with them. */

@@ -7,7 +7,7 @@ import { awaitsChild, type Target } from '../engine/tasks/remote.ts'
 import { definitionFault } from '../engine/unreadable.ts'
 import { derivedUuid, sha256 } from '../platform/hash.ts'
 import type { Destination } from '../platform/outbox.ts'
-import { causeOf, isPassing } from './cause.ts'
+import { causeOf, isTemporary } from './cause.ts'
 import type { Conversations } from './client.ts'
 import type { IdempotencyKey } from './idempotency.ts'
 import { parseRunId } from './ids.ts'
@@ -122,7 +122,7 @@ export function remoteDestination(
       }
       const news = await sendRequest(conversations(), found.run, found.task).catch((thrown) => {
         const error = errorIn(thrown)
-        if (!isPassing(error)) return { outcome: { error } }
+        if (!isTemporary(error)) return { outcome: { error } }
         // The run must not count as running meanwhile: the full queue may be its own conversation's.
         tell({})
         throw thrown

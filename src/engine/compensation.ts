@@ -10,6 +10,10 @@ import { type Group, HEADER, ROOT, type ToolUse, type Undo, type Visit } from '.
 // The large values that a run's compensations hold, so that one which several of them share is counted once.
 const heldValues = new WeakMap<Machine, Set<Json>>()
 
+/** The variables that a compensation reads from the run's header when it runs, and that are therefore not kept. */
+export const readFromHeader = (writesRunState: boolean): string[] =>
+  writesRunState ? ['error', 'run', 'input'] : ['error', 'run']
+
 /** Notes that a visit must be compensated if the run fails. Only what the compensation reads is kept. */
 export function registerCompensation(m: Machine, visit: Visit, scope: Scope): void {
   const { compensate } = stepOf(m, visit)
@@ -17,8 +21,7 @@ export function registerCompensation(m: Machine, visit: Visit, scope: Scope): vo
   if (!compensate || lineage.some(({ kind }) => kind === 'undo')) return
 
   const writesRunState = ownerOf(m, visit).id === ROOT
-  // These are read from the run's header when the compensation runs.
-  const inHeader = writesRunState ? ['error', 'run', 'input'] : ['error', 'run']
+  const inHeader = readFromHeader(writesRunState)
   const kept = pickReads(
     scope,
     compensate.reads.filter(({ root }) => !inHeader.includes(root)),

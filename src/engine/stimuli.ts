@@ -11,7 +11,7 @@ import { receiveNews } from './tasks/remote.ts'
 import { answer, checkSignalRoom, offer } from './tasks/waits.ts'
 import { definitionFault } from './unreadable.ts'
 import { adoptVersion } from './versions/adopt.ts'
-import { initialView } from './view.ts'
+import { carriedValues, initialView } from './view.ts'
 
 // High enough to survive several deploys during one long call, yet stops a step that crashes its object every time.
 const MAX_RESTARTS = 10
@@ -54,10 +54,7 @@ function start(m: Machine) {
   })
   if (definitionFault(m)) return
   if (!root) {
-    const scoped = Object.entries(m.environment.conversationChannels()).filter(
-      ([name]) => plan.main.channels.get(name)?.isConversationScoped,
-    )
-    const view = initialView(plan.main.channels, Object.fromEntries(scoped))
+    const view = initialView(plan.main.channels, carriedValues(m))
     m.spawn(
       {
         kind: 'graph',

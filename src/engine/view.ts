@@ -22,6 +22,12 @@ export function initialView(channels: Channels, values: JsonObject = {}): View {
   return { state, outputs: {}, governance: {}, memory: {}, bytes: sizeOf(state) }
 }
 
+/** The values that the conversation holds for the conversation-scoped channels of the run's workflow. */
+export function carriedValues(m: Machine): JsonObject {
+  const saved = Object.entries(m.environment.conversationChannels())
+  return Object.fromEntries(saved.filter(([name]) => m.plan.main.channels.get(name)?.isConversationScoped))
+}
+
 function reduce(name: string, channel: Channel, current: Json, updates: Json[], m: Machine, isReplay: boolean): Json {
   if (updates.length === 0) return current
   let value: Json

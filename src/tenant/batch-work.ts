@@ -1,4 +1,5 @@
 import { Failure, messageOf, type RunError, runError } from '../base/failure.ts'
+import { isTemporary } from '../conversation/cause.ts'
 import type { IdempotencyKey } from '../conversation/idempotency.ts'
 import { parseRunId } from '../conversation/ids.ts'
 import { sha256 } from '../platform/hash.ts'
@@ -19,8 +20,6 @@ const FIRST_DELAY_MS = 1_000
 const MAX_DELAY_MS = 60_000
 // About an hour.
 const MAX_ATTEMPTS = 65
-/** A run that is refused with one of these codes is tried again later. */
-const TEMPORARY = ['queue_full', 'unavailable', 'invalid_settings', 'format_too_new']
 
 /** Carries out batches. Each has one message in the outbox, which stays until the batch has completed. */
 export function batchDestination(batches: Batches, workers: BatchWorkers): Destination<'all'> {
@@ -33,7 +32,8 @@ export function batchDestination(batches: Batches, workers: BatchWorkers): Desti
       return { target }
     } catch (thrown) {
       const error = thrown instanceof Failure ? thrown.error : runError('unavailable', messageOf(thrown))
-      if (!TEMPORARY.includes(error.code) || target.attempts + 1 >= MAX_ATTEMPTS) return { target, error }
+      const mayPass = error.code === 'unavailable' || isTemporary(error)
+      if (!mayPass || target.attempts + 1 >= MAX_ATTEMPTS) return { target, error }
       batches.putOff(id, target, Math.min(FIRST_DELAY_MS * 2 ** target.attempts, MAX_DELAY_MS))
       return undefined
     }

@@ -17,7 +17,7 @@ const RETRY_MS = 5_000
 
 type Meta = { format: number; tenant: string }
 
-/** One object for each tenant: the names of its definitions, its lists, batches and schedules. No run under way waits for it. */
+/** One object for each tenant: the names of its definitions, its lists, batches and schedules. No run waits for its lists. */
 export function tenantClass(tenancyOf: TenancyOf): ObjectClass {
   return class Tenant extends DurableObject<Env> implements Host {
     readonly #scheduler = new Scheduler(this.ctx.storage)

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { Failure } from '../../base/failure.ts'
+import { type Failure, invalidRequest } from '../../base/failure.ts'
 import { quote } from '../../base/issue.ts'
 import { parseJson } from '../../base/json-text.ts'
 import type { Message, ToolCall } from '../../engine/dialogue.ts'
@@ -36,7 +36,7 @@ function textIn({ content }: Sent): string {
 
 function invalid(index: number, message: string): Failure {
   const path = `messages[${index}]`
-  return new Failure('invalid_request', `${path}: ${message}`, { details: { errors: [{ path, message }] } })
+  return invalidRequest(path, message)
 }
 
 function toToolCall({ id, function: { name, arguments: text } }: z.infer<typeof toolCall>): ToolCall {

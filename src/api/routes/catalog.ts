@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { isoTime } from '../../base/duration.ts'
-import { Failure } from '../../base/failure.ts'
+import { Failure, invalidRequest } from '../../base/failure.ts'
 import { quote } from '../../base/issue.ts'
 import { own } from '../../base/json.ts'
 import type { ChangeOptions } from '../../catalog/catalog.ts'
@@ -46,7 +46,7 @@ async function rollBack(kind: Kind, call: Call<unknown, { version: string }>): P
   const { source } = await catalog.content(kind, name, body.version).catch((thrown) => {
     if (!(thrown instanceof Failure && thrown.error.code === 'version_not_found')) throw thrown
     const message = `${quote(name)} has no version ${quote(body.version)}. /v1/${kind}/${name}/versions lists them`
-    throw new Failure('invalid_request', `version: ${message}`, { details: { errors: [{ path: 'version', message }] } })
+    throw invalidRequest('version', message)
   })
   // `*` keeps a rollback from bringing back a name that has just been deleted.
   const { match = ['*'], noneMatch } = preconditionOf(request)

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { Failure } from '../../base/failure.ts'
+import { invalidRequest } from '../../base/failure.ts'
 import { isObject } from '../../base/json.ts'
 import { LIMITS } from '../../base/limits.ts'
 import { messageRequest } from '../../conversation/client.ts'
@@ -34,8 +34,7 @@ const sent = z.object({
 })
 type SentMessage = z.infer<typeof sent>['message']
 
-const refusal = (message: string) =>
-  new Failure('invalid_request', `messages: ${message}`, { details: { errors: [{ path: 'messages', message }] } })
+const refusal = (message: string) => invalidRequest('messages', message)
 
 /** A message's id is its idempotency key, whatever else is sent with it. */
 const keyOf = ({ id }: SentMessage) => ({ key: sha256(`message/${id}`), fingerprint: '' })

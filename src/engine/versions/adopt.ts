@@ -3,7 +3,7 @@ import { stepOf, workflowOf } from '../context.ts'
 import type { Machine } from '../machine.ts'
 import { type GraphTask, ROOT } from '../records.ts'
 import { offer } from '../tasks/waits.ts'
-import { initialView } from '../view.ts'
+import { carriedValues, initialView } from '../view.ts'
 import { isBlank } from './nodes.ts'
 
 /** Gives a graph the new version's channels, and its input the new defaults. */
@@ -11,8 +11,7 @@ function adaptGraph(m: Machine, graph: GraphTask) {
   const { view, own } = graph
   if (!view || !own) return
   const { channels, input } = workflowOf(m, graph)
-  const saved = Object.entries(graph.id === ROOT ? m.environment.conversationChannels() : {})
-  const carried = Object.fromEntries(saved.filter(([name]) => channels.get(name)?.isConversationScoped))
+  const carried = graph.id === ROOT ? carriedValues(m) : {}
   const { state } = initialView(channels, { ...carried, ...view.state })
   m.update(graph, {
     view: { ...view, state, bytes: view.bytes + sizeOf(state) - sizeOf(view.state) },

@@ -1,6 +1,7 @@
 import { canonical } from '../../base/json.ts'
 import { type Body, nodeType, type Step } from '../../graph/plan.ts'
 import type { Read } from '../../graph/template.ts'
+import { readFromHeader } from '../compensation.ts'
 import { SERVICES } from '../dialogue.ts'
 import type { Machine } from '../machine.ts'
 import type { Task, Undo, Visit } from '../records.ts'
@@ -82,7 +83,7 @@ const covers = (kept: Read, read: Read) =>
 function* undoMisfits(undo: Undo, old: Step | undefined, step: Step | undefined): Generator<Misfit> {
   if (!old?.compensate) return
   if (!step?.compensate) return yield ofNode(old, 'is owed a compensation, and that version lacks it')
-  const inHeader = undo.writesRunState ? ['error', 'run', 'input'] : ['error', 'run']
+  const inHeader = readFromHeader(undo.writesRunState)
   const { reads } = old.compensate
   const lost = step.compensate.reads.find(
     (read) => !inHeader.includes(read.root) && !reads.some((kept) => covers(kept, read)),

@@ -10,6 +10,21 @@ import { messageFor } from './requests.ts'
 
 const INFO: Partial<Record<Action, string>> = { track: 'tracking', rating: 'feedback_form', support: 'support' }
 
+/** The members of a request's `context` that name its parties, its transaction and itself. */
+export const contextIds = (
+  settings: BecknSettings,
+  seller: Parameters<Dialect['write']>[1],
+  transaction: string,
+  message: string,
+) => ({
+  bap_id: settings.signer.subscriber,
+  bap_uri: settings.bapUri,
+  bpp_id: seller?.id,
+  bpp_uri: seller?.url,
+  transaction_id: transaction,
+  message_id: message,
+})
+
 /** Beckn core 1.1. */
 export function coreDialect(settings: BecknSettings): Dialect {
   return {
@@ -20,12 +35,7 @@ export function coreDialect(settings: BecknSettings): Dialect {
         location: { country: { code: settings.country }, city: { code: settings.city } },
         action: request.action,
         version: settings.version,
-        bap_id: settings.signer.subscriber,
-        bap_uri: settings.bapUri,
-        bpp_id: seller?.id,
-        bpp_uri: seller?.url,
-        transaction_id: transaction,
-        message_id: message,
+        ...contextIds(settings, seller, transaction, message),
         timestamp: new Date(nowMs).toISOString(),
         ttl: `PT${Math.ceil(ttlMs / 1000)}S`,
       })

@@ -1,6 +1,6 @@
 import { Failure, isObject, type Json, type JsonObject } from '../../../seam.ts'
 import { statusTarget } from '../asked.ts'
-import { coreDialect, errorOf } from '../core/dialect.ts'
+import { contextIds, coreDialect, errorOf } from '../core/dialect.ts'
 import { messageFor } from '../core/requests.ts'
 import type { Content, Dialect } from '../dialect.ts'
 import { at, defined } from '../lenient.ts'
@@ -74,12 +74,7 @@ export function ondcDialect(settings: BecknSettings, ondc: OndcSettings, clock =
         ...(domain === 'mobility'
           ? { version: '2.0.1', location: { country: { code: country }, city: { code: city } } }
           : { core_version: '1.2.5', country, city }),
-        bap_id: settings.signer.subscriber,
-        bap_uri: settings.bapUri,
-        bpp_id: seller?.id,
-        bpp_uri: seller?.url,
-        transaction_id: transaction,
-        message_id: message,
+        ...contextIds(settings, seller, transaction, message),
         timestamp: now,
         ttl: `PT${ONDC_TTL_S}S`,
       })
