@@ -60,6 +60,7 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
   const extensions = [CORE, ...given]
   const bundled = new Bundled(extensions.map(sourcesOf), sourcesOf(options))
   const handlers = Object.assign({}, ...[...extensions, options].map(handlersOf))
+  const mcp = extensions.find((each) => each.mcp)?.mcp
   const intentHooks: IntentHooks = {
     sentenceReaders: extensions.flatMap(({ sentenceReaders = [] }) => sentenceReaders),
     orchestratorContext: (context) =>
@@ -73,14 +74,16 @@ export function createRondo<const Extensions extends readonly Extension[] = []>(
       catalog,
       conversations: new Conversations(env, principal, catalog),
       handlers: Object.keys(handlers),
+      hasMcp: mcp !== undefined,
       intentHooks,
     }
   }
   const routes = extensions.flatMap(({ routes = [] }) => routes)
   const core = {
-    worker: { fetch: createApp(servicesOf, routes, extensions.find(({ mcpServer }) => mcpServer)?.mcpServer).fetch },
+    worker: { fetch: createApp(servicesOf, routes, mcp?.server).fetch },
     Conversation: conversationClass({
       handlers,
+      mcpClient: mcp?.client,
       reservedSignals: extensions.flatMap(({ reservedSignals = [] }) => reservedSignals),
       eraseTransaction: (erased) => Promise.all(extensions.map((each) => each.eraseTransaction?.(erased))),
       conversationsOf: (env, principal) => servicesOf(env, principal).conversations,

@@ -8,6 +8,7 @@ import type { CodeProtocol } from './define.ts'
 import type { OrchestratorContext } from './intents/custom/interface.ts'
 import type { SentenceReaderLoader } from './intents/mapper/readers.ts'
 import type { HandlerLoader } from './protocols/handler.ts'
+import type { McpClientLoader } from './protocols/perform.ts'
 
 /** Definitions that every tenant has. Each is YAML or JSON text, or parsed. */
 export interface Definitions {
@@ -28,8 +29,8 @@ export interface Extension extends Definitions {
   /** The code behind `manifests`, by the name in their `code` key. */
   handlers?: Record<string, HandlerLoader>
   routes?: ExtensionRoute[]
-  /** For `rondo/mcp` alone, which is a part of the API that a Worker may leave out. */
-  mcpServer?: McpServerLoader
+  /** For `rondo/mcp` alone. MCP is a part of Rondo that a Worker may leave out, since its libraries are large. */
+  mcp?: { client: McpClientLoader; server: McpServerLoader }
   sentenceReaders?: SentenceReaderLoader[]
   /** Durable Object classes. `createRondo` returns them under these names, for the Worker to export. */
   objects?: Record<string, DurableObjectClass>

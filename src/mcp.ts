@@ -1,7 +1,7 @@
 import type { Extension } from './seam.ts'
 
-/** Serves the Worker's workflows and intents as MCP tools at `/mcp`. Calling other MCP servers is in the core. */
+/** Calls the tools of other MCP servers, and serves the Worker's workflows and intents as MCP tools at `/mcp`. */
 export const mcp: Omit<Extension, 'objects' | 'orchestratorContext'> = {
   name: 'mcp',
-  mcpServer: () => import('./api/mcp/server.ts'),
+  mcp: { client: () => import('./protocols/mcp.ts'), server: () => import('./api/mcp/server.ts') },
 }

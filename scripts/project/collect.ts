@@ -5,7 +5,7 @@ import { formatIssue, type Issue, quote } from '../../src/base/issue.ts'
 import { checkDefinition, collectDefinitions, knownIn, type Sources } from '../../src/catalog/definition-set.ts'
 import { KINDS, type Kind, singular } from '../../src/catalog/entry.ts'
 import { type DefinitionFile, readDefinition, readDefinitions } from '../../src/cli/definitions.ts'
-import { shippedSourcesIn, withExtensionHint } from '../../src/cli/worker-sources.ts'
+import { shippedIn, withExtensionHint } from '../../src/cli/worker-sources.ts'
 import { sourcesOf } from '../../src/extension.ts'
 import { CODE_FILE, type CodeManifest, EXTENSIONS_FILE, readCodeManifests, readExtensions } from './code.ts'
 
@@ -77,7 +77,8 @@ export async function collect(previous?: Collection): Promise<Collection> {
     } else found.push(file)
   }
 
-  const known = knownWith([...(await shippedSourcesIn('.')), ...extensions], [...kept, ...found], code)
+  const { sources, hasMcp } = await shippedIn('.')
+  const known = { ...knownWith([...sources, ...extensions], [...kept, ...found], code), hasMcp }
   const checked = found.flatMap((definition) => {
     const result = checkDefinition(definition.kind, definition.text, known)
     if (!result.ok) say(definition.path, 'error', result.errors.map(withExtensionHint))

@@ -7,7 +7,7 @@ import { buildRole } from '../graph/role.ts'
 import { readSource } from '../graph/source.ts'
 import { KINDS, type Kind, singular } from './entry.ts'
 import { isPrechecked } from './prechecked.ts'
-import { checkRole, checkTrigger } from './references.ts'
+import { checkManifest, checkRole, checkTrigger } from './references.ts'
 
 export type Sources = Record<Kind, (string | object)[]>
 
@@ -47,7 +47,7 @@ export function knownIn(definitions: DefinitionSet): Known {
   }
 }
 
-const CHECKS = { protocols: buildManifest, roles: checkRole, triggers: checkTrigger }
+const CHECKS = { protocols: checkManifest, roles: checkRole, triggers: checkTrigger }
 
 /** What publishing checks, short of a Worker's code and secrets. Without `known`, names are taken on trust. */
 export function checkDefinition(kind: Kind, source: string | object, known?: Known): Result<{ name: string }> {

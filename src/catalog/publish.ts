@@ -5,20 +5,20 @@ import { stringifyJson } from '../base/json-text.ts'
 import { checkSize } from '../base/size.ts'
 import { checkProviders } from '../graph/check/calls.ts'
 import { compileSource, loadManifest, loadRole } from '../graph/compile.ts'
-import { buildManifest } from '../graph/manifest.ts'
 import { readSource, type Source } from '../graph/source.ts'
 import { proofTypeOf } from '../graph/webhook-schemes.ts'
 import { isStandardSecret } from '../platform/settings.ts'
 import type { Catalog } from './catalog.ts'
 import { checkChannelChanges } from './channel-changes.ts'
 import { digestOf, type Kind, type Listing, type Names, singular, takenIntents, versionOf } from './entry.ts'
-import { checkRole, checkTrigger } from './references.ts'
+import { checkManifest, checkRole, checkTrigger } from './references.ts'
 import { ifReadable, workflowOf } from './resolve.ts'
 
 /** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols and providers. */
 export interface PublishContext {
   catalog: Catalog
   handlers: string[]
+  hasMcp: boolean
   providers: string[]
   secrets: Record<string, string>
 }
@@ -86,9 +86,9 @@ const checkers: Record<Kind, Checker> = {
     return errors.length > 0 ? { ok: false, errors, warnings } : { ...result, value, warnings }
   },
 
-  protocols({ value, locate }, _, { handlers, providers, secrets }) {
+  protocols({ value, locate }, _, { handlers, hasMcp, providers, secrets }) {
     const report = new Report(locate)
-    const manifest = buildManifest(value, report)
+    const manifest = checkManifest(value, report, { hasMcp })
     const implementation = manifest?.implementation
     if (implementation?.type === 'code' && !handlers.includes(implementation.handler)) {
       report.unknown(['code'], 'code protocol in this Worker called', implementation.handler, handlers)

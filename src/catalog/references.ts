@@ -1,6 +1,7 @@
 import type { Report } from '../base/issue.ts'
 import type { Json } from '../base/json.ts'
 import { checkProviders, checkReferences, type Known } from '../graph/check/calls.ts'
+import { buildManifest, type Manifest, NEEDS_MCP } from '../graph/manifest.ts'
 import { buildRole, type Role } from '../graph/role.ts'
 import { buildTrigger, type Trigger } from '../graph/trigger.ts'
 
@@ -21,4 +22,10 @@ export function checkTrigger(definition: Json, report: Report, known?: Known): T
   if (trigger && known && !known.workflows.includes(trigger.workflow))
     report.unknown(['workflow'], 'workflow', trigger.workflow, known.workflows)
   return trigger
+}
+
+export function checkManifest(definition: Json, report: Report, known?: Pick<Known, 'hasMcp'>): Manifest | undefined {
+  const manifest = buildManifest(definition, report)
+  if (manifest?.implementation.type === 'mcp' && known?.hasMcp === false) report.error(['mcp'], NEEDS_MCP)
+  return manifest
 }

@@ -3,7 +3,7 @@ import { KINDS } from '../catalog/entry.ts'
 import { examine, isSound, printFindings, readGiven } from './findings.ts'
 import { codeProtocolsNear, neighboursOf } from './surroundings.ts'
 import { EXIT, isWatched, notes, results } from './terminal.ts'
-import { shippedSourcesIn, withExtensionHint } from './worker-sources.ts'
+import { shippedIn, withExtensionHint } from './worker-sources.ts'
 
 const UNSEEN =
   'A protocol that is code in your Worker, or that exists only on a server, cannot be seen from here. Name it with --protocol <name>.'
@@ -12,7 +12,8 @@ export async function validate(paths: string[], options: { protocol?: string[]; 
   const files = await readGiven(paths)
   const atHand = [...(await neighboursOf(files)), ...files]
   const local = KINDS.map((kind) => [kind, atHand.filter((file) => file.kind === kind).map(({ text }) => text)])
-  const known = knownIn(collectDefinitions(...(await shippedSourcesIn('.')), Object.fromEntries(local)))
+  const { sources, hasMcp } = await shippedIn('.')
+  const known = { ...knownIn(collectDefinitions(...sources, Object.fromEntries(local))), hasMcp }
   const code = [...(await codeProtocolsNear(files)), ...(options.protocol ?? []).flatMap((names) => names.split(','))]
   const findings = examine(files, { ...known, protocols: [...known.protocols, ...code] }).map((finding) => ({
     ...finding,

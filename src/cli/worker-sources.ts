@@ -26,14 +26,15 @@ async function workerCode(folder: string): Promise<string> {
 }
 
 /**
- * The shipped definitions that the Worker of the project in `folder` has, going by its imports. It is taken to have all
- * of them unless it plainly takes `createRondo` from `rondo/core`.
+ * The parts of Rondo that the Worker of the project in `folder` has, going by its imports. It is taken to have all of
+ * them unless it plainly takes `createRondo` from `rondo/core`.
  */
-export async function shippedSourcesIn(folder: string): Promise<Sources[]> {
+export async function shippedIn(folder: string): Promise<{ sources: Sources[]; hasMcp: boolean }> {
   const code = await workerCode(folder)
   const isCore = /^import \{[^}]*\bcreateRondo\b[^}]*\} from "rondo\/core"/m.test(code)
-  const used = Object.entries(extensionSources).filter(([name]) => !isCore || code.includes(`from "${name}"`))
-  return [coreSources, ...used.map(([, sources]) => sources)]
+  const has = (name: string) => !isCore || code.includes(`from "${name}"`)
+  const used = Object.entries(extensionSources).filter(([name]) => has(name))
+  return { sources: [coreSources, ...used.map(([, sources]) => sources)], hasMcp: has('rondo/mcp') }
 }
 
 /** Adds a hint to an error about a definition that one of Rondo's extensions would bring. */

@@ -1,6 +1,7 @@
 import type { Env } from '../platform/env.ts'
 import type { Principal } from '../platform/principal.ts'
 import type { HandlerLoader } from '../protocols/handler.ts'
+import type { McpClientLoader } from '../protocols/perform.ts'
 import type { Conversations } from './client.ts'
 import type { FireTrigger } from './event-triggers.ts'
 
@@ -19,6 +20,7 @@ export type ErasedTransaction = {
 /** What a Worker and its extensions add to each conversation. */
 export interface ConversationHooks {
   handlers: Record<string, HandlerLoader>
+  mcpClient?: McpClientLoader
   reservedSignals: string[]
   eraseTransaction(erased: ErasedTransaction): Promise<unknown>
   conversationsOf(env: Env, principal: Principal): Conversations

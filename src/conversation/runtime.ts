@@ -70,6 +70,7 @@ export class Runtime {
         env,
         tenant: store.meta.tenant,
         handlers: hooks.handlers,
+        mcpClient: hooks.mcpClient,
         memories: store.memories,
         files,
         waitUntil: (work) => ctx.waitUntil(work),

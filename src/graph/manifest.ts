@@ -269,3 +269,5 @@ function compileUrl(text: string, path: Path, site: Site): Template {
       return url + (encode ? encodeURIComponent(piece.toWellFormed()) : piece)
     }, '')
 }
+
+export const NEEDS_MCP = "calls to MCP servers come with rondo/mcp: add that to the Worker's extensions"

@@ -5,7 +5,7 @@ import { checkSize } from '../base/size.ts'
 import type { Spend } from '../engine/dialogue.ts'
 import type { CallCommand, CallResult } from '../engine/messages.ts'
 import type { Identity } from '../engine/records.ts'
-import type { Implementation, Manifest } from '../graph/manifest.ts'
+import { type Implementation, type Manifest, NEEDS_MCP } from '../graph/manifest.ts'
 import { enforce } from '../graph/schema.ts'
 import { evaluate, type Scope } from '../graph/template.ts'
 import type { Memories } from '../memory/memories.ts'
@@ -22,11 +22,14 @@ import { viaModel } from './model.ts'
 import { Secrets } from './secrets.ts'
 import { viaService } from './services.ts'
 
+export type McpClientLoader = () => Promise<typeof import('./mcp.ts')>
+
 /** The bindings, handlers and storage that a call may use. */
 export interface CallDependencies {
   env: Env
   tenant: string
   handlers: Record<string, HandlerLoader>
+  mcpClient?: McpClientLoader
   /** The memories of the calling conversation. */
   memories: Memories
   files: FileStore
@@ -98,9 +101,10 @@ async function viaMcp(
   { mcp: use, manifest, onSend, savesMedia }: CallRequest,
   scope: Scope,
   context: CallContext,
-  { env, waitUntil }: CallDependencies,
+  { env, waitUntil, mcpClient }: CallDependencies,
 ): Promise<Json> {
-  const { callTool, listTools, saveMedia } = await import('./mcp.ts')
+  if (!mcpClient) throw new Failure('protocol_unavailable', NEEDS_MCP)
+  const { callTool, listTools, saveMedia } = await mcpClient()
   const server = {
     url: toText(evaluate(mcp.url, scope)),
     headers: evaluate(mcp.headers, scope),

@@ -11,6 +11,7 @@ export interface Tenancy {
   conversations: Conversations
   /** The names of the Worker's code protocols. */
   handlers: string[]
+  hasMcp: boolean
 }
 
 export type TenancyOf = (env: Env, principal: Principal) => Tenancy

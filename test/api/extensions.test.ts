@@ -69,6 +69,11 @@ describe("a core Worker with the manual's extension", () => {
     expect(await names('workflows')).toEqual(['ship'])
     expect(await names('protocols')).toEqual(['fetch_page', 'http_request', 'label'])
     expect((await admin.post('/mcp', {})).body.detail).toContain('rondo/mcp')
+    const tracker = await admin.put('/v1/protocols/tracker', {
+      name: 'tracker',
+      mcp: { url: 'https://example.com/mcp' },
+    })
+    expect(tracker.body.errors).toMatchObject([{ path: 'mcp', message: expect.stringContaining('rondo/mcp') }])
     expect((await rondo.post('/beckn/on_search', {})).status).toBe(404)
     expect((await say('book a cab from MG Road to the airport')).detail).toContain('parcel/ship ("post this to Pune")')
   })
@@ -213,15 +218,17 @@ it("accepts an operation on_hold, but not from a sentence, while Beckn's on_orde
   expect((await rondo.settled(signalled.run_id)).output).toBe('on_hold')
 })
 
-it('bundles the core without Beckn, compromise or the sandbox, which saves over 1.7 MB', async () => {
+it('bundles the core without Beckn, compromise, MCP or the sandbox, in at most 70% of the whole', async () => {
   async function bundleOf(entry: string, config?: string) {
     const { dir, modules } = await buildWorker(entry, config)
     return Buffer.concat(modules.map(({ path }) => readFileSync(join(dir, path))))
   }
   const [core, whole] = [await bundleOf('bench/workers/core.js', CORE_CONFIG), await bundleOf('src/worker.ts')]
   const partsOf = (bundle: Buffer) =>
-    [/beckn/i, /node_modules\/compromise\//, /SandboxNetwork/].map((part) => part.test(bundle.toString()))
-  expect(partsOf(whole)).toEqual([true, true, false])
-  expect(partsOf(core)).toEqual([false, false, false])
-  expect(whole.length - core.length).toBeGreaterThan(1_700_000)
+    [/beckn/i, /node_modules\/compromise\//, /node_modules\/@modelcontextprotocol\//, /SandboxNetwork/].map((part) =>
+      part.test(bundle.toString()),
+    )
+  expect(partsOf(whole)).toEqual([true, true, true, false])
+  expect(partsOf(core)).toEqual([false, false, false, false])
+  expect(core.length / whole.length).toBeLessThanOrEqual(0.7)
 })

@@ -147,6 +147,9 @@ for (const [title, source] of Object.entries(sources)) {
       write(project, 'workflows/echo.yaml', calling('emotion'))
       for (const command of [deploy, `${RONDO} validate`])
         assert.match(await sh(project, `! ${command}`), /no protocol "emotion"\. It comes with rondo\/builtins/)
+      write(project, 'workflows/tracker.yaml', 'name: tracker\nmcp: { url: "https://example.com/mcp" }')
+      for (const command of [deploy, `${RONDO} validate`])
+        assert.match(await sh(project, `! ${command}`), /tracker\.yaml:2:\d+.*come with rondo\/mcp/)
 
       const manual = (language: string) =>
         read(root, 'docs/extensions.md').split(`\`\`\`${language}\n`)[1]?.split('```')[0] ?? ''

@@ -27,9 +27,9 @@ const versionsQuery = z.strictObject({
 
 const shown = ({ digest: _, ...listing }: Listing) => listing
 
-function checkBody(kind: Kind, { text, catalog, handlers, env, tenant, params }: Call<unknown, unknown>) {
+function checkBody(kind: Kind, { text, catalog, handlers, hasMcp, env, tenant, params }: Call<unknown, unknown>) {
   const secrets = own(settingsOf(env).secrets, tenant) ?? {}
-  return check(kind, text, { catalog, handlers, providers: providerNames(env), secrets }, params.name)
+  return check(kind, text, { catalog, handlers, hasMcp, providers: providerNames(env), secrets }, params.name)
 }
 
 /** Checks `call.text` and makes it the current version. */

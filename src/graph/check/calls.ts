@@ -13,6 +13,8 @@ export interface Known {
   roles?: readonly string[]
   /** If left out, the providers of models go unchecked. */
   providers?: readonly string[]
+  /** Whether the Worker can call MCP servers. If left out, it is taken to. */
+  hasMcp?: boolean
   /** The definitions behind those names, where available. They allow more checks and warnings. */
   manifests?: ReadonlyMap<string, Manifest>
   roleDefinitions?: ReadonlyMap<string, Role>
