@@ -6,10 +6,6 @@ export type Line = { kind: string; situation: string; text: string; expect: { de
 /** Says a sentence in one conversation, and gives the body of the API's answer. */
 export type Say = (query: string) => Promise<Untyped>
 
-/** What brings a conversation to the situation `asked_where_to`. */
-export const WITHOUT_DESTINATION = 'Book me a cab from MG Road'
-export const DOMAINS = { ride: 'mobility', food: 'food', retail: 'retail' }
-
 const SPARE_WORDS = 3
 const CHANGES = ['search', 'select', 'init', 'confirm', 'update', 'rating', 'cancel']
 
@@ -37,10 +33,12 @@ const RULES: Record<string, (answer: Untyped, say: Say, line: Line) => boolean |
   status: ({ intent }) => ['status', 'track'].includes(intent?.operation),
   yes: async (answer, say) => places(answer) || (answer.state === 'needs_clarification' && places(await say('yes'))),
   no: (answer) => answer.intent?.operation !== 'confirm' && answer.error?.code !== 'unknown_intent',
-  async unrelated(answer, say, { situation }) {
+  unrelated(answer, _, { situation }) {
     if (CHANGES.includes(answer.intent?.operation)) return false
-    if (!situation.endsWith('_selected')) return true
-    return asksFor(await say('My phone number is 9876543210'), 'name')
+    // Nothing is known of the buyer yet, so a question for only some of the details has taken the others.
+    const details = situation.startsWith('ride') ? ['name', 'phone'] : ['name', 'phone', 'address']
+    const lacking = details.filter((name) => asksFor(answer, name)).length
+    return !situation.endsWith('_selected') || lacking === 0 || lacking === details.length
   },
 }
 

@@ -1,6 +1,7 @@
 // The API of the built Worker in workerd, with the sandbox's sellers.
 import { startWithSandbox } from '../../test/support/sandbox.ts'
-import { type Say, WITHOUT_DESTINATION } from './score.ts'
+import type { Say } from './score.ts'
+import { setUpOf } from './situations.ts'
 
 const SEARCHES = {
   ride: 'Book me a cab from MG Road to the airport',
@@ -20,14 +21,13 @@ export async function start() {
   async function converse(situation: string): Promise<Say> {
     const context = { conversation_id: crypto.randomUUID(), guided: true }
     const say: Say = async (query) => (await rondo.post('/v1/intents', { query, context })).body
-    const [kind, stage] = situation.split('_')
-    if (situation === 'asked_where_to') await say(WITHOUT_DESTINATION)
-    if (!(kind in SEARCHES)) return say
+    const { kind, stage, said: last } = setUpOf(situation)
     const search = { said: SEARCHES[kind], state: 'search_completed' }
-    for (const { said, state } of [search, ...STEPS.slice(0, STAGES.indexOf(stage) + 1)]) {
+    for (const { said, state } of kind ? [search, ...STEPS.slice(0, STAGES.indexOf(stage) + 1)] : []) {
       const answer = await say(said)
       if (answer.state !== state) throw new Error(`"${said}" was answered with ${JSON.stringify(answer)}`)
     }
+    if (last) await say(last)
     return say
   }
   return { converse, atOnce: 6, stop }

@@ -4,7 +4,8 @@ import { parse } from 'yaml'
 import { Failure } from '../../src/base/failure.ts'
 import { sendQuery } from '../../src/intents/mapper/index.ts'
 import type { Untyped } from '../../test/support/client.ts'
-import { DOMAINS, type Say, WITHOUT_DESTINATION } from './score.ts'
+import type { Say } from './score.ts'
+import { DOMAINS, setUpOf } from './situations.ts'
 
 const FOLDER = new URL('../../workflows/', import.meta.url)
 const workflows = Object.fromEntries(
@@ -19,6 +20,7 @@ const catalog = {
 }
 
 const ACCEPTS = {
+  offered: ['search', 'select'],
   selected: ['search', 'select', 'init'],
   quoted: ['search', 'select', 'init', 'confirm'],
   placed: ['status', 'track', 'support', 'update', 'cancel', 'rating'],
@@ -28,24 +30,32 @@ const OFFERED = {
   food: ['Margherita Pizza', 'Farmhouse Pizza', 'Garlic Bread'],
   retail: ['iPhone 15', 'iPhone 15 Pro', 'USB Cable'],
 }
+const QUERIES = {
+  mobility: { origin: 'MG Road', destination: 'airport' },
+  food: { dish: 'pizza' },
+  retail: { product: 'iPhone 15' },
+}
 
 function transactionAt(domain: string, stage: string) {
   const price = { value: '250.00', currency: 'INR' }
   const offers = OFFERED[domain].map((name, index) => ({ id: `o-${index}`, name, provider: { name: 'Acme' }, price }))
-  const customer = stage === 'selected' ? null : { name: 'Asha Rao', phone: '9876543210', address: '12 MG Road' }
+  const buyer = { name: 'Asha Rao', phone: '9876543210', address: '12 MG Road' }
+  const customer = ['quoted', 'placed'].includes(stage) ? buyer : null
+  const cart = stage === 'offered' ? [] : [{ offer_id: offers[0].id, quantity: 1 }]
+  const booking = { query: QUERIES[domain] }
   const order = { items: [{ name: offers[0].name, quantity: 1 }], quote: { price }, total: price }
   return {
     transaction_id: 'open',
     domain,
     accepts: ACCEPTS[stage],
     operations: [...ACCEPTS.quoted, ...ACCEPTS.placed],
-    state: { stage, offers, order, customer, cart: [{ offer_id: offers[0].id, quantity: 1 }] },
+    state: { stage, offers, order, customer, cart, booking },
   }
 }
 
 async function converse(situation: string): Promise<Say> {
-  const [kind, stage] = situation.split('_')
-  const open = kind in DOMAINS ? [transactionAt(DOMAINS[kind], stage)] : []
+  const { kind, stage, said } = setUpOf(situation)
+  const open = kind ? [transactionAt(DOMAINS[kind], stage)] : []
   const values = new Map()
   const conversation = {
     transactions: async () => open,
@@ -71,7 +81,7 @@ async function converse(situation: string): Promise<Say> {
       if (thrown instanceof Failure) return { error: thrown.error }
       throw thrown
     })
-  if (situation === 'asked_where_to') await say(WITHOUT_DESTINATION)
+  if (said) await say(said)
   return say
 }
 
