@@ -14,16 +14,20 @@ import {
   type Situation,
   wordsOf,
 } from '../../seam.ts'
-import { clausesOf } from './clauses.ts'
+import { forCartIn, isBlankOrder, requestsIn } from './asking.ts'
+import { partOf } from './clauses.ts'
 import { needsExactDelivery } from './delivery.ts'
 import { type Request, requestAt } from './request.ts'
 import { barePlace, routeOf } from './route.ts'
 import { asksForRefill, CLAUSE_WORDS, domainOf, isHungry, lackedIn } from './shop-or-kitchen.ts'
-import { FOOD_AND_DRINK, headOf, isFood } from './things.ts'
+import { asksForWholeList, listIn, namesOnlyList } from './shopping-list.ts'
+import { FOOD_AND_DRINK, headOf, isFood, isRestaurant } from './things.ts'
 import { MEALS, OTHER_BUSINESS } from './vocabulary.ts'
-import { isRestaurant, type Wish, wishOf } from './wish.ts'
+import { type Wish, wishOf } from './wish.ts'
 
-const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, you, out, up, rid, how, what, if, using')
+const NOT_A_THING = phrases('it, this, that, my, no, nothing, to, status, using, the price')
+/** These go on with another verb, as in "find out", but after "buy" they may begin a title. */
+const GOES_ON = phrases('you, out, up, rid, how, what, if')
 const TAKEAWAY = phrases('takeaway, takeout, food delivery, food delivered')
 const NO_WISH: Wish = { things: [], seller: '', location: '' }
 const COORDINATES_AND_CODE = /^(-?[\d.]+, ?-?[\d.]+)[ ,]+(\d{6})$/
@@ -70,15 +74,28 @@ function hasOwnWorkflow({ things: [first] }: Wish, situation?: Situation): boole
   return situation?.starters.some(({ domain }) => names(domain)) ?? false
 }
 
+const askForList = (situation?: Situation): Reading =>
+  ask('I keep no shopping list. What do you want to buy?', ['product', ...neededIn(situation)], {
+    domain: 'retail',
+    operation: 'search',
+    parameters: {},
+  })
+
 function readRequest(sentence: Sentence, request: Request, situation?: Situation): Reading | undefined {
   const { verb, from } = request
+  const list = listIn(sentence)
+  if (list && list.to > from) {
+    // "I need milk on my list" only adds to the list, unlike "I want a pizza from the list".
+    const isChoice =
+      sentence.at(phrases('a, an, the, me a, me an, me the'), from) && sentence.at(phrases('from the list'), list.from)
+    if (verb === 'want' && !isChoice) return undefined
+    if (namesOnlyList(sentence, from, list)) return verb === 'want' ? undefined : askForList(situation)
+    return readRequest(partOf(sentence, { from: 0, to: list.from }), request, situation)
+  }
   const needed = neededIn(situation)
   const lacked = verb === 'want' && !asksForRefill(sentence, request) ? [] : lackedIn(sentence)
   const isThing = sentence.at(phrases('my usual, up some'), from) || (sentence.words[from] === 'it' && lacked[0]?.name)
-  if (sentence.at(NOT_A_THING, from) && !isThing) return undefined
-  // Rondo keeps no shopping list, so it asks what is on it.
-  if (sentence.has(phrases('list')) && sentence.has(phrases('my, our, the')))
-    return verb === 'want' ? undefined : search('retail', NO_WISH, needed)
+  if (!isThing && (sentence.at(NOT_A_THING, from) || (verb !== 'buy' && sentence.at(GOES_ON, from)))) return undefined
   const wish = wishOf(sentence, from)
   if (!wish.things[0]?.name && !isHungry(sentence)) wish.things = [...lacked, ...wish.things]
   const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, request, sentence)
@@ -95,18 +112,21 @@ function menuItemOf(sentence: Sentence, situation?: Situation): Wish | undefined
   // In the middle of an order, a dish with no seller is more likely an answer, or a change to the cart.
   const isOpening = situation && !situation.asked && !situation.open.some(({ accepts }) => accepts.includes('select'))
   const isAsked = wish.seller ? isCounted || sentence.at(FOOD_AND_DRINK, start) : isCounted && isOpening
+  if (isAsked && isRestaurant(wish.seller) && sentence.at(FOOD_AND_DRINK, start + Number(isCounted))) return wish
   return isAsked && isFood(first) && !new Sentence(first.name).has(CLAUSE_WORDS) ? wish : undefined
 }
 
 /** A search for something to buy or to eat. The situation tells whether the network needs a place for it. */
 export function readGoods(sentence: Sentence, situation?: Situation): Reading | undefined {
-  // What comes after "remind me" or "translate" is not asked of a seller.
-  const other = sentence.find(OTHER_BUSINESS)?.from ?? sentence.length
-  const requests = clausesOf(sentence).flatMap(({ from, to }) => (from <= other && requestAt(sentence, from, to)) || [])
+  const requests = requestsIn(sentence)
   for (const request of requests.slice(0, MAX_REQUESTS)) {
     const reading = readRequest(sentence, request, situation)
     if (reading) return reading
   }
+  if (asksForWholeList(sentence)) return askForList(situation)
+  // With an order open, the cart is that order's.
+  const forCart = situation?.open.length ? undefined : forCartIn(sentence)
+  if (forCart) return readRequest(forCart, { verb: 'buy', from: 0 }, situation)
   const wantsTakeaway =
     situation?.open.length === 0 &&
     sentence.has(TAKEAWAY) &&
@@ -120,10 +140,20 @@ export function readGoods(sentence: Sentence, situation?: Situation): Reading | 
 
 /** "Order" goes with kitchens and shops alike, so an unknown item needs a question. */
 export function askKindOfGoods(sentence: Sentence, situation?: Situation): Reading | undefined {
+  if (!situation?.open.length && isBlankOrder(sentence))
+    return ask('What do you want to order?', ['product', ...neededIn(situation)], {
+      domain: '',
+      operation: 'search',
+      parameters: {},
+    })
   const { verb, from = 0 } = requestAt(sentence, 0) ?? {}
   if (verb !== 'order' || sentence.at(phrases('it, this, that, to, status, confirmed'), from)) return undefined
-  const draft = { domain: '', operation: 'search', parameters: { wish: sentence.slice(from) } }
-  return ask('Is that food from a restaurant, or a product from a shop?', ['domain', ...neededIn(situation)], draft)
+  return askKind(sentence.slice(from), neededIn(situation))
+}
+
+function askKind(wish: string, needed: string[]): Reading {
+  const draft = { domain: '', operation: 'search', parameters: { wish } }
+  return ask('Is that food from a restaurant, or a product from a shop?', ['domain', ...needed], draft)
 }
 
 function locationIn(sentence: Sentence): JsonObject {
@@ -140,7 +170,7 @@ export function completeGoods(sentence: Sentence, { draft, missing }: OpenQuesti
     return readGoods(sentence)
       ? undefined
       : search(draft.domain, NO_WISH, needed, { ...draft.parameters, ...locationIn(sentence) })
-  if (draft.domain === '') {
+  if (missing[0] === 'domain') {
     const isFood = sentence.has([...MEALS, ...phrases('restaurant, eat')])
     if (isFood === sentence.has(phrases('product, shop, store, retail'))) return undefined
     return search(isFood ? 'food' : 'retail', wishOf(new Sentence(String(draft.parameters.wish)), 0), needed)
@@ -148,6 +178,10 @@ export function completeGoods(sentence: Sentence, { draft, missing }: OpenQuesti
   const from = requestAt(sentence, 0)?.from ?? afterLeadIn(sentence)
   if (sentence.at(phrases('my name, my phone number, my number'), from)) return undefined
   const wish = wishOf(sentence, from)
+  if (draft.domain === '') {
+    const domain = domainOf(wish, { verb: 'order', from }, sentence)
+    return domain ? search(domain, wish, needed) : askKind(sentence.slice(from), needed)
+  }
   const name = wish.things[0]?.name ?? ''
   const isSeller = draft.domain === 'food' && !wish.seller && isRestaurant(name)
   return search(draft.domain, isSeller ? { ...wish, things: [], seller: name } : wish, needed, draft.parameters)

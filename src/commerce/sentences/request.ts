@@ -9,30 +9,44 @@ export type Request = { verb: Verb; from: number }
 
 const DESIRES = phrases(`want, wanna, need, wanted, looking for, looking to, searching for, in need of, in the mood for,
   id like, would like, wed like, id love, would love, could use, needing, wanting, i like a, i like an, down for, ready to, hoping to, im trying to, am trying to, planning to, able to, i like to have, i like to get, gotta, have to, do you have, do you guys have, do you sell, do you serve`)
-const PLACING = combined(
-  phrases('place, put in, make, submit, start, send, send in, set up'),
-  phrases('order, an order, the order, an online order, an amazon order'),
-  phrases('for, of'),
+export const AN_ORDER = combined(
+  phrases('place, put, put in, make, create, submit, start, send, send in, set up'),
+  phrases(
+    'order, an order, the order, my order, a new order, another order, an online order, an amazon order, my amazon order',
+  ),
 )
+const PLACING = combined(AN_ORDER, phrases('for, of'))
+/** The shop may be named before the thing: "order from Ikea a lamp", "search Amazon for a lamp". */
+const AT_SHOP_FIRST = [
+  ...combined(phrases('order from, order on, buy from, buy on, purchase from'), SHOPS),
+  ...combined(phrases('search, search on, check, look on, ask, shop, shop on, shop at'), SHOPS, phrases('for')),
+  ...combined(AN_ORDER, phrases('with, on, at, from, to, through, in to'), SHOPS, phrases('for, of')),
+  ...combined(phrases('have, tell, ask, get'), SHOPS, phrases('send, ship, deliver, to send, to ship, to deliver')),
+]
 const ACTIONS: [Verb, Phrases][] = [
   [
     'buy',
-    phrases(
-      'buy, purchase, shop for, shop, acquire, procure, stock up on, re order, buying, purchasing, shopping for, restock, reorder, repurchase, make a purchase of, make a purchase for',
-    ),
+    [
+      ...AT_SHOP_FIRST,
+      ...combined(phrases('make a purchase, make an online purchase, do some shopping'), phrases('of, for')),
+      ...phrases(`buy, purchase, shop for, shop, acquire, aquire me, purchse, puchase, procure, stock up on, re order, buying,
+        purchasing, shopping for, restock, reorder, repurchase, replenish`),
+    ],
   ],
   ['eat', phrases('eat, im craving, i am craving, i feel like eating, i feel like having')],
   [
     'order',
     [
-      ...phrases('order, ordering, i like to order, deliver, put an order in for, get me an order of, get an order of'),
+      ...phrases(
+        'order, ordering, i like to order, deliver, put an order in for, get me an order of, get an order of, an order placed for, an order put in for',
+      ),
       ...PLACING,
     ],
   ],
   [
     'want',
     phrases(`get, find, show, bring me, bring us, bring, have, take, grab, try, ill do, like, search for, search, look for, give me, gimme,
-      make me, send me, go with, go for, send, ship me, snag, pick up`),
+      make me, send me, go with, go for, send, ship me, snag, pick up, pick me up, obtain, fetch me`),
   ],
 ]
 const WONDERING = phrases(
@@ -40,7 +54,7 @@ const WONDERING = phrases(
 )
 const SUBJECTS = phrases('i, im, we, you')
 const MODALS = phrases(
-  'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, should, must, is it possible',
+  'can, could, may, would, will, ill, id, wed, well, let me, lets, where can, going to, gonna, should, must, is it possible, do you think, how about, why dont you, interested in, it would be great if, it would be nice if',
 )
 const GLUE = [
   ...POLITE,
@@ -48,7 +62,7 @@ const GLUE = [
   ...combined(phrases('use my'), SHOPS, phrases('account')),
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, interested in, mind, time to, go, online, for you, be, kind as, kind enough, appreciate it if, google, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
+    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, assistance with, make sure, possibly, quickly, urgently, desperately, mind, time to, go, online, for you, be, kind as, kind enough, appreciate it if, google, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
 ]
 
 /**

@@ -1,5 +1,6 @@
 import { numberOf, type Phrases, phrases, Sentence } from '../../seam.ts'
-import { COFFEES, DISHES, DRINKS, MEALS, NAMED_PRODUCTS, PRODUCTS } from './vocabulary.ts'
+import { COFFEES, DISHES, DRINKS, MEALS, NAMED_PRODUCTS, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
+import { BRANDS, WARES } from './wares.ts'
 
 export type Thing = { name: string; quantity?: number }
 
@@ -7,14 +8,23 @@ export const FOOD = [...DISHES, ...MEALS]
 export const FOOD_AND_DRINK = [...FOOD, ...DRINKS]
 
 const AFTER_HEAD = phrases(
-  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please, and no, and also, also, size',
+  'with, without, for, using, made, on, about, that, which, but, by, no, extra, please, today, thats, it, under, and add, and please, and no, and also, also, size, like, in stock, below',
 )
 /** Words that say how a thing is to be served, and name nothing by themselves. */
 export const SERVING = phrases(
   'regular, normal, cold, spicy, mild, plain',
   'decaf, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
 )
-const UTENSILS = phrases('machine, maker, pot, cup, cups, mug, mugs, glass, glasses, beans, pods, powder, mix, syrup')
+/** Words that describe a thing of any kind, and name none by themselves. */
+export const QUALITIES = [
+  ...SERVING,
+  ...phrases(
+    'black, white, red, blue, green, pink, yellow, grey, gray, brown, purple, cheap, big, fresh, wireless, xl',
+  ),
+]
+const UTENSILS = phrases(
+  'paint, machine, maker, pot, cup, cups, mug, mugs, glass, glasses, beans, pods, powder, mix, syrup',
+)
 const MODEL = /\d|^(pro|air|max|mini|plus|ultra)$/
 const ACCESSORIES = phrases(
   'case, cover, stand, sleeve, holder, mount, strap, protector, adapter, pad, rack, lens, bar',
@@ -48,7 +58,8 @@ export function countAt(sentence: Sentence, from: number): { quantity?: number; 
 export function headOf(name: string): Sentence {
   const named = new Sentence(name.replaceAll(' & ', ' and '))
   const to = named.find(AFTER_HEAD, 1)?.from ?? named.length
-  return new Sentence(named.slice(0, named.skipBack(SERVING, { from: 0, to })))
+  // A colour may be the end of a name, as in "flat white".
+  return new Sentence(named.slice(0, named.skipBack(named.has(FOOD_AND_DRINK) ? SERVING : QUALITIES, { from: 0, to })))
 }
 
 /** The main word decides the kind: a "pizza cutter" is no dish. */
@@ -83,3 +94,9 @@ export function isProduct({ name }: Thing): boolean {
   const isNamed = whole.all(NAMED_PRODUCTS).some(({ to }) => to <= end && !whole.at(SERVICES, to))
   return (isKnown || isNamed) && !whole.has(phrases('my, number, support, help'))
 }
+
+/** A thing that shops sell, though its word alone is too common to show that somebody wants to buy. */
+export const isWare = (thing: Thing): boolean => isA(WARES, thing) || headOf(thing.name).has(BRANDS)
+
+export const isRestaurant = (name: string): boolean =>
+  new Sentence(name).has(RESTAURANTS) && !/^(the|my) kitchen/i.test(name)

@@ -1,6 +1,6 @@
 import { type OngoingTransaction, type Phrases, phrases } from '../../seam.ts'
 
-const withPlurals = (list: string): Phrases =>
+export const withPlurals = (list: string): Phrases =>
   phrases(list).flatMap((phrase) => ['', 's', 'es'].map((end) => phrase.with(-1, `${phrase.at(-1)}${end}`)))
 
 /** Every phrase that takes one part from each list, in order. */
@@ -31,21 +31,30 @@ export const DISHES =
   croissant, muffin, bagel, donut, doughnut, brownie, pierogi, gyro, enchilada, tamale, fajita, calzone, kathi roll, pho,
   parotta, kulcha, puri, poori, appam, pongal, khichdi, rajma, chole, kachori, dhokla, bonda, cutlet, frankie, kofta,
   rasgulla, jalebi, laddu, ladoo, halwa, kulfi, kheer, pastry, pastries, cupcake, crepe, meatball, wonton, empanada,
+  gnocchi, risotto, ravioli, paella, pupusa, arepa, churro, gyoza, dim sum, tempura, sashimi, teriyaki, satay, laksa, udon,
+  souvlaki, panini, vindaloo, rogan josh, haleem, nihari, keema, bhel, thepla, puttu, idiyappam, sambar, rasam, payasam,
   ${CAFE_DRINKS}, ${PAIRED_DISHES}`)
 /** Drinks count as food after "order", and as retail after "buy". */
 export const DRINKS =
   withPlurals(`coffee, chai, juice, lassi, milkshake, tea, espresso, expresso, cold brew, matcha, rooibos,
   earl grey, chamomile,
   oolong, steamer, hot chocolate, cocoa, smoothie, shake, lemonade, soda, beer, cola, coke, pepsi, drink, beverage`)
+/** An unknown thing with one of these in its name may well be a dish. */
+export const COOKING =
+  withPlurals(`grilled, fried, roast, roasted, steamed, baked, stuffed, sauteed, braised, smoked, crispy,
+  spicy, hot, tandoori, masala, gravy, schezwan, bbq, veg, veggie, vegan, mutton, lamb, pork, beef, prawn, shrimp, fish, crab,
+  gobi, aloo, mushroom, tofu, platter, skewer, stew, fritter, starter, appetizer, chinese, thai, mexican, italian, korean`)
 export const RESTAURANTS = withPlurals(
   'domino, pizza hut, mcdonald, kfc, subway, burger king, starbucks, papa john, taco bell, restaurant, cafe, kitchen',
 )
 export const SHOPS =
   phrases(`amazon, flipkart, walmart, target, costco, ebay, etsy, ikea, best buy, home depot, walgreens,
-  bigbasket, blinkit, myntra, croma`)
+  bigbasket, blinkit, myntra, croma, zepto, instacart, kroger, cvs, lowes, wayfair, whole foods, amazoncom, walmartcom`)
 /** What a shop's goods come in. */
 export const PACKS = combined(
-  withPlurals('pack, packet, package, case, pair, tube, roll, bag, box, bottle, jar, carton, tin, refill'),
+  withPlurals(
+    'pack, packet, package, case, pair, tube, roll, bag, box, bottle, jar, carton, tin, refill, can, gallon, pound, loaf, bar, ream, bundle',
+  ),
   phrases('of'),
 )
 /** These make a name a product's wherever they stand in it, as in "Kindle Paperwhite". */
@@ -62,7 +71,8 @@ export const PRODUCTS = [
     chips, candy, chocolate, gum, nut, water, sauce, ketchup, jam, honey, oats, bean, spice, wipe, sponge,
     foil, filter, litter, ink, paper, tape, glue, candle, mug, plate, sheet, boot, sweater, coat, glove, blender, toaster, microwave, vacuum, heater, fan, mattress, chair, desk, rug, curtain,
     computer, router, controller, drive, cartridge, case, wallet, purse, suitcase, helmet, hammer, drill, hose, broom, mop, brush,
-    comb, mirror, pants, underwear, hoodie, scarf, perfume, sunscreen, powder, bottle, box, kit, dog food, cat food, pet food, baby food, gift card`),
+    comb, mirror, pants, underwear, hoodie, scarf, perfume, sunscreen, powder, bottle, box, kit, dog food, cat food, pet food, baby food, gift card,
+    chicken stock, beef stock, vegetable stock`),
   ...withPlurals(`spray, wash, mouthwash, floss, gel, cream, moisturizer, makeup, lipstick, sanitizer, bandage,
     medicine, aspirin, supplies, cracker, oil, vinegar, mustard, mayo, mayonnaise, syrup, seed, lightbulb, flashlight, tool,
     screwdriver, ladder, tire, tyre, bike, bicycle, tent, ball, racket, puzzle, doll, console, xbox, playstation, dvd,
