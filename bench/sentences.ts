@@ -18,7 +18,9 @@ const { values, positionals } = parseArgs({
 })
 const [file] = positionals
 if (!file || !['a', 'b', undefined].includes(values.part)) {
-  console.error('Usage: node bench/sentences.ts <file.jsonl> [--part a|b] [--kind ride,food] [--everywhere] [--misses] [--api]')
+  console.error(
+    'Usage: node bench/sentences.ts <file.jsonl> [--part a|b] [--kind ride,food] [--everywhere] [--misses] [--api]',
+  )
   process.exit(2)
 }
 

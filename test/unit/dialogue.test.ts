@@ -95,6 +95,7 @@ it.each([
 it.each([
   ['quoted', "Don't add a lassi"],
   ['quoted', 'Should I remove the dosa?'],
+  ['quoted', 'Remove the biryani?'],
   ['quoted', 'add rice to my shopping list'],
   ['quoted', 'add 14 and 28'],
   ['quoted', 'the lassi'],

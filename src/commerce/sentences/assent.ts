@@ -24,8 +24,13 @@ const AROUND = longestFirst(
   phrases('and, then, oh, to me, with me, by me, from me, sir, maam, very much, so much, a lot, thanks a lot'),
 )
 
-/** "Great, thanks" may only close a talk. Beside thanks, a sure yes needs one of these. */
-const FIRM = phrases('yes, yeah, yep, yup, sure, correct, go ahead, do it, proceed, place it, confirmed')
+/** Thanks and praise may only close a talk. Beside them, a sure yes needs a firm word. */
+const PLEASED = phrases('thanks, thank you, great, perfect, excellent, wonderful, fantastic, awesome, lovely, ideal')
+const FIRM =
+  phrases(`yes, yeah, yea, yep, yup, sure, correct, of course, go ahead, go for it, do it, please do, proceed,
+  place it, confirmed`)
+/** "Sounds good" and "that's fine" speak of what was shown. A bare "good" or "fine" need not. */
+const MILD = [...phrases('good, fine'), ...DEGREE, ...AROUND]
 
 const APPROVING = longestFirst(
   YES,
@@ -58,9 +63,9 @@ function afterVerdict(sentence: Sentence, index: number): number | undefined {
   return sentence.at(GOOD, verdict) ?? sentence.at(A_YES, verdict)
 }
 
-export function isSureYes(sentence: Sentence): boolean {
+/** Whether every word agrees, praises or is a courtesy. */
+export function isAgreement(sentence: Sentence): boolean {
   if (/[^\p{L}\s,.!;'’–—-]/u.test(sentence.text) || isInquiry(sentence)) return false
-  if (sentence.has(phrases('thanks, thank you')) && !sentence.has(FIRM)) return false
   let index = sentence.skip(AROUND)
   // "Please do" opens with a courtesy.
   if (sentence.at(YES, index - 1) !== undefined) index--
@@ -76,6 +81,10 @@ export function isSureYes(sentence: Sentence): boolean {
   }
   return true
 }
+
+export const isSureYes = (sentence: Sentence): boolean =>
+  isAgreement(sentence) &&
+  (sentence.has(FIRM) || (!sentence.has(PLEASED) && (sentence.has(YES) || sentence.skip(MILD) < sentence.length)))
 
 const withoutIdioms = ({ text }: Sentence) => new Sentence(text.replace(NO_OBJECTION, 'yes'))
 
@@ -98,7 +107,7 @@ function approves(clause: Sentence): boolean {
 }
 
 export function assentOf(said: Sentence): 'yes' | 'probably' | undefined {
-  if (isSureYes(said)) return 'yes'
+  if (isAgreement(said)) return isSureYes(said) ? 'yes' : 'probably'
   // A question may follow the agreement: "That's right. When will it come?"
   const clauses = withoutIdioms(said)
     .text.split(QUESTION_OR_STOP)

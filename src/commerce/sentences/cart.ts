@@ -18,10 +18,12 @@ import { isSureYes } from './assent.ts'
 import { basketOf, cartOf, offersFor, offersOf, selecting, wishesIn } from './basket.ts'
 import { offersMeant } from './choice.ts'
 import { isGoods } from './delivery.ts'
+import { isWondering } from './doubt.ts'
 import { type Edit, editsIn } from './edits.ts'
 import { restoring } from './next-step.ts'
 import { named, stems } from './offers.ts'
-import { readBack } from './read-back.ts'
+import { questionAbout, readBack } from './read-back.ts'
+import { isForLater } from './route.ts'
 import { hasCommonWord } from './small-talk.ts'
 import { NOUNS, PRODUCTS } from './vocabulary.ts'
 
@@ -131,7 +133,9 @@ export function readCart(sentence: Sentence, situation: Situation): Reading | un
     return selecting(target, cart, situation)
   const edits = editsIn(sentence, target.offers)
   const [first, ...others] = edits
-  if (!first || edits.length > MAX_EDITS) return undefined
+  // In "make it 6:30", the numbers count nothing.
+  const isOfNoOffer = ({ terms }: Edit) => !terms.some((term) => /\p{L}{3}/u.test(term))
+  if (!first || edits.length > MAX_EDITS || (isForLater(sentence) && edits.every(isOfNoOffer))) return undefined
   const inCart = offersOf(cart, target)
   // "Just the cheapest" names no item to keep.
   if (first.verb === 'only' && named(first.terms, target.offers, false).length === 0) return undefined
@@ -148,7 +152,10 @@ export function readCart(sentence: Sentence, situation: Situation): Reading | un
     const isCorrection = edits.every((one) => one.quantity !== undefined && isOfCart(one))
     if (!isCorrection) return others.length > 0 ? fill(edits, target, situation) : undefined
   }
-  return edit(edits, target, situation)
+  const reading = edit(edits, target, situation)
+  return reading?.type === 'intent' && isWondering(sentence)
+    ? readBack(questionAbout(reading.draft, situation), reading, situation.asked)
+    : reading
 }
 
 /** The answer to "which one do you mean?". */

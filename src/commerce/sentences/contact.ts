@@ -7,7 +7,6 @@ import {
   isConditional,
   isInquiry,
   isNegated,
-  isObject,
   type JsonObject,
   type OngoingTransaction,
   type OpenQuestion,
@@ -18,12 +17,13 @@ import {
   type Situation,
   wordsOf,
 } from '../../seam.ts'
-import { isSureYes } from './assent.ts'
+import { isAgreement } from './assent.ts'
 import { customerOf } from './basket.ts'
 import { isGoods, isWholeAddress, needsExactDelivery } from './delivery.ts'
 import { ANY_LABEL, CHANGE, type Details, detailsOf } from './details.ts'
 import { adviceFor, areaOf } from './guidance.ts'
 import { readBack } from './read-back.ts'
+import { rerouted } from './reroute.ts'
 import { transactionTaking } from './vocabulary.ts'
 
 const CHECKOUT = phrases('checkout, check out, to checkout')
@@ -64,8 +64,8 @@ export function checkOut(target: OngoingTransaction, situation: Situation, detai
 /** A guided user is asked before a doubtful name or address is taken. */
 function checked(
   reading: Reading,
-  { found: { name, address }, isSure }: Details,
-  { guided, open }: Situation,
+  { found: { name, address, phone }, isSure }: Details,
+  { guided, open, asked }: Situation,
 ): Reading {
   if (!guided) return reading
   const draft = 'draft' in reading ? reading.draft : undefined
@@ -76,17 +76,13 @@ function checked(
     return readBack(
       `The seller will be sent to ${area}. For another area, start the order again. Is "${address}" in ${area}?`,
       reading,
+      asked,
     )
-  if (isSure) return reading
+  const known = asked?.draft.operation === 'init' ? asked.draft.parameters.name : undefined
+  const isRenaming = name && known && name !== known && !phone && !address
+  if (isSure && !isRenaming) return reading
   const doubts = [name && `put the order under the name "${name}"`, address && `have it delivered to "${address}"`]
-  return readBack(`Shall I ${doubts.filter(Boolean).join(' and ')}?`, reading)
-}
-
-/** Before a ride is booked, another destination needs a new search. */
-function rerouted(target: OngoingTransaction, destination: JsonObject[string]): Reading | undefined {
-  const booking = target.state?.booking
-  const origin = isObject(booking) && isObject(booking.query) ? booking.query.origin : undefined
-  return origin ? intent(draftFor(target, 'search', { origin, destination })) : undefined
+  return readBack(`Shall I ${doubts.filter(Boolean).join(' and ')}?`, reading, asked)
 }
 
 /** Details make an `init` before the order is placed, and an `update` after. */
@@ -118,9 +114,10 @@ export function readContact(sentence: Sentence, situation: Situation): Reading |
   )
   const says = (list: typeof CHECKOUT) =>
     sentence.skip(POLITE, sentence.at(list, afterLeadIn(sentence)) ?? -1) === sentence.length
-  const goesOn = guided && target === open[0] && target?.stage === 'selected' && (isSureYes(sentence) || says(FINISHED))
+  const goesOn =
+    guided && target === open[0] && target?.stage === 'selected' && (isAgreement(sentence) || says(FINISHED))
   if (guided && target && target === open[0] && found.destination && isChange && !isConditional(sentence))
-    return rerouted(target, found.destination)
+    return rerouted(target, { destination: found.destination })
   if (!target || found.destination || (isEmpty && !says(CHECKOUT) && !goesOn)) return undefined
   if (guided && !target.accepts.includes('init')) return adviceFor(target, 'I need your choice before your details.')
   return checked(checkOut(target, situation, found), details, situation)

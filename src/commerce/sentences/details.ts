@@ -8,7 +8,7 @@ import {
   Sentence,
   trimPunctuation,
 } from '../../seam.ts'
-import { hasCommonWord, isClause, isPlaceLike, isSurelyAddress } from './small-talk.ts'
+import { hasCommonWord, isClause, isPlaceLike, isSurelyAddress, isSurelyName } from './small-talk.ts'
 
 const LABELS = {
   name: phrases('name, names, full name, under the name, in the name of'),
@@ -92,7 +92,9 @@ export function detailsOf(text: string, missing: string[] = []): Details {
     let other = loose
     if (name && isExpected && !isAddress && (!hasCommonWord(words) || isFullName)) {
       found.name = name
-      isSure = found.phone !== undefined || (!hasCommonWord(words) && isCapitalised(name) && words.words[0] !== 'a')
+      // "Jazz, please" asks for something. One word by itself is a name only if nothing but the name was asked for.
+      const isAnswer = !/\bplease\b/i.test(text) && (words.length > 1 || missing.length === 1)
+      isSure = found.phone !== undefined || (isSurelyName(words) && (isIntroduced || isAnswer))
       other = trimPunctuation(loose.slice(loose.indexOf(name) + name.length))
     }
     const left = new Sentence(other)
@@ -128,8 +130,11 @@ export function detailsOf(text: string, missing: string[] = []): Details {
         (is('name') ? isCapitalised(value) : /\d/.test(value))
       const isPlace = /\d/.test(value) || (value !== '' && !isClause(new Sentence(value)) && !is('vagueAddress'))
       const name = is('name') ? nameIn(value) : undefined
-      if (name && isLinked) found.name ??= name
-      else if (is('destination') && value) found.destination ??= value
+      if (name && isLinked) {
+        found.name ??= name
+        // "The name is" may as well name a meeting or a song.
+        isSure &&= found.phone !== undefined || part.words[from - 1] === 'my' || isSurelyName(new Sentence(name))
+      } else if (is('destination') && value) found.destination ??= value
       else if ((is('address') || is('vagueAddress')) && isPlace && isLinked) found.address ??= value
       else if (value) hasOtherWords = true
     }

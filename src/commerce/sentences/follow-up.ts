@@ -15,6 +15,7 @@ import {
   type Situation,
   transactionsMeant,
 } from '../../seam.ts'
+import { adviceFor } from './guidance.ts'
 import { readStatus } from './status.ts'
 import { NOUNS, transactionTaking } from './vocabulary.ts'
 
@@ -68,19 +69,23 @@ function mentionsRating(clause: Sentence): boolean {
 }
 
 export function readRating(sentence: Sentence, situation: Situation): Reading | undefined {
+  if (!sentence.has(RATING) && !sentence.words.includes('rate')) return undefined
   const { open } = transactionsMeant(sentence, situation)
   const clause = sentence.text
     .split(/[,;!]|\.\s|\s(?:because|and)\s/)
     .map((text) => new Sentence(text))
     .find((part) => mentionsRating(part) && isAboutOrder(part))
   const rated = clause && !isInquiry(sentence) && !isNegated(sentence) ? transactionTaking('rating', open) : undefined
-  return clause && rated && rated.stage !== 'offered' ? rating(clause, draftFor(rated, 'rating')) : undefined
+  if (!clause || !rated || rated.stage === 'offered') return undefined
+  if (situation.guided && ['selected', 'quoted'].includes(rated.stage ?? ''))
+    return situation.asked ? undefined : adviceFor(rated, 'An order can be rated once it is placed.')
+  return rating(clause, draftFor(rated, 'rating'))
 }
 
 /** Reads a request for an order's status, tracking or support. */
 export function readFollowUp(sentence: Sentence, situation: Situation): Reading | undefined {
-  const { open } = transactionsMeant(sentence, situation)
-  const [cue, target] = [sentence.find(SUPPORT), transactionTaking('support', open)]
+  const cue = sentence.find(SUPPORT)
+  const target = cue && transactionTaking('support', transactionsMeant(sentence, situation).open)
   const status = readStatus(sentence, situation)
   if (status && sentence.has(HELPING) && sentence.has(TRACKING)) return status
   return cue && target && !isNegated(sentence, cue.from) ? intent(draftFor(target, 'support')) : status

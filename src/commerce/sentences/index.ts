@@ -6,12 +6,14 @@ import { completeCart, readCart } from './cart.ts'
 import { clarifyChoice, readChoice } from './choice.ts'
 import { checkOut, completeContact, readContact } from './contact.ts'
 import { deliveryFlags, withPlace } from './delivery.ts'
+import { unlessInDoubt } from './doubt.ts'
 import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp, readRating } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { adviceFor, guide, proposalFor } from './guidance.ts'
 import { readNext } from './next-step.ts'
-import { answerReadBack, checkSearch, review } from './read-back.ts'
+import { answerReadBack, resumed, review } from './read-back.ts'
+import { readReroute } from './reroute.ts'
 import { completeRide, readRide } from './ride.ts'
 import { NOUNS } from './vocabulary.ts'
 
@@ -40,6 +42,7 @@ const PARAMETERS: Record<string, z.ZodType> = {
 const read = (sentence: Sentence, situation: Situation) =>
   readChoice(sentence, situation) ??
   readRating(sentence, situation) ??
+  readReroute(sentence, situation) ??
   readRide(sentence) ??
   readGoods(sentence, situation) ??
   readContact(sentence, situation) ??
@@ -63,9 +66,13 @@ const orderSentences: SentenceReader = {
   nouns: NOUNS,
   parameters: PARAMETERS,
   readFirst: (sentence, situation) =>
-    answerReadBack(sentence, situation) ?? completeCart(sentence, situation) ?? readCart(sentence, situation),
-  read: (sentence, situation) => checkSearch(read(sentence, situation), sentence, situation),
-  readAnswer,
+    answerReadBack(sentence, situation) ??
+    completeCart(sentence, situation) ??
+    unlessInDoubt(readCart(sentence, situation), sentence, resumed(situation)),
+  read: (sentence, situation) => unlessInDoubt(read(sentence, resumed(situation)), sentence, resumed(situation)),
+  readAnswer: (sentence, asked, situation) =>
+    readAnswer(sentence, resumed(situation).asked ?? asked, resumed(situation)),
+  checkCancel: unlessInDoubt,
   readEarly({ operation, transaction }, situation) {
     const target = situation.open.find((open) => open.transaction === transaction)
     if (operation !== 'confirm' || !target) return undefined

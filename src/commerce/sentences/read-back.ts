@@ -4,76 +4,81 @@ import {
   type Draft,
   isObject,
   type Json,
+  type OpenQuestion,
+  POLITE,
   phrases,
   type Reading,
   type Sentence,
   type Situation,
 } from '../../seam.ts'
 import { isNo, isSureYes } from './assent.ts'
-import { linesIn } from './basket.ts'
+import { cartOf, linesIn } from './basket.ts'
 import { isGoods } from './delivery.ts'
 import { describe } from './offers.ts'
-import { VEHICLES } from './vocabulary.ts'
 
 // A reading that is in doubt is put to the user as a question, and kept as that question's draft until a yes comes.
 
 const READ_BACK = 'read_back'
-const SEARCHING = phrases('order, buy, book, take me, get me, search for')
-const WONDERING = phrases('can i, could i, may i')
-const SHORT = 6
+const CANCEL_IT = [...POLITE, ...phrases('cancel, it, that')]
 const CHANGES = ['search', 'select', 'init', 'update', 'rating']
 
-export function readBack(question: string, reading: Reading): Reading {
+/** `before` is the question that this one interrupts, so that the details given so far are not lost. */
+export function readBack(question: string, reading: Reading, before?: OpenQuestion): Reading {
   const transaction = 'draft' in reading ? reading.draft?.transaction : undefined
-  const draft = { domain: '', operation: READ_BACK, parameters: { reading }, ...(transaction && { transaction }) }
+  const parameters = { reading, ...(before?.draft.operation === 'init' && { before }) }
+  const draft = { domain: '', operation: READ_BACK, parameters, ...(transaction && { transaction }) }
   return ask(question, ['confirmation'], draft)
+}
+
+/** The situation for a sentence that is neither a yes nor a no: the question that was interrupted is open again. */
+export function resumed(situation: Situation): Situation {
+  const { operation, parameters } = situation.asked?.draft ?? {}
+  const before = operation === READ_BACK && (parameters?.before as OpenQuestion | undefined)
+  return before ? { ...situation, asked: before } : situation
 }
 
 export function answerReadBack(sentence: Sentence, { asked }: Situation): Reading | undefined {
   if (asked?.draft.operation !== READ_BACK) return undefined
-  if (isSureYes(sentence)) return asked.draft.parameters.reading as Reading
-  return sentence.length <= 3 && isNo(sentence)
-    ? ask('All right, nothing has changed. What would you like to do?', ['intent'])
-    : undefined
+  const { reading, before } = asked.draft.parameters as { reading: Reading; before?: OpenQuestion }
+  const isCancel = reading.type === 'intent' && reading.draft.operation === 'cancel'
+  const insists =
+    isCancel &&
+    sentence.words.includes('cancel') &&
+    !sentence.text.includes('?') &&
+    sentence.skip(CANCEL_IT, afterLeadIn(sentence)) === sentence.length
+  if (insists || isSureYes(sentence)) return reading
+  if (sentence.length > 3 || !isNo(sentence)) return undefined
+  return before?.question
+    ? ask(before.question, before.missing, before.draft)
+    : ask('All right, nothing has changed. What would you like to do?', ['intent'])
 }
 
 const inWords = (value: Json): string =>
   (Array.isArray(value) || isObject(value) ? Object.values(value).map(inWords).join(', ') : String(value)).slice(0, 200)
 
-function questionAbout({ operation, parameters, transaction }: Draft, { open }: Situation): string {
+export function questionAbout({ operation, parameters, transaction }: Draft, { open }: Situation): string {
   const details = Object.entries(parameters)
     .map(([name, value]) => `${name} ${inWords(value)}`)
     .join(', ')
+  if (operation === 'cancel') return 'Shall I cancel your order?'
   if (operation === 'rating') return `Shall I give your order ${parameters.value} out of 5?`
   if (operation === 'search') {
     const { origin, destination, dish, product, restaurant } = parameters
+    const count = Number(parameters.quantity) > 1 ? `${parameters.quantity} × ` : ''
     const what =
       origin && destination
         ? `a ride from ${inWords(origin)} to ${inWords(destination)}`
-        : inWords(dish ?? product ?? restaurant ?? details)
+        : `${count}${inWords(dish ?? product ?? restaurant ?? details)}`
     return `Shall I start a new search for ${what}?`
   }
   if (operation !== 'select') return `Shall I put these details on your order: ${details}?`
-  const offers = open.find((one) => one.transaction === transaction)?.offers ?? []
+  const target = open.find((one) => one.transaction === transaction)
   const lines = linesIn(parameters.items ?? [parameters]).map(({ offer_id, quantity }) => {
-    const offer = offers.find(({ id }) => id === offer_id)
+    const offer = target?.offers.find(({ id }) => id === offer_id)
     return `${quantity > 1 ? `${quantity} × ` : ''}${offer ? describe(offer) : offer_id}`
   })
-  return `Do you mean ${lines.join(' and ')}?`
-}
-
-/** Beside an order in hand, a search that is only hinted at is read back, as it could take that order's place. */
-export function checkSearch(
-  reading: Reading | undefined,
-  sentence: Sentence,
-  situation: Situation,
-): Reading | undefined {
-  if (!situation.guided || reading?.type !== 'intent' || reading.draft.operation !== 'search') return reading
-  if (!situation.open.some(({ stage }) => ['selected', 'quoted', 'placed'].includes(stage ?? ''))) return reading
-  const isCommand = sentence.at(SEARCHING, afterLeadIn(sentence)) !== undefined && !sentence.has(WONDERING)
-  const isOutright =
-    isCommand || sentence.has(VEHICLES) || sentence.length <= SHORT || sentence.words.at(-1) === 'instead'
-  return isOutright ? reading : readBack(questionAbout(reading.draft, situation), reading)
+  const opening = target && cartOf(target).length > 0 ? 'Shall I change your order to' : 'Do you mean'
+  return `${opening} ${lines.join(' and ')}?`
 }
 
 /**

@@ -79,10 +79,12 @@ function asksForVehicle(clause: Sentence, hasPlace: boolean): boolean {
   return start >= cue.from && (hasPlace || clause.skip(POLITE, cue.to) === clause.length)
 }
 
+/** Whether the sentence speaks of a train, a flight or other business, other than in the name of a place. */
+export const isOtherTravel = (sentence: Sentence): boolean =>
+  [OTHER_WAYS, OTHER_BUSINESS].some((list) => sentence.all(list).some(({ to }) => !sentence.at(PLACE_KINDS, to)))
+
 export function readRide(sentence: Sentence): Reading | undefined {
-  const isOtherTalk = () =>
-    sentence.all([...OTHER_WAYS, ...OTHER_BUSINESS]).some(({ to }) => !sentence.at(PLACE_KINDS, to))
-  if (!sentence.has(VEHICLES) && (!sentence.has(TRAVEL) || isOtherTalk())) return undefined
+  if (!sentence.has(VEHICLES) && (!sentence.has(TRAVEL) || isOtherTravel(sentence))) return undefined
   const clauses = clausesOf(sentence).map((span) => partOf(sentence, span))
   const route = routeOf(sentence)
   const hasPlace = Object.keys(route).length > 0

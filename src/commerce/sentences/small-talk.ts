@@ -27,6 +27,11 @@ const TOPICS = `time, date, weather, rain, news, music, song, songs, radio, joke
 const COMMON = phrases(GRAMMAR, SPEAKERS, VERBS, CHATTER, TOPICS)
 const PERSONAL = phrases(SPEAKERS)
 const ERRAND = phrases('pm, oclock, for, with, from, bedroom, tickets')
+const JOINING = phrases('in, at, to, on, and')
+/** Words of a place's name that are seldom in a person's. */
+const LANDMARKS = phrases(
+  'san, santa, los, las, city, town, center, centre, park, airport, station, hotel, around, near',
+)
 const TALK = phrases(VERBS, CHATTER, TOPICS)
 const PLACES =
   phrases(`road, rd, street, st, lane, avenue, ave, marg, nagar, layout, colony, sector, block, cross, main, flat, floor,
@@ -40,14 +45,14 @@ export const isClause = (sentence: Sentence): boolean => sentence.has(PERSONAL)
 /** Whether words that came with no label may be an address or a place. */
 export function isPlaceLike(sentence: Sentence): boolean {
   if (sentence.length === 0 || isClause(sentence)) return false
-  if (isSurelyAddress(sentence)) return true
+  if (hasAddressMarks(sentence)) return true
   return (
     !sentence.has(TALK) && (sentence.has(PLACES) || (!hasCommonWord(sentence) && /[\p{Lu},\d]/u.test(sentence.text)))
   )
 }
 
 /** Whether they have two of the marks of an address, and none of a date, a time or a request. */
-export function isSurelyAddress(sentence: Sentence): boolean {
+function hasAddressMarks(sentence: Sentence): boolean {
   const { text, words } = sentence
   const parts = text.split(/,(?!\d{3}\b)/).length
   const marks = [/\d/.test(text), sentence.has(PLACES), parts > 1, parts > 2, /^\d\S* \p{Lu}/u.test(text)].filter(
@@ -58,3 +63,13 @@ export function isSurelyAddress(sentence: Sentence): boolean {
     isClause(sentence) || sentence.has(ERRAND) || (words.includes('the') && marks < 3) || /\d:\d\d|[$%]/.test(text)
   return !isTalk && marks >= (opensAsTalk ? 3 : 2)
 }
+
+/** "2 Bedrooms in Domlur" has the marks too, but an address is a list, whose parts need no joining words. */
+export const isSurelyAddress = (sentence: Sentence): boolean => hasAddressMarks(sentence) && !sentence.has(JOINING)
+
+/** Whether words that came with no label look like a person's name and nothing else. */
+export const isSurelyName = (name: Sentence): boolean =>
+  name.length <= 3 &&
+  name.words[0] !== 'a' &&
+  ![COMMON, PLACES, LANDMARKS].some((list) => name.has(list)) &&
+  !/(^|[\s-])\p{Ll}|^\p{Lu}{1,3}$/u.test(name.text)

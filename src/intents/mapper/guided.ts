@@ -1,12 +1,21 @@
 import { isCommitment, isReady } from './commitment.ts'
 import { exampleOf, firstAnswer } from './readers.ts'
-import { ask, draftFor, type OngoingTransaction, type Proposal, type Reading, type Situation } from './reading.ts'
+import {
+  ask,
+  draftFor,
+  type OngoingTransaction,
+  type Proposal,
+  type Reading,
+  type Situation,
+  type Starter,
+} from './reading.ts'
 import { Sentence, wordsOf } from './sentence.ts'
 
 // What `context.guided` adds: confirming with a yes to a question, and a question in place of a refusal.
 
 const SORRY = "Sorry, I didn't understand that."
 const LISTED = 5
+const SAME_ROOT = 4
 
 /** Whether nothing has happened in the transaction since its terms were put to the user. */
 export const isStanding = (proposal: Proposal, now: OngoingTransaction | undefined): boolean =>
@@ -18,11 +27,18 @@ export function readAssent(sentence: Sentence, situation: Situation, degree: 'ye
   const [target] = open
   if (!guided || !target || !isReady('confirm', target, situation)) return undefined
   if (firstAnswer(readers, (reader) => reader.assent?.(sentence, situation)) !== degree) return undefined
-  if (degree === 'yes' && proposal && isStanding(proposal, target))
-    return { type: 'intent', draft: draftFor(target, 'confirm'), accepted: proposal }
-  const question = firstAnswer(readers, (reader) => reader.proposal?.(target)) ?? 'Shall I confirm it?'
+  const isRepeat = proposal !== undefined && isStanding(proposal, target)
+  if (degree === 'yes' && isRepeat) return { type: 'intent', draft: draftFor(target, 'confirm'), accepted: proposal }
+  const terms = firstAnswer(readers, (reader) => reader.proposal?.(target)) ?? 'Shall I confirm it?'
+  const question = isRepeat ? `I need a clear yes or no. ${terms}` : terms
   const { transaction, revision = 0 } = target
   return { type: 'question', question, missing: ['confirmation'], proposal: { transaction, revision } }
+}
+
+/** "Review code", but only "analyze" where the domain, "analysis", would say the same again. */
+function commandFor({ operation, domain }: Starter): string {
+  const isRepetition = operation.slice(0, SAME_ROOT) === domain.slice(0, SAME_ROOT)
+  return wordsOf(isRepetition ? operation : `${operation} ${domain}`).join(' ')
 }
 
 function thingsToSay({ open: [current], starters, readers }: Situation): string[] {
@@ -31,7 +47,7 @@ function thingsToSay({ open: [current], starters, readers }: Situation): string[
   if (commands.length > 0) return commands.map((name) => wordsOf(name).join(' '))
   const examples = starters.flatMap((starter) => exampleOf(readers, starter) ?? [])
   const others = starters.filter((starter) => exampleOf(readers, starter) === undefined)
-  return [...examples, ...others.map(({ operation, domain }) => wordsOf(`${operation} ${domain}`).join(' '))]
+  return [...examples, ...others.map(commandFor)]
 }
 
 /** The question for a sentence that was not understood: the one still open, or else what can be done next. */

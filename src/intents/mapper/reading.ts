@@ -98,6 +98,8 @@ export interface SentenceReader {
   flags?(env: Env): string[]
   /** Asked before the mapper and any model, for sentences such as "cancel the rice", which may mean a part only. */
   readFirst?(sentence: Sentence, situation: Situation): Reading | undefined
+  /** What to do with an outright cancel, such as ask first whether the order was meant. */
+  checkCancel?(reading: Reading, sentence: Sentence, situation: Situation): Reading | undefined
   /** What to do, for a guided user, in place of refusing a confirm or cancel that came too early. */
   readEarly?(draft: Draft, situation: Situation): Reading | undefined
   /** The further step of a sentence whose intent had `next`, once that intent has completed, or failed with `error`. */

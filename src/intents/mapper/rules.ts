@@ -52,15 +52,17 @@ function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situatio
 /** What only the rules may decide: dropping a question, confirming, cancelling, and what a reader reads first. */
 export function readBinding(text: string, situation: Situation): Reading | undefined {
   const sentence = new Sentence(text)
+  const { readers, guided, asked } = situation
+  const first = firstAnswer(readers, (reader) => reader.readFirst?.(sentence, situation))
+  // This may be "cancel it", in answer to the question whether to cancel.
+  if (first?.type === 'intent') return first
   const dropped = sentence.at(NEVER_MIND, afterLeadIn(sentence))
-  // Just after a question, "cancel that" withdraws the request and not an order.
-  if (situation.asked && dropped !== undefined && sentence.skip(POLITE, dropped) === sentence.length)
+  // Just after any other question, "cancel that" withdraws the request and not an order.
+  if (asked && dropped !== undefined && sentence.skip(POLITE, dropped) === sentence.length)
     return ask('That request is dropped, and no order was touched. What would you like to do?', ['intent'])
-  const { readers, guided } = situation
-  const reading =
-    firstAnswer(readers, (reader) => reader.readFirst?.(sentence, situation)) ??
-    readCommitment(sentence, situation) ??
-    readAssent(sentence, situation, 'yes')
+  const reading = first ?? readCommitment(sentence, situation) ?? readAssent(sentence, situation, 'yes')
+  if (reading?.type === 'intent' && reading.draft.operation === 'cancel')
+    return firstAnswer(readers, (reader) => reader.checkCancel?.(reading, sentence, situation)) ?? reading
   if (!guided || reading?.type !== 'early') return reading
   return firstAnswer(readers, (reader) => reader.readEarly?.(reading.draft, situation)) ?? reading
 }

@@ -17,10 +17,9 @@ const stemsOf = (text: string) =>
 /** The score of a sentence that has a workflow's operation or domain, and one more of its words. */
 const LIKELY_SCORE = 3
 
-function scoreMatch(head: Sentence, starter: Starter) {
+function scoreMatch(head: Sentence, said: string[], starter: Starter) {
   const [operation, domain] = [stemsOf(starter.operation), stemsOf(starter.domain)]
   const others = stemsOf(`${starter.workflow} ${starter.description}`)
-  const said = [...stemsOf(head.text)]
   const isKey = (stem: string) => operation.has(stem) || domain.has(stem)
   return {
     score: said.reduce((sum, stem) => sum + (isKey(stem) ? 2 : Number(others.has(stem))), 0),
@@ -58,9 +57,10 @@ export function readWorkflow(
 ): { reading: Reading; isSure: boolean } | undefined {
   const { head } = split(sentence.text)
   if (isNegated(head, afterLeadIn(head) + 3)) return undefined
+  const said = [...stemsOf(head.text)]
   const matches = starters
     .filter((starter) => exampleOf(readers, starter) === undefined && starter.operation !== 'confirm')
-    .map((starter) => ({ starter, ...scoreMatch(head, starter) }))
+    .map((starter) => ({ starter, ...scoreMatch(head, said, starter) }))
     .filter(({ score }) => score >= 2)
     .flatMap(({ starter, score, leads, namesDomain, namesOperation }) => {
       const isHedged = isInquiry(head) || isConditional(head) || isNegated(head) || head.text.includes('?')

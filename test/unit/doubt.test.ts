@@ -1,0 +1,103 @@
+import { describe, expect, it } from 'vitest'
+import { start } from '../../bench/sentences/simulated.ts'
+
+const { converse } = await start()
+
+/** The answer to the last of some guided sentences. */
+async function after(situation: string, ...sentences: string[]) {
+  const say = await converse(situation)
+  const answers = []
+  for (const sentence of sentences) answers.push(await say(sentence))
+  return answers.at(-1)
+}
+
+describe('after the question with the total', () => {
+  it.each(['Wonderful!', 'very good', "That's great", 'Okay, perfect', 'fine'])('"%s" gets it again', async (text) => {
+    expect((await after('food_total', text)).results.question).toMatch(/clear yes or no. Shall I place/)
+    expect((await after('food_total', text, 'yes')).intent.operation).toBe('confirm')
+  })
+
+  it.each(['ok', 'Great, go ahead', 'Yes, perfect', 'Sounds good', 'Absolutely'])(
+    '"%s" places the order',
+    async (text) => expect((await after('food_total', text)).intent.operation).toBe('confirm'),
+  )
+})
+
+it.each([
+  ['food_quoted', 'Add a garlic bread?', 'select'],
+  ['ride_quoted', 'The sedan?', 'select'],
+  ['ride_quoted', '2', 'select'],
+  ['food_selected', 'We only need four', 'select'],
+  ['ride_offered', 'Just 3 for us', 'select'],
+  ['food_offered', 'I need five', 'search'],
+  ['food_offered', 'I am looking for a new laptop', 'search'],
+  ['ride_placed', 'I want a burger', 'search'],
+  ['food_placed', 'Find me a ride on the night bus from Pune to Goa', 'search'],
+  ['ride_quoted', 'Actually I want to go to Mysore', 'search'],
+  ['ride_placed', 'Go to Hebbal instead', 'update'],
+  ['ride_placed', 'Change the destination to Hebbal?', 'update'],
+  ['food_placed', 'Rate this 2', 'rating'],
+  ['food_placed', 'Cancel that', 'cancel'],
+  ['food_name', 'Jazz, please', 'init'],
+  ['food_name', 'Cubbon Park', 'init'],
+  ['food_name', 'Name is Weekly review', 'init'],
+  ['food_address', '3 Nights in Lake Town', 'init'],
+])('at %s, "%s" waits for a yes', async (situation, text, operation) => {
+  expect((await after(situation, text)).results.question).toMatch(/^(Shall I|Do you mean)/)
+  expect((await after(situation, text, 'yes')).intent.operation).toBe(operation)
+  for (const other of ['no', 'lovely', 'never mind']) expect((await after(situation, text, other)).intent).toBeNull()
+})
+
+it.each([
+  ['food_quoted', 'Could you add a garlic bread?', 'select'],
+  ['food_quoted', 'Actually, four', 'select'],
+  ['ride_quoted', 'The second one', 'select'],
+  ['ride_offered', '2', 'select'],
+  ['ride_placed', 'Order a burger', 'search'],
+  ['food_placed', 'Four stars', 'rating'],
+  ['ride_placed', 'Rate this ride 2', 'rating'],
+  ['ride_placed', 'Cancel my ride', 'cancel'],
+  ['food_name', 'Meera', 'init'],
+])('at %s, "%s" is done at once', async (situation, text, operation) =>
+  expect((await after(situation, text)).intent.operation).toBe(operation),
+)
+
+it.each([
+  ['retail_selected', 'Could you make it for 18:15'],
+  ['ride_quoted', 'Actually, send the report to Ravi instead'],
+  ['ride_quoted', "Don't go to Hebbal instead"],
+  ['ride_placed', 'Pick me up from Domlur instead'],
+  ['ride_quoted', 'Five stars'],
+])('at %s, "%s" changes nothing', async (situation, text) => expect((await after(situation, text)).intent).toBeNull())
+
+it('takes "cancel it" as a yes to the question whether to cancel', async () =>
+  expect((await after('ride_placed', 'cancel', 'Yes, cancel it')).intent.operation).toBe('cancel'))
+
+it.each([[['no', 'Meera Nair']], [['Meera Nair']], [['My name is Meera Nair']]])(
+  'keeps the other details when a doubtful name is followed by %j',
+  async (rest) =>
+    expect((await after('food_name', 'Jazz, please', ...rest)).intent.parameters).toEqual({
+      name: 'Meera Nair',
+      phone: '9876543210',
+      address: '12 MG Road',
+    }),
+)
+
+it('asks before a name takes the place of one that was given', async () =>
+  expect((await after('food_address', 'My name is Robin')).results.question).toMatch(/under the name "Robin"/))
+
+it.each([
+  ['Actually go to Hebbal instead', 'MG Road', 'Hebbal'],
+  ['No, take me to the bus station instead of the airport', 'MG Road', 'bus station'],
+  ['Could you drop us at 4 Hill Road instead?', 'MG Road', '4 Hill Road'],
+  ['pick me up from Domlur instead', 'Domlur', 'airport'],
+  ["I'd rather start from Domlur", 'Domlur', 'airport'],
+])('keeps the other end of the ride on "%s"', async (text, origin, destination) =>
+  expect((await after('ride_quoted', text)).intent.parameters).toEqual({ origin, destination }),
+)
+
+it('hints at a workflow without saying its word twice', async () => {
+  const { question } = (await after('none', 'What a day')).results
+  expect(question).toContain('"analyze"')
+  expect((await after('none', 'analyze')).results.question).not.toMatch(/didn't understand/)
+})
