@@ -23,6 +23,7 @@ import { OPENAI_PREFIX, openAiRoutes } from './openai/routes.ts'
 import { errorOf, problem } from './problem.ts'
 import type { McpServerLoader, Route, Services, ServicesOf } from './route.ts'
 import { batchRoutes } from './routes/batches.ts'
+import { callerRoutes } from './routes/caller.ts'
 import { catalogRoutes } from './routes/catalog.ts'
 import { chatRoutes } from './routes/chat.ts'
 import { conversationRoutes } from './routes/conversations.ts'
@@ -48,6 +49,7 @@ const routes = [
   ...uiChatRoutes,
   ...requestRoutes,
   ...userRoutes,
+  ...callerRoutes,
   ...catalogRoutes,
   ...openAiRoutes,
 ]

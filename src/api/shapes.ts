@@ -147,6 +147,8 @@ export const conversationListing = z.object({
   updated_at: time,
 })
 
+export const caller = z.object({ tenant: z.string(), access: z.enum(['admin', 'run']) })
+
 export const token = z.object({ token: z.string(), expires_at: time })
 
 export const file = z.object({ id: z.string(), name: z.string(), media_type: z.string(), size: z.int() })

@@ -6,6 +6,7 @@ import { type CallOptions, type ClientOptions, type RequestOptions, readJson, se
 import type {
   Batch,
   BatchRequest,
+  Caller,
   Conversation,
   ConversationListing,
   Definition,
@@ -185,6 +186,11 @@ export function createClient(options: ClientOptions) {
     intents: {
       send: (intent: IntentRequest, more?: CallOptions) =>
         call<IntentResult>('POST', '/v1/intents', { ...more, json: intent }),
+    },
+
+    caller: {
+      /** The key's tenant and access. */
+      get: () => call<Caller>('GET', '/v1/caller'),
     },
 
     tokens: {

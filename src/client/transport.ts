@@ -82,7 +82,7 @@ async function errorOf(client: ClientOptions, response: Response): Promise<Rondo
 }
 
 /** Whether the server is down or restarting, as opposed to having refused the request. */
-const isTransient = (thrown: unknown) =>
+export const isTransient = (thrown: unknown) =>
   !(thrown instanceof RondoError) ||
   thrown.code === 'unavailable' ||
   (thrown.code === 'http_error' && thrown.status >= 500)

@@ -18,6 +18,7 @@ export type Message = z.infer<typeof shapes.message>
 export type Conversation = Required<z.infer<typeof shapes.conversation>>
 export type ConversationListing = z.infer<typeof shapes.conversationListing>
 export type FileInfo = z.infer<typeof shapes.file>
+export type Caller = z.infer<typeof shapes.caller>
 export type Token = z.infer<typeof shapes.token>
 export type TokenRequest = z.input<typeof grantSchema>
 export type Listing = z.infer<typeof shapes.listing>

@@ -1,4 +1,5 @@
 import { createClient, type Problem } from '../client/index.ts'
+import { noteReachable } from './connection.ts'
 
 const STORED_AS = 'rondo.apiKey'
 
@@ -12,8 +13,14 @@ export const apiKey = {
 /** Fires `unauthorized` on a 401, with the server's reason as its `detail`. */
 export const refusals = new EventTarget()
 
-async function watchedFetch(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
-  const response = await fetch(input, init)
+export async function watchedFetch(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  const response = await fetch(input, init).catch((thrown) => {
+    if (init?.signal?.aborted) throw thrown
+    noteReachable(false)
+    throw new Error('The server cannot be reached.', { cause: thrown })
+  })
+  // Rondo's own errors are problem documents. Any other is from a proxy that could not reach it.
+  noteReachable(response.status < 500 || response.headers.get('content-type') === 'application/problem+json')
   if (response.status === 401) {
     const problem: Partial<Problem> = await response
       .clone()

@@ -1,12 +1,16 @@
 import './shell/shell.css'
+import { useQuery } from '@tanstack/react-query'
 import { lazy, Suspense, useEffect, useState } from 'react'
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter'
 import { refusals } from './api.ts'
+import { callerQuery } from './caller.ts'
 import { Boundary } from './shell/Boundary.tsx'
+import { ConnectionNotice } from './shell/ConnectionNotice.tsx'
 import { Header, SECTIONS } from './shell/Header.tsx'
 import { KeyPrompt } from './shell/KeyPrompt.tsx'
 import { queries } from './shell/queries.ts'
 import { Empty } from './ui/Empty.tsx'
+import { ErrorBox } from './ui/ErrorBox.tsx'
 import { Loading } from './ui/Loading.tsx'
 
 const Runs = lazy(() => import('./runs/index.tsx'))
@@ -58,6 +62,8 @@ function Screens() {
 export function App() {
   const section = useLocation()[0].split('/')[1] ?? ''
   const [refusal, setRefusal] = useState<string>()
+  const needsKey = SECTIONS.has(section) && section !== 'api'
+  const caller = useQuery({ ...callerQuery, enabled: needsKey && refusal === undefined })
   useEffect(() => {
     const ask = (event: Event) => setRefusal((event as CustomEvent<string>).detail)
     refusals.addEventListener('unauthorized', ask)
@@ -73,20 +79,24 @@ export function App() {
     setRefusal(undefined)
   }
 
+  function content() {
+    if (needsKey && refusal !== undefined) return <KeyPrompt reason={refusal} onAccepted={resume} />
+    if (needsKey && !caller.data)
+      return caller.error ? <ErrorBox error={caller.error} onRetry={caller.refetch} /> : <Loading />
+    return (
+      <Boundary key={section}>
+        <Suspense fallback={<Loading />}>
+          <Screens />
+        </Suspense>
+      </Boundary>
+    )
+  }
+
   return (
     <>
-      <Header section={section} />
-      <main tabIndex={-1}>
-        {refusal !== undefined && section !== 'api' ? (
-          <KeyPrompt reason={refusal} onAccepted={resume} />
-        ) : (
-          <Boundary key={section}>
-            <Suspense fallback={<Loading />}>
-              <Screens />
-            </Suspense>
-          </Boundary>
-        )}
-      </main>
+      <Header section={section} tenant={refusal === undefined ? caller.data?.tenant : undefined} />
+      <ConnectionNotice />
+      <main tabIndex={-1}>{content()}</main>
     </>
   )
 }

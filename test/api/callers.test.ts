@@ -122,6 +122,7 @@ const ROWS: Record<string, [object, ((owned) => string[])?, ((owned) => unknown)
   eraseUser: [KEYS, user],
   listModels: [ADMINS],
   getCallbackSecret: [ADMINS],
+  getCaller: [KEYS],
   validateWorkflow: [KEYS, undefined, () => DEFINITIONS.Workflow],
   drawWorkflow: [KEYS, kept],
   createChatCompletion: [KEYS, undefined, () => ({ model: 'kept', messages: [{ role: 'user', content: 'Hello' }] })],

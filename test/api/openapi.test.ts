@@ -115,7 +115,7 @@ it('describes a real request and answer of every operation', async () => {
   const signature = `sha256=${createHmac('sha256', 'hook-secret').update('{}').digest('hex')}`
   await call('deliverWebhook', ['local', 'x'], {}, { headers: { 'x-hub-signature-256': signature } })
   for (const name of ['getConversation', 'deleteConversation']) await call(name, [conversation_id])
-  for (const name of ['getHealth', 'getOpenApi', 'getCallbackSecret']) await call(name)
+  for (const name of ['getHealth', 'getOpenApi', 'getCallbackSecret', 'getCaller']) await call(name)
   for (const noun of Object.keys(definitions).reverse()) await call(`delete${noun}`, ['x'])
   expect([...untried]).toEqual([])
 })

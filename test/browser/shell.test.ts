@@ -32,8 +32,23 @@ it('asks for an API key, turns down a wrong one, and keeps the right one for the
   await page.getByText('No runs match').waitFor()
   await page.reload()
   await page.getByText('No runs match').waitFor()
+  await page.getByRole('banner').getByText('Tenant acme').waitFor()
   await page.getByRole('button', { name: 'Forget key' }).click()
   await page.getByLabel('API key').waitFor()
+})
+
+it('says when the server is down, and catches up when it is back', async () => {
+  const page = await browser.open('/runs')
+  await page.getByLabel('API key').fill('open-sesame')
+  await page.keyboard.press('Enter')
+  await page.getByText('No runs yet').waitFor()
+  await rondo.kill()
+  const notice = page.getByText('No connection to the server')
+  await notice.waitFor()
+  expect(await scan(page)).toEqual([])
+  await rondo.restart()
+  await notice.waitFor({ state: 'hidden' })
+  await expect.poll(() => page.getByRole('alert').count()).toBe(0)
 })
 
 it('follows the system theme until another is chosen, and remembers the choice', async () => {

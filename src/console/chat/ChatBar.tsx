@@ -1,8 +1,9 @@
 import { useMutation } from '@tanstack/react-query'
 import { useLocation } from 'wouter'
 import { api } from '../api.ts'
+import { newId } from '../once.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
-import { forgetChat, newId, recentChats } from './saved.ts'
+import { forgetChat, recentChats } from './saved.ts'
 
 const WARNING = 'Erase this conversation and cancel its runs? Orders that were placed are not cancelled.'
 

@@ -2,7 +2,8 @@ import { useEffect, useState } from 'react'
 import { messageOf } from '../../base/failure.ts'
 import { type IntentRequest, type IntentResult, RondoError } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { newId, rememberChat, savedExchanges } from './saved.ts'
+import { newId } from '../once.ts'
+import { rememberChat, savedExchanges } from './saved.ts'
 
 /** An intent and what came of it. It is under way while it has neither a `result` nor a `failure`. */
 export interface Exchange {

@@ -1,7 +1,8 @@
 import { useMemo } from 'react'
 import { Redirect, useRoute } from 'wouter'
+import { newId } from '../once.ts'
 import { Conversation } from './Conversation.tsx'
-import { newId, recentChats } from './saved.ts'
+import { recentChats } from './saved.ts'
 import './chat.css'
 
 function Resume() {

@@ -43,6 +43,3 @@ export function forgetChat(id: string) {
   savedExchanges(id).write([])
   recentChats.write(recentChats.read().filter((chat) => chat.id !== id))
 }
-
-// `randomUUID` is missing from pages served over plain HTTP.
-export const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((part) => part.toString(36)).join('')

@@ -15,7 +15,7 @@ function forgetKey() {
   location.reload()
 }
 
-export function Header({ section }: { section: string }) {
+export function Header({ section, tenant }: { section: string; tenant?: string }) {
   return (
     <header className="masthead">
       <button type="button" className="skip" onClick={() => document.querySelector('main')?.focus()}>
@@ -32,6 +32,12 @@ export function Header({ section }: { section: string }) {
           </Link>
         ))}
       </nav>
+      {tenant && (
+        <span className="badge tenant clip" title={`Tenant: ${tenant}`}>
+          <span className="wide-only">Tenant </span>
+          {tenant}
+        </span>
+      )}
       {apiKey.get() && (
         <button type="button" className="ghost" onClick={forgetKey}>
           Forget key

@@ -9,7 +9,7 @@ export function KeyPrompt({ reason, onAccepted }: { reason: string; onAccepted: 
     mutationFn() {
       if (!/^[ -~]+$/.test(key.trim())) throw new Error('An API key has only printable ASCII characters.')
       apiKey.set(key.trim())
-      return api.runs.list({ limit: 1 })
+      return api.caller.get()
     },
     onSuccess: onAccepted,
     onError: () => apiKey.set(undefined),
