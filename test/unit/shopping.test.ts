@@ -41,6 +41,11 @@ describe('a request to a shop', () => {
     ['Camphor is running low, please order more', 'Camphor'],
     ["There's no camphor left, buy some", 'camphor'],
     ['Our kettle broke, so order new ones', 'kettle'],
+    ['We have no camphor, so make an order', 'camphor'],
+    ['Our camphor is nearly finished, order more', 'camphor'],
+    ['Reorder my favourite soap', 'soap'],
+    ['Find and buy a trivet', 'trivet'],
+    ['Order a 500 rupee gift card', '500 rupee gift card'],
     ['Order the jam on my grocery list', 'jam'],
   ])('"%s" is a search', (said, product) => expect(hear(said)).toEqual({ domain: 'retail', product }))
 
@@ -95,6 +100,7 @@ describe('what the first release searched for', () => {
 
   it.each([
     'I want a sub sandwich',
+    'Can I have a galao with soy milk',
     'I want a pizza from the list',
     'Eat a pizza if you can',
     'Burger meal deal from KFC',

@@ -31,8 +31,6 @@ const GOES_ON = phrases('you, out, up, rid, how, what, if')
 const TAKEAWAY = phrases('takeaway, takeout, food delivery, food delivered')
 const NO_WISH: Wish = { things: [], seller: '', location: '' }
 const COORDINATES_AND_CODE = /^(-?[\d.]+, ?-?[\d.]+)[ ,]+(\d{6})$/
-/** A request is looked for in this many clauses, since reading each goes through the rest of the sentence. */
-const MAX_REQUESTS = 4
 
 const given = (values: Record<string, string | number | undefined>): JsonObject =>
   Object.fromEntries(Object.entries(values).flatMap(([key, value]) => (value ? [[key, value]] : [])))
@@ -118,14 +116,15 @@ function menuItemOf(sentence: Sentence, situation?: Situation): Wish | undefined
 
 /** A search for something to buy or to eat. The situation tells whether the network needs a place for it. */
 export function readGoods(sentence: Sentence, situation?: Situation): Reading | undefined {
-  const requests = requestsIn(sentence)
-  for (const request of requests.slice(0, MAX_REQUESTS)) {
+  const hasOrder = Boolean(situation?.open.length)
+  const requests = requestsIn(sentence, hasOrder)
+  for (const request of requests) {
     const reading = readRequest(sentence, request, situation)
     if (reading) return reading
   }
   if (asksForWholeList(sentence)) return askForList(situation)
   // With an order open, the cart is that order's.
-  const forCart = situation?.open.length ? undefined : forCartIn(sentence)
+  const forCart = hasOrder ? undefined : forCartIn(sentence)
   if (forCart) return readRequest(forCart, { verb: 'buy', from: 0 }, situation)
   const wantsTakeaway =
     situation?.open.length === 0 &&

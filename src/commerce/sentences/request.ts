@@ -46,7 +46,7 @@ const ACTIONS: [Verb, Phrases][] = [
   [
     'want',
     phrases(`get, find, show, bring me, bring us, bring, have, take, grab, try, ill do, like, search for, search, look for, give me, gimme,
-      make me, send me, go with, go for, send, ship me, snag, pick up, pick me up, obtain, fetch me`),
+      make me, send me, go with, go for, send, ship me, ship, snag, find and, pick up, pick me up, obtain, fetch me`),
   ],
 ]
 const WONDERING = phrases(
@@ -58,11 +58,11 @@ const MODALS = phrases(
 )
 const GLUE = [
   ...POLITE,
-  ...combined(phrases('on, to, use'), SHOPS),
-  ...combined(phrases('use my'), SHOPS, phrases('account')),
+  ...combined(phrases('on, to, use, using, from'), SHOPS),
+  ...combined(phrases('use my, using my'), SHOPS, phrases('account')),
   ...phrases(`hi, hello, hey, howdy, there, good morning, good afternoon, good evening, morning, yes, yeah, yep, yup, ok,
     okay, sure, fine, good, great, perfect, alright, all right, cool, oh, um, and, then, so, but, just, also, actually,
-    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, assistance with, make sure, possibly, quickly, urgently, desperately, mind, time to, go, online, for you, be, kind as, kind enough, appreciate it if, google, me, help, go ahead, wish, hungry, rondo, alexa, siri, olly`),
+    really, today, think, guess, am, are, was, wondering if, all, guys, to, help with, help me with, assistance with, make sure, possibly, quickly, urgently, desperately, mind, time to, go, online, for you, be, kind as, kind enough, appreciate it if, google, me, help, go ahead, wish, hungry, rondo, ai, assistant, yo, asking, alexa, siri, olly`),
 ]
 
 /**

@@ -35,13 +35,15 @@ const FROM_SHOP = [
 ]
 export const RUN_OUT =
   phrases(`out of, low on, do not have, dont have, no more, used up, used all, used all of, used the last,
-  used the last of, lacking, ran out, run out, finished the, finished my, finished the last of, have no`)
+  used the last of, lacking, ran out, run out, finished the, finished my, finished the last of, have no, short on,
+  finished all, ate all, ate the last, drank all, drank the last`)
 const SPOILING = 'broke, is broken, are broken, wore out'
 /** These follow what is lacking. */
-const GONE = phrases(
-  'ran out, has run out, have run out, is gone, are gone, is almost gone, are almost gone, is empty, is running low, are running low, is running out, is finished',
-  SPOILING,
-)
+const GONE = [
+  ...combined(phrases('is, are'), [[], ...phrases('almost, nearly, all')], phrases('gone, empty, used up, finished')),
+  ...combined(phrases('is, are'), phrases('running low, running out')),
+  ...phrases('ran out, has run out, have run out', SPOILING),
+]
 const MORE = phrases('more, some more, me more, me some more, us more, us some more')
 const STOCKING = [...MORE, ...phrases('a new, me a new, some new, me some new, another, a replacement, me some, some')]
 const BOUGHT = phrases('ordered, purchased, bought, delivered')
@@ -100,8 +102,10 @@ function isNoGoods(first: Thing, { verb }: Request, sentence: Sentence): boolean
 
 /** After "want" or "get", a thing that is no familiar product needs a sign of shopping. */
 function isWantedFromShop(first: Thing, request: Request, sentence: Sentence): boolean {
-  const isBranded =
-    new Sentence(first.name).at(BRANDS, 0) && isCounted(sentence, sentence.skip(phrases('me'), request.from))
+  const isAskedByNumber = isCounted(sentence, sentence.skip(phrases('me'), request.from))
+  const isBranded = isAskedByNumber
+    ? new Sentence(first.name).at(BRANDS, 0) !== undefined
+    : isA(BRANDS, first) && !sentence.find(phrases('to'), request.from)
   const isStocked = isWare(first) && sentence.at(STOCKING, request.from) !== undefined
   const isShort = sentence.length - request.from <= SHORT_WISH
   const isToBeBought = sentence.at(BOUGHT, sentence.length - 1) !== undefined
@@ -149,6 +153,6 @@ export function lackedIn(sentence: Sentence): Thing[] {
   const clause = lack && clausesOf(sentence).find(({ to }) => to > lack.to)
   if (!lack || !clause) return []
   const rest = partOf(sentence, { from: sentence.skip(phrases('of, my, our, the'), lack.to), to: clause.to })
-  const end = rest.find(phrases('order, buy, can, could, will, would, please, get, need'))?.from ?? rest.length
+  const end = rest.find(phrases('order, buy, can, could, will, would, please, get, need, want'))?.from ?? rest.length
   return wishOf(partOf(rest, { from: 0, to: end }), 0).things
 }

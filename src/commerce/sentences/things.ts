@@ -13,7 +13,7 @@ const AFTER_HEAD = phrases(
 /** Words that say how a thing is to be served, and name nothing by themselves. */
 export const SERVING = phrases(
   'regular, normal, cold, spicy, mild, plain',
-  'decaf, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
+  'decaf, decaff, decaffeinated, flavored, double, single, triple, shot, shots, large, medium, small, iced, hot, combo',
 )
 /** Words that describe a thing of any kind, and name none by themselves. */
 export const QUALITIES = [
@@ -34,7 +34,7 @@ const SERVICES = phrases(
   'call, calls, bill, plan, service, repair, show, shows, channel, series, fee, fees, store, shop, club, a, an, me',
 )
 export const SIZES = phrases(
-  'inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, in 1, in one',
+  'inch, kg, kilo, kilos, g, gb, tb, litre, litres, liter, liters, l, ml, w, percent, dollar, rupee, in 1, in one',
 )
 const AMOUNTS: [Phrases, number][] = [
   [phrases('half a dozen, half dozen'), 6],
@@ -80,8 +80,16 @@ export function isCoffee({ name }: Thing): boolean {
   return head.has(COFFEES) && !head.has(UTENSILS)
 }
 
+const CHOICE_OF_MILK = phrases('with oat milk, with almond milk, with soy milk, with whole milk, with skim milk')
+
+/** An unknown or misspelt thing that comes with a choice of milk is a drink. */
+const isMilkDrink = (thing: Thing) => new Sentence(thing.name).has(CHOICE_OF_MILK) && !isProduct(thing)
+
 export const isFood = (thing: Thing): boolean =>
-  isA(FOOD_AND_DRINK, thing) || isCoffee(thing) || LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
+  isA(FOOD_AND_DRINK, thing) ||
+  isMilkDrink(thing) ||
+  isCoffee(thing) ||
+  LONG_NAMES.has(lettersOf(headOf(thing.name).words.at(-1)))
 
 /** Most products' words count only as the main word, or before a model or an accessory, as in "printer stand". */
 export function isProduct({ name }: Thing): boolean {
