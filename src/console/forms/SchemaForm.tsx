@@ -5,6 +5,7 @@ import { canonical, isObject, type Json } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
 import { RondoError } from '../../client/index.ts'
 import { compileSchema } from '../../graph/schema.ts'
+import { saved } from '../saved.ts'
 import { type Draft, draftOf, readDraft } from './draft.ts'
 import { FieldInput } from './FieldInput.tsx'
 import { type Field, fieldOf } from './field.ts'
@@ -16,6 +17,8 @@ export interface SchemaFormProps {
   /** The label of the whole value. */
   label?: string
   initial?: Json
+  /** The browser keeps what was typed under this name until it has been sent. */
+  draftName?: string
   submitLabel: string
   /** Gets a value that fits the schema. If it throws, the form shows why. */
   onSubmit(value: Json): unknown
@@ -28,13 +31,19 @@ const RAW: Field = { kind: 'json', isRequired: true }
 /** A form made from a JSON Schema. */
 export function SchemaForm(props: SchemaFormProps) {
   // A draft has the shape of its schema, so the form is remounted when the schema changes.
-  return <Form key={stringifyJson(props.schema)} {...props} />
+  return <Form key={stringifyJson([props.draftName, props.schema])} {...props} />
 }
 
-function Form({ schema, label = 'Value', initial, submitLabel, onSubmit, children }: SchemaFormProps) {
+function Form({ schema, label = 'Value', initial, draftName, submitLabel, onSubmit, children }: SchemaFormProps) {
   const [shaped] = useState(() => fieldOf(schema))
   const checker = useMemo(() => compileSchema(isObject(schema) ? schema : true), [schema])
-  const [{ field, draft }, setEntry] = useState({ field: shaped, draft: draftOf(shaped, initial) })
+  const store = draftName === undefined ? undefined : saved<{ schema?: Json; isRaw: boolean; draft: Draft }>(draftName)
+  const [{ field, draft }, setEntry] = useState(() => {
+    const kept = store?.read()
+    if (kept && stringifyJson(kept.schema) === stringifyJson(schema))
+      return { field: kept.isRaw ? RAW : shaped, draft: kept.draft }
+    return { field: shaped, draft: draftOf(shaped, initial) }
+  })
   const [attempts, setAttempts] = useState(0)
   const [isBusy, setBusy] = useState(false)
   const [refusal, setRefusal] = useState<string>()
@@ -54,6 +63,7 @@ function Form({ schema, label = 'Value', initial, submitLabel, onSubmit, childre
 
   function edit(next: Draft, as = field) {
     setEntry({ field: as, draft: next })
+    store?.write({ schema, isRaw: as === RAW, draft: next })
     setRefusal(undefined)
   }
 
@@ -73,6 +83,7 @@ function Form({ schema, label = 'Value', initial, submitLabel, onSubmit, childre
     setRefusal(undefined)
     try {
       await onSubmit(value)
+      store?.write(undefined)
     } catch (thrown) {
       const errors = thrown instanceof RondoError ? thrown.problem.errors : undefined
       setRefusal(errors?.map(formatIssue).join(' ') || messageOf(thrown))
