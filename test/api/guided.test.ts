@@ -97,6 +97,20 @@ describe.concurrent('a guided conversation', () => {
     expect(results.summary).toMatch(/from MG Road to Whitefield/)
   })
 
+  it('changes one end of a ride, and asks before it cancels a ride that is not named', async () => {
+    const { say } = await quoted()
+    const { results } = await say(
+      'Actually go to Whitefield instead',
+      'pick me up from Indiranagar instead',
+      'the cheapest',
+    )
+    expect(results.summary).toMatch(/from Indiranagar to Whitefield/)
+    expect((await say('yes', 'Awesome')).results.question).toMatch(/clear yes or no/)
+    expect((await say('yes')).state).toBe(PLACED)
+    expect((await say('cancel that')).results.question).toBe('Shall I cancel your order?')
+    expect((await say('yes')).state).toBe('cancel_completed')
+  })
+
   it('is not the default for a key', async () => {
     const { say } = await quoted(false)
     expect((await say('yes', 'yes')).state).toBe(ASKED)
