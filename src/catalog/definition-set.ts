@@ -1,13 +1,13 @@
 import { formatIssue, type Issue, quote, Report, type Result } from '../base/issue.ts'
 import { isObject, type Json } from '../base/json.ts'
 import type { Known } from '../graph/check/calls.ts'
-import { compile, compileSource } from '../graph/compile.ts'
+import { compileSource, compileToRun } from '../graph/compile.ts'
 import { buildManifest } from '../graph/manifest.ts'
 import { buildRole } from '../graph/role.ts'
 import { readSource } from '../graph/source.ts'
 import { KINDS, type Kind, singular } from './entry.ts'
 import { isPrechecked } from './prechecked.ts'
-import { checkManifest, checkRole, checkTrigger } from './references.ts'
+import { checkFields, checkManifest, checkRole, checkTrigger } from './references.ts'
 
 export type Sources = Record<Kind, (string | object)[]>
 
@@ -41,7 +41,7 @@ export function knownIn(definitions: DefinitionSet): Known {
     manifests: built('protocols', buildManifest),
     roleDefinitions: built('roles', buildRole),
     subgraphs: built('workflows', (definition) => {
-      const result = compile(definition as object)
+      const result = compileToRun(definition as object)
       return result.ok ? result.value : undefined
     }),
   }
@@ -49,13 +49,24 @@ export function knownIn(definitions: DefinitionSet): Known {
 
 const CHECKS = { protocols: checkManifest, roles: checkRole, triggers: checkTrigger }
 
+/** Accepts and refuses what `checkDefinition` does, without the work of checking fields. */
+function checkToRun(kind: Kind, source: string | object, known?: Known): Result<unknown> {
+  if (kind === 'workflows') return compileToRun(source, known)
+  const read = readSource(source)
+  if (!read.ok) return read
+  const report = new Report(read.value.locate)
+  return report.result<unknown>(CHECKS[kind](read.value.value, report, known))
+}
+
 /** What publishing checks, short of a Worker's code and secrets. Without `known`, names are taken on trust. */
 export function checkDefinition(kind: Kind, source: string | object, known?: Known): Result<{ name: string }> {
   const read = readSource(source)
   if (!read.ok) return read
   if (kind === 'workflows') return compileSource(read.value, known)
   const report = new Report(read.value.locate)
-  return report.result<{ name: string }>(CHECKS[kind](read.value.value, report, known))
+  const checked = CHECKS[kind](read.value.value, report, known)
+  if (checked) checkFields(checked, read.value, report, known)
+  return report.result<{ name: string }>(checked)
 }
 
 const describe = (issue: Issue) => `  ${issue.line ? `line ${issue.line}: ` : ''}${formatIssue(issue)}`
@@ -65,7 +76,7 @@ export function requireValid(sources: Partial<Sources>, taker: string, known?: K
   const faults = KINDS.flatMap((kind) =>
     (sources[kind] ?? []).flatMap((source, index) => {
       if (!known && isPrechecked(kind, source)) return []
-      const result = checkDefinition(kind, source, known)
+      const result = checkToRun(kind, source, known)
       if (result.ok) return []
       const name = typeof source === 'string' ? /^name: *["']?([\w-]+)/m.exec(source)?.[1] : undefined
       const [parsedName = name] = collectDefinitions({ [kind]: [source] })[kind].keys()

@@ -11,7 +11,7 @@ import { isStandardSecret } from '../platform/settings.ts'
 import type { Catalog } from './catalog.ts'
 import { checkChannelChanges } from './channel-changes.ts'
 import { digestOf, type Kind, type Listing, type Names, singular, takenIntents, versionOf } from './entry.ts'
-import { checkManifest, checkRole, checkTrigger } from './references.ts'
+import { checkFields, checkManifest, checkRole, checkTrigger } from './references.ts'
 import { ifReadable, workflowOf } from './resolve.ts'
 
 /** What a definition is checked against: the tenant's catalog and secrets, and the Worker's code protocols and providers. */
@@ -97,6 +97,7 @@ const checkers: Record<Kind, Checker> = {
       checkProviders([{ models: implementation.model, path: ['model', 'model'] }], { providers }, report)
     for (const name of manifest?.secrets ?? [])
       if (!Object.hasOwn(secrets, name)) report.warn([implementation?.type ?? ''], missingSecret(name))
+    if (manifest) checkFields(manifest, { value, locate }, report)
     return report.result(manifest && { name: manifest.name, description: manifest.description })
   },
 
@@ -106,7 +107,7 @@ const checkers: Record<Kind, Checker> = {
     return report.result(role && { name: role.name, description: role.description })
   },
 
-  triggers({ value, locate }, names, { secrets }) {
+  async triggers({ value, locate }, names, { catalog, secrets }) {
     const report = new Report(locate)
     const trigger = checkTrigger(value, report, knownIn(names))
     if (trigger?.webhook) {
@@ -116,6 +117,10 @@ const checkers: Record<Kind, Checker> = {
       else if (proofTypeOf(trigger.webhook) === 'standard' && !isStandardSecret(secret)) {
         report.error(['webhook', 'secret'], `${name} is no Standard Webhooks secret, which is whsec_ and then base64`)
       }
+    }
+    if (trigger) {
+      const subgraphs = await mentioned(catalog, 'workflows', names, stringifyJson(trigger.workflow), workflowOf)
+      checkFields(trigger, { value, locate }, report, { ...knownIn(names), subgraphs })
     }
     return report.result(
       trigger && { name: trigger.name, description: trigger.description, schedule: trigger.schedule, on: trigger.on },

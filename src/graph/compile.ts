@@ -14,6 +14,7 @@ import { checkForkConflicts, checkGroupConflicts } from './check/conflicts.ts'
 import { checkRepeatedEffects } from './check/effects.ts'
 import { checkReachable, checkResultReads } from './check/flow.ts'
 import { checkForks } from './check/forks.ts'
+import { workflowFieldWarnings } from './inference/workflow.ts'
 import { buildManifest, type Manifest } from './manifest.ts'
 import type { Plan, Workflow } from './plan.ts'
 import { buildRole, type Role } from './role.ts'
@@ -27,7 +28,19 @@ export function compile(source: string | object, known?: Known): Result<Workflow
   return read.ok ? compileSource(read.value, known) : read
 }
 
-export function compileSource({ value, locate }: Source, known?: Known): Result<Workflow> {
+export function compileSource(source: Source, known?: Known): Result<Workflow> {
+  const result = checkWorkflow(source, known)
+  if (!result.ok) return result
+  return { ...result, warnings: [...result.warnings, ...workflowFieldWarnings(result.value, source, known)] }
+}
+
+/** Accepts and refuses what `compile` does, without the work of checking fields. For callers that show no warnings. */
+export function compileToRun(source: string | object, known?: Known): Result<Workflow> {
+  const read = readSource(source)
+  return read.ok ? checkWorkflow(read.value, known) : read
+}
+
+function checkWorkflow({ value, locate }: Source, known?: Known): Result<Workflow> {
   const report = new Report(locate)
   const { workflow, build } = buildWorkflow(value, report) ?? {}
   if (!workflow || !build) return report.result<Workflow>(undefined)

@@ -18,6 +18,7 @@ import {
   splitText,
   type Template,
   UNCLOSED,
+  writtenAs,
 } from './template.ts'
 
 export const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'] as const
@@ -260,14 +261,15 @@ function compileUrl(text: string, path: Path, site: Site): Template {
       encode: index > 0 && unwrapped === undefined,
     }
   })
-  return (scope, meter) =>
+  return writtenAs({ path, value: text }, (scope, meter) =>
     pieces.reduce((url, { value, encode }) => {
       const piece = toText(value(scope, meter))
       // URL parsers resolve `.` and `..` as path segments, even when they are percent-encoded.
       if (encode && /^\.\.?$/.test(piece) && !url.includes('?'))
         throw new Failure('invalid_url', `"${piece}" cannot be part of a URL's path`)
       return url + (encode ? encodeURIComponent(piece.toWellFormed()) : piece)
-    }, '')
+    }, ''),
+  )
 }
 
 export const NEEDS_MCP = "calls to MCP servers come with rondo/mcp: add that to the Worker's extensions"

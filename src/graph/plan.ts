@@ -62,6 +62,8 @@ export interface Channel {
   reduce: Reducer
   /** The name of a built-in reducer, or `expression`. */
   reducer: string
+  /** The reducer, if it is an expression. */
+  combine?: Template
   schema?: Schema
   /** Set when the schema looks at each item alone, so that only new items need checking. */
   itemwise: boolean

@@ -19,9 +19,18 @@ export interface Schema {
   withDefaults(value: Json, tally?: Meter): Json
 }
 
+export interface SchemaWithParts extends Schema {
+  /** A copy of `source`, whose parts the next two methods take. */
+  readonly root: Json
+  /** Where a part's `$ref` leads. */
+  referenced(part: JsonObject): Json | undefined
+  problemsUnder(part: Json, value: Json, tally?: Meter): Issue[]
+}
+
+export const UNCHECKABLE = 'cannot be checked against its schema'
 const REMEDY = 'Simplify its patterns, or the alternatives that refer to one another'
 
-export function compileSchema(source: JsonSchema): Schema {
+export function compileSchema(source: JsonSchema): SchemaWithParts {
   // Copied because `dereference` writes hidden keys into a schema, and YAML aliases may share parts of this one.
   const text = stringifyJson(source)
   const schema = parseJson<Subschema>(text)
@@ -36,18 +45,23 @@ export function compileSchema(source: JsonSchema): Schema {
   }
   const referenced = (part: JsonObject) => resolved().lookup[String(part.__absolute_ref__)] as Json | undefined
 
+  function problems(part: Subschema, value: Json, root: Path, tally?: Meter): Issue[] {
+    try {
+      const validator = new Validator(resolved(), new SchemaMeter(value, REMEDY, tally), root)
+      validator.check(value, part)
+      return validator.issues
+    } catch (thrown) {
+      return [{ path: formatPath(root), message: `${UNCHECKABLE}: ${messageOf(thrown)}` }]
+    }
+  }
+
   return {
     source,
+    root: schema as Json,
+    referenced,
     withDefaults: (value, tally) => withDefaults(value, schema as Json, referenced, tally),
-    problems(value, root = [], tally) {
-      try {
-        const validator = new Validator(resolved(), new SchemaMeter(value, REMEDY, tally), root)
-        validator.check(value, schema)
-        return validator.issues
-      } catch (thrown) {
-        return [{ path: formatPath(root), message: `cannot be checked against its schema: ${messageOf(thrown)}` }]
-      }
-    },
+    problems: (value, root = [], tally) => problems(schema, value, root, tally),
+    problemsUnder: (part, value, tally) => problems(part as Subschema, value, [], tally),
   }
 }
 

@@ -19,9 +19,13 @@ import type { Json } from '../base/json.ts'
 import { formatCount, LIMITS } from '../base/limits.ts'
 import { checkSize } from '../base/size.ts'
 
+/** A piece of a string as it is written, and an offset into that piece. */
+export type Excerpt = { text: string; offset: number }
+
 export interface Source {
   value: Json
-  locate?: Locate
+  /** The position of a value, or of the `excerpt` if the value's text has it. */
+  locate?: (path: Path, excerpt?: Excerpt) => ReturnType<Locate>
 }
 
 type Note = (offset: number, message: string, path?: Path) => void
@@ -78,7 +82,10 @@ function readText(original: string, errors: Issue[]): Source | undefined {
   if (!document.contents && errors.length === 0) note(0, 'the definition is empty')
   if (errors.length > 0) return undefined
   // Aliases share their value, so deeply repeated ones cost nothing here. The size limit refuses them later.
-  return { value: document.toJS({ maxAliasCount: -1 }), locate: (path) => position(offsetOf(document, path)) }
+  return {
+    value: document.toJS({ maxAliasCount: -1 }),
+    locate: (path, excerpt) => position(offsetOf(document, text, path, excerpt)),
+  }
 }
 
 /** Replaces the comments in JSON with spaces, which keeps positions right. YAML would read them as keys or values. */
@@ -173,7 +180,7 @@ function checkNodes(document: Document, note: Note) {
 }
 
 /** The offset in the text of the value at `path`, or of its nearest ancestor that exists. */
-function offsetOf(document: Document, path: Path): number {
+function offsetOf(document: Document, text: string, path: Path, excerpt?: Excerpt): number {
   let node: unknown = document.contents
   let offset = document.contents?.range?.[0] ?? 0
   for (const part of path) {
@@ -183,5 +190,10 @@ function offsetOf(document: Document, path: Path): number {
     if (!isNode(marker)) break
     offset = marker.range?.[0] ?? offset
   }
-  return offset
+  if (!excerpt || !isScalar(node) || !node.range) return offset
+  const [start, end] = node.range
+  // Not the start of a longer name: `input.tag` is also in `input.tags`.
+  const escaped = excerpt.text.replace(/[^\w\s]/g, '\\$&')
+  const found = text.slice(start, end).search(new RegExp(`(?<!\\w)${escaped}(?!\\w)`))
+  return found < 0 ? offset : start + found + excerpt.offset
 }

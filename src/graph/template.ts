@@ -8,8 +8,20 @@ import { Fault, Meter } from './expression/values.ts'
 
 export type { Read, Scope }
 
+/** What a template was compiled from: a value that may hold `${ }`, or one bare expression. */
+export type Written = { path: Path } & ({ value: Json } | { expression: string })
+
 /** A value of a definition with its expressions compiled. Throws a `Failure`. */
-export type Template = (scope: Scope, meter: Meter) => Json
+export interface Template {
+  (scope: Scope, meter: Meter): Json
+  /** Missing if the definition leaves the value out. */
+  written?: Written
+}
+
+export function writtenAs(written: Written, template: Template): Template {
+  template.written = written
+  return template
+}
 
 /** The context in which a template is compiled. It is told the names that each expression reads, and any errors. */
 export interface Site {
@@ -103,8 +115,14 @@ export function bareSource(value: string | number | boolean): string {
   return typeof only === 'object' && rest.length === 0 ? only.source : text
 }
 
-export const compileBare = (value: string | number | boolean, path: Path, site: Site): Template =>
-  compileExpression(bareSource(value), path, site)
+export function compileBare(value: string | number | boolean, path: Path, site: Site): Template {
+  const expression = bareSource(value)
+  return writtenAs({ path, expression }, compileExpression(expression, path, site))
+}
+
+/** Whether a text is one expression, and so gives a value of any type. A YAML block's last line break is not text. */
+export const isWhole = (parts: Part[]): boolean =>
+  typeof parts[0] === 'object' && (parts.length === 1 || (parts.length === 2 && parts[1] === '\n'))
 
 export const UNCLOSED =
   'a "${" is never closed. Add the "}" or a missing quote mark, or write "$${" for the text itself'
@@ -115,9 +133,7 @@ function compileText(text: string, path: Path, site: Site): Template {
   const pieces = (parts ?? []).map((part) =>
     typeof part === 'string' ? () => part : compileExpression(part.source, path, site),
   )
-  // A YAML block scalar ends in a line break, which its author does not mean as text.
-  const whole = typeof parts?.[0] === 'object' && (parts.length === 1 || (parts.length === 2 && parts[1] === '\n'))
-  if (whole && pieces[0]) return pieces[0]
+  if (parts && isWhole(parts) && pieces[0]) return pieces[0]
   return (scope, meter) => {
     let result = ''
     for (const piece of pieces) {
@@ -136,14 +152,17 @@ export function hasExpression(value: Json): boolean {
   return typeof value === 'object' && value !== null && Object.values(value).some(hasExpression)
 }
 
-export function compileTemplate(value: Json, path: Path, site: Site): Template {
+export const compileTemplate = (value: Json, path: Path, site: Site): Template =>
+  writtenAs({ path, value }, compileValue(value, path, site))
+
+function compileValue(value: Json, path: Path, site: Site): Template {
   if (!hasExpression(value)) return () => value
   if (Array.isArray(value)) {
-    const items = value.map((item, index) => compileTemplate(item, [...path, index], site))
+    const items = value.map((item, index) => compileValue(item, [...path, index], site))
     return (scope, meter) => items.map((item) => item(scope, meter))
   }
   if (!isObject(value)) return compileText(String(value), path, site)
-  const members = mapValues(value, (member, key) => compileTemplate(member, [...path, key], site))
+  const members = mapValues(value, (member, key) => compileValue(member, [...path, key], site))
   return (scope, meter) => mapValues(members, (member) => member(scope, meter))
 }
 

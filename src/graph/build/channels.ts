@@ -6,7 +6,7 @@ import type { WorkflowDefinition } from '../definition.ts'
 import { Meter } from '../expression/values.ts'
 import type { Channel } from '../plan.ts'
 import { type Reducer, reducers } from '../reducers.ts'
-import { compileBare, plainSite } from '../template.ts'
+import { compileBare, plainSite, type Template } from '../template.ts'
 import type { Place } from './place.ts'
 
 type ChannelDefinition = NonNullable<NonNullable<WorkflowDefinition['state']>[string]>
@@ -29,11 +29,13 @@ export function buildChannel(definition: ChannelDefinition, place: Place): Chann
       place.at('default').error(`does not suit the reducer ${reducer}. Remove it, or choose another reducer`)
     }
   }
+  const combine = builtIn ? undefined : compileReducer(reducer, place.at('reducer'))
   return {
     initial,
     schema,
     reducer: builtIn ? reducer : 'expression',
-    reduce: builtIn?.reduce ?? expressionReducer(reducer, place.at('reducer')),
+    combine,
+    reduce: builtIn?.reduce ?? expressionReducer(combine),
     itemwise:
       (reducer === 'append' || reducer === 'union') &&
       isObject(source) &&
@@ -43,19 +45,23 @@ export function buildChannel(definition: ChannelDefinition, place: Place): Chann
   }
 }
 
-function expressionReducer(source: string, place: Place): Reducer {
+function compileReducer(source: string, place: Place): Template | undefined {
   const roots = ['current', 'update']
   if (/^\w+$/.test(source) && !roots.includes(source)) {
     place.error(
       `no reducer ${quote(source)}. ${suggest(source, Object.keys(reducers))} It may also be an expression over current and update.`,
     )
-    return (current) => current
+    return undefined
   }
-  const combine = compileBare(
+  return compileBare(
     source,
     place.path,
     plainSite(roots, (_, message) => place.error(message)),
   )
+}
+
+function expressionReducer(combine: Template | undefined): Reducer {
+  if (!combine) return (current) => current
   return (start, updates, meter = new Meter()) => {
     try {
       return updates.reduce((current, update) => combine({ current, update }, meter), start)

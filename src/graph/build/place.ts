@@ -188,5 +188,5 @@ export class Place {
   }
 }
 
-const ERROR_KEYS = ['code', 'message', 'node', 'attempt', 'retryable', 'details']
-const RUN_KEYS = ['id', 'conversation_id', 'transaction_id', 'user_id', 'workflow', 'started_at']
+export const ERROR_KEYS = ['code', 'message', 'node', 'attempt', 'retryable', 'details']
+export const RUN_KEYS = ['id', 'conversation_id', 'transaction_id', 'user_id', 'workflow', 'started_at']
