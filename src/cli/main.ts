@@ -42,6 +42,7 @@ function buildProgram(exit: (code: number) => void): Command {
       ...names,
       name,
     ])
+    .option('--strict', 'fail on warnings too')
     .action(async (paths, options) => exit(await (await import('./validate.ts')).validate(paths, options)))
   remote('graph <workflow>', 'print a file or a published workflow as a Mermaid flowchart').action(
     async (target, options) => exit(await (await import('./graph.ts')).graph(target, options)),
