@@ -196,7 +196,11 @@ export const listing = z.looseObject({
   description: z.string().optional(),
   bundled: z.boolean().optional(),
 })
-export const definition = listing.extend({ definition: json, source: z.string() })
+export const definition = listing.extend({
+  definition: json,
+  source: z.string(),
+  replaces_bundled: z.boolean().optional().describe('Deleting the name brings back one that ships in the Worker'),
+})
 export const definitionVersion = z.object({
   version: z.string(),
   published_at: time.nullable().describe('When it was last published. Null if that is not known'),

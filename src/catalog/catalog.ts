@@ -104,7 +104,7 @@ export class Catalog {
   /** Newest first, so the current version leads. */
   async versions(kind: Kind, name: string, query: Omit<VersionQuery, 'bundled'>): Promise<Publication[]> {
     await this.listing(kind, name, true)
-    return this.#registry.versions(kind, name, { ...query, bundled: this.#bundledVersion(kind, name) })
+    return this.#registry.versions(kind, name, { ...query, bundled: this.bundledVersion(kind, name) })
   }
 
   async put(kind: Kind, listing: Listing, content: Content, options: ChangeOptions): Promise<void> {
@@ -129,12 +129,13 @@ export class Catalog {
     await Promise.all(keys.map((key) => this.#kv.delete(key).catch(logKvFailure)))
   }
 
-  #bundledVersion(kind: Kind, name: string) {
+  /** The version that ships in the Worker, whether or not the tenant has replaced it. */
+  bundledVersion(kind: Kind, name: string): string | undefined {
     return own(this.#bundled.names[kind], name)?.version
   }
 
   #change(kind: Kind, name: string, options: ChangeOptions): Change {
-    return { ...options, id: crypto.randomUUID(), bundled: this.#bundledVersion(kind, name) }
+    return { ...options, id: crypto.randomUUID(), bundled: this.bundledVersion(kind, name) }
   }
 
   #changed() {

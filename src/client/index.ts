@@ -83,8 +83,9 @@ export function createClient(options: ClientOptions) {
           json: { version },
           headers: preconditionHeaders({ ifMatch }),
         }),
-      validate: (workflow: string | object, more?: CallOptions) =>
-        call<Published>('POST', '/v1/workflows/validate', { ...more, ...asBody(workflow) }),
+      /** `name` is for a source that has none of its own. */
+      validate: (workflow: string | object, { name, ...more }: CallOptions & { name?: string } = {}) =>
+        call<Published>('POST', '/v1/workflows/validate', { ...more, ...asBody(workflow), query: { name } }),
       /** A Mermaid flowchart. */
       graph: async (workflow: string, version?: string) =>
         (await send(options, 'GET', `${at('workflows', workflow)}/graph`, { query: { version } })).text(),

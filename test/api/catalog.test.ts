@@ -122,8 +122,16 @@ it('lets a tenant shadow a bundled definition, but not delete it', async () => {
   expect((await rondo.delete('/v1/workflows/site_check')).body.code).toBe('bundled_definition')
   await rondo.publish('workflows', giving('site_check', 'mine'))
   expect((await rondo.run('site_check')).output).toBe('mine')
+  expect((await rondo.get('/v1/workflows/site_check')).body.replaces_bundled).toBe(true)
   await rondo.delete('/v1/workflows/site_check')
-  expect((await rondo.get('/v1/workflows/site_check')).body.bundled).toBe(true)
+  const { bundled, replaces_bundled } = (await rondo.get('/v1/workflows/site_check')).body
+  expect([bundled, replaces_bundled]).toEqual([true, undefined])
+})
+
+it('validates a source that has no name under the name in the query', async () => {
+  const { name, ...nameless } = giving('unnamed', 1)
+  expect((await rondo.post('/v1/workflows/validate', nameless)).status).toBe(422)
+  expect((await rondo.post(`/v1/workflows/validate?name=${name}`, nameless)).body.name).toBe('unnamed')
 })
 
 it('names a dependency that was deleted', async () => {

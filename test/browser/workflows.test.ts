@@ -2,6 +2,7 @@ import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, expect, it } from 'vitest'
 import { type Browser, scan, startBrowser } from '../support/browser.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
+import { button, editor, write } from '../support/workflow-page.ts'
 
 let rondo: Rondo
 let browser: Browser
@@ -11,14 +12,6 @@ beforeAll(async () => {
   browser = await startBrowser(rondo.url)
 })
 afterAll(() => Promise.all([browser?.stop(), rondo?.stop()]))
-
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true })
-const editor = (page: Page) => page.getByRole('textbox', { name: 'Workflow source' })
-
-async function write(page: Page, source: string) {
-  await editor(page).press('ControlOrMeta+a')
-  await page.keyboard.insertText(source)
-}
 
 async function startedRun(page: Page) {
   await button(page, 'Start run').click()

@@ -27,14 +27,18 @@ const versionsQuery = z.strictObject({
 
 const shown = ({ digest: _, ...listing }: Listing) => listing
 
-function checkBody(kind: Kind, { text, catalog, handlers, hasMcp, env, tenant, params }: Call<unknown, unknown>) {
+function checkBody(
+  kind: Kind,
+  { text, catalog, handlers, hasMcp, env, tenant }: Call<unknown, unknown>,
+  name?: string,
+) {
   const secrets = own(settingsOf(env).secrets, tenant) ?? {}
-  return check(kind, text, { catalog, handlers, hasMcp, providers: providerNames(env), secrets }, params.name)
+  return check(kind, text, { catalog, handlers, hasMcp, providers: providerNames(env), secrets }, name)
 }
 
 /** Checks `call.text` and makes it the current version. */
 async function publish(kind: Kind, call: Call<unknown, unknown>, options: ChangeOptions): Promise<Response> {
-  const { listing, definition, warnings } = await checkBody(kind, call)
+  const { listing, definition, warnings } = await checkBody(kind, call, call.params.name)
   await call.catalog.put(kind, listing, { definition, source: call.text }, options)
   const { name, version } = listing
   return jsonResponse({ name, version, warnings }, { headers: etagOf(version) })
@@ -96,7 +100,8 @@ function routesOf(kind: Kind): Route[] {
         const { version = listing.version } = query
         const content = await catalog.content(kind, name, version)
         const heading = version === listing.version ? shown(listing) : { name, version }
-        return jsonResponse({ ...heading, ...content }, { headers: etagOf(version) })
+        const replaces = !listing.bundled && catalog.bundledVersion(kind, name) ? { replaces_bundled: true } : {}
+        return jsonResponse({ ...heading, ...replaces, ...content }, { headers: etagOf(version) })
       },
     }),
     route({
@@ -150,10 +155,11 @@ export const catalogRoutes = [
     path: '/v1/workflows/validate',
     id: 'validateWorkflow',
     summary: 'Compile a workflow without publishing it',
+    query: z.object({ name: z.string().optional().describe('The name that a `PUT` would have in its path') }),
     body: 'workflow',
     responses: { 200: shapes.published },
     async handle(call) {
-      const { listing, warnings } = await checkBody('workflows', call)
+      const { listing, warnings } = await checkBody('workflows', call, call.query.name)
       return { name: listing.name, version: listing.version, warnings }
     },
   }),

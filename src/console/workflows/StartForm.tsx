@@ -1,19 +1,28 @@
+import { useMutation } from '@tanstack/react-query'
 import { useLocation } from 'wouter'
 import { isObject } from '../../base/json.ts'
-import type { Definition, Json } from '../../client/index.ts'
+import { type Definition, type Json, RondoError } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { SchemaForm } from '../forms/SchemaForm.tsx'
+import { sendOnce } from '../once.ts'
+
+async function startRun({ published: { name, version }, input }: { published: Definition; input: Json }) {
+  try {
+    // The version is given because, for a few seconds after publishing, the name alone can mean the previous one.
+    return await sendOnce(['start', name, input], (options) =>
+      api.runs.start({ workflow: name, version, input }, options),
+    )
+  } catch (thrown) {
+    if (!(thrown instanceof RondoError && thrown.code === 'idempotency_key_reused')) throw thrown
+    throw new Error('Your earlier try did start a run, with the version of that time. It is listed under Runs.')
+  }
+}
 
 export function StartForm({ published, isEdited }: { published?: Definition; isEdited: boolean }) {
   const [, navigate] = useLocation()
   const schema = isObject(published?.definition) ? published.definition.input : undefined
 
-  async function start(input: Json) {
-    if (!published) return
-    // The version is given because, for a few seconds after publishing, the name alone can mean the previous one.
-    const run = await api.runs.start({ workflow: published.name, version: published.version, input })
-    navigate(`/runs/${run.id}`)
-  }
+  const { mutateAsync } = useMutation({ mutationFn: startRun })
 
   return (
     <section className="card stack workflow-start">
@@ -26,7 +35,8 @@ export function StartForm({ published, isEdited }: { published?: Definition; isE
           label="Input"
           initial={schema ? undefined : {}}
           submitLabel="Start run"
-          onSubmit={start}
+          draftName={`start/${published.name}`}
+          onSubmit={(input) => mutateAsync({ published, input }, { onSuccess: ({ id }) => navigate(`/runs/${id}`) })}
         />
       )}
     </section>

@@ -1,102 +1,95 @@
-import { useMutation, useQueryClient } from '@tanstack/react-query'
-import { Link, useLocation } from 'wouter'
-import { parseJson, stringifyJson } from '../../base/json-text.ts'
+import { useEffect } from 'react'
+import { Link } from 'wouter'
 import type { Definition } from '../../client/index.ts'
-import { api } from '../api.ts'
+import { caller } from '../caller.ts'
 import { GraphView } from '../graph/GraphView.tsx'
 import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
+import { ConflictDialog } from './ConflictDialog.tsx'
+import { readable } from './catalog.ts'
+import { Heading } from './Heading.tsx'
+import { OtherDrafts } from './OtherDrafts.tsx'
 import { SourceEditor } from './SourceEditor.tsx'
 import { StartForm } from './StartForm.tsx'
 import { NEW, STARTER } from './starter.ts'
-import { useUnsaved } from './unsaved.ts'
-import { compileAs, useValidation } from './validation.ts'
-import { listWorkflows } from './WorkflowList.tsx'
+import type { Drafting } from './useDraft.ts'
+import { isBehind, revisionOf, usePublishing } from './usePublishing.ts'
+import { useValidation } from './validation.ts'
 
-/** Indents JSON that is all on one line, as programs publish it. Any other source is left as it was typed. */
-function readable(source: string): string {
-  try {
-    return source.trim().includes('\n') ? source : stringifyJson(parseJson(source), null, 2)
-  } catch {
-    return source
-  }
+interface Props {
+  name: string
+  published?: Definition
+  drafting: Drafting
 }
 
-export function Workbench({ published }: { published?: Definition }) {
-  const [, navigate] = useLocation()
-  const queries = useQueryClient()
+export function Workbench({ name, published, drafting }: Props) {
+  const draft = drafting.shown
   const original = readable(published?.source ?? STARTER)
-  const [unsaved, keep] = useUnsaved(published?.name ?? NEW, original)
-  const source = unsaved ?? original
+  const source = draft?.source ?? original
   const isEdited = source !== original
-  const { findings, drawn, isDrawnStale, isChecking } = useValidation(published?.name, source)
+  const { findings, drawn, isDrawnStale, isChecking } = useValidation(name === NEW ? undefined : name, source)
   const hasErrors = findings.some(({ severity }) => severity === 'error')
+  const publishing = usePublishing(name, drafting)
+  const { conflict } = publishing
+  const mayPublish = caller().access === 'admin'
 
-  const publishing = useMutation({
-    async mutationFn() {
-      const compiled = compileAs(published?.name, source)
-      if (!compiled.ok) throw new Error('Nothing was published. Mend the errors in the source first.')
-      const { name } = compiled.value
-      const isTaken = name !== published?.name && (await listWorkflows()).some((other) => other.name === name)
-      if (isTaken && !confirm(`There is already a workflow named ${name}. Replace it?`)) return
-      const { version } = await api.catalog.publish('workflows', name, source)
-      const stored = await api.catalog.get('workflows', name, version)
-      queries.setQueryData(['workflows', 'one', name], stored)
-      if (name === published?.name) return
-      keep(undefined)
-      navigate(`/workflows/${name}`, { replace: !published })
-    },
+  // A draft that says what is published is no draft. While it is being published, the outcome decides.
+  useEffect(() => {
+    if (draft && !isEdited && !publishing.isPending && !conflict) drafting.remove(draft)
   })
 
-  function edit(typed: string | undefined) {
-    keep(typed)
-    if (publishing.isError) publishing.reset()
+  function edit(typed: string) {
+    if (drafting.shown) drafting.change({ source: typed, editedAt: new Date().toISOString() })
+    else drafting.begin(typed, revisionOf(published))
+    if (publishing.error) publishing.reset()
   }
 
   function discard() {
-    if (confirm('Discard your changes?')) edit(undefined)
+    if (!confirm('Discard your changes?')) return
+    drafting.remove()
+    publishing.reset()
+  }
+
+  function status() {
+    if (!isEdited) return publishing.isPublished && 'Published.'
+    if (!draft?.base || publishing.isPending || !isBehind(draft, published)) return 'Unpublished changes'
+    return `Unpublished changes. The workflow has ${published ? 'changed' : 'been deleted'} since they began.`
   }
 
   return (
     <div className="page workbench">
-      <header className="row spread">
-        <div>
-          <div className="row">
-            <h1>{published?.name ?? 'New workflow'}</h1>
-            {published && (
-              <span className="badge mono" title={published.version}>
-                version {published.version.slice(0, 8)}
-              </span>
-            )}
-            {published?.bundled && <span className="badge">bundled</span>}
-          </div>
-          <p className="muted">{published?.description}</p>
-        </div>
-        <div className="row">
-          <span className="muted" role="status">
-            {isEdited ? 'Unpublished changes' : publishing.isSuccess && published && 'Published.'}
-          </span>
-          {published && (
-            <Link href={`/runs?workflow=${published.name}`} className="button">
-              Runs
-            </Link>
-          )}
-          {isEdited && (
-            <button type="button" onClick={discard}>
-              Discard
-            </button>
-          )}
-          <button
-            type="button"
-            className="primary"
-            disabled={hasErrors || publishing.isPending || (published && !isEdited)}
-            onClick={() => publishing.mutate()}
-          >
-            Publish
-          </button>
-        </div>
-      </header>
+      <Heading name={name} published={published}>
+        {published && (
+          <Link href={`/workflows/${name}?version=${published.version}`} className="button">
+            Versions
+          </Link>
+        )}
+        <button type="button" disabled={!isEdited || publishing.isPending} onClick={discard}>
+          Discard
+        </button>
+        <button
+          type="button"
+          className="primary"
+          disabled={!mayPublish || hasErrors || (name !== NEW && !isEdited)}
+          aria-disabled={publishing.isPending}
+          onClick={() => publishing.isPending || publishing.publish()}
+        >
+          Publish
+        </button>
+      </Heading>
+      <p className="muted workflow-status" role="status">
+        {status()} {!mayPublish && <span>Publishing needs an admin key.</span>}
+      </p>
       <ErrorBox error={publishing.error} />
+      <OtherDrafts name={name} drafting={drafting} />
+      {conflict && draft && (
+        <ConflictDialog
+          conflict={conflict}
+          draft={draft}
+          onPublish={() => publishing.publish(conflict)}
+          onClose={publishing.reset}
+        />
+      )}
       <div className="workbench-panes">
         <section className="card flush workflow-graph" aria-label="Graph">
           {drawn ? (

@@ -6,9 +6,11 @@ import { api } from '../api.ts'
 import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
+import { listDrafts } from './drafts.ts'
 import { NEW } from './starter.ts'
+import { useOtherTabs } from './useDraft.ts'
 
-export async function listWorkflows(): Promise<Listing[]> {
+async function listWorkflows(): Promise<Listing[]> {
   const all: Listing[] = []
   for (let cursor: string | undefined; ; ) {
     const page = await api.catalog.list('workflows', { cursor })
@@ -18,15 +20,34 @@ export async function listWorkflows(): Promise<Listing[]> {
   }
 }
 
-function DefinitionSet({ title, workflows }: { title: string; workflows: Listing[] }) {
+type Entry = Pick<Listing, 'name' | 'description' | 'bundled'> & { hasDraft: boolean; isUnpublished?: boolean }
+
+/** The published workflows, and those of which only a draft exists. */
+function withDrafts(published: Listing[]): Entry[] {
+  const drafted = new Set(listDrafts().map(({ name }) => name))
+  const unpublished = [...drafted].filter((name) => !published.some((listing) => listing.name === name))
+  return [
+    ...unpublished.map((name) => ({ name, hasDraft: true, isUnpublished: true })),
+    ...published.map((listing) => ({ ...listing, hasDraft: drafted.has(listing.name) })),
+  ]
+}
+
+function DefinitionSet({ title, workflows }: { title: string; workflows: Entry[] }) {
   if (workflows.length === 0) return null
   return (
     <section className="stack">
       <h2>{title}</h2>
       <ul className="workflow-list">
-        {workflows.map(({ name, description }) => (
+        {workflows.map(({ name, description, hasDraft }) => (
           <li key={name} className="card">
-            <Link href={`/workflows/${name}`}>{name}</Link>
+            <div className="row spread">
+              <Link href={`/workflows/${name}`}>{name === NEW ? 'Untitled' : name}</Link>
+              {hasDraft && (
+                <span className="badge" data-status="waiting">
+                  draft
+                </span>
+              )}
+            </div>
             <p className="muted">{description}</p>
           </li>
         ))}
@@ -38,8 +59,11 @@ function DefinitionSet({ title, workflows }: { title: string; workflows: Listing
 export function WorkflowList() {
   const { data, error, isPending, refetch } = useQuery({ queryKey: ['workflows', 'list'], queryFn: listWorkflows })
   const [filter, setFilter] = useState('')
+  useOtherTabs()
   const wanted = filter.trim().toLowerCase()
-  const shown = data?.filter(({ name, description = '' }) => `${name} ${description}`.toLowerCase().includes(wanted))
+  const shown =
+    data &&
+    withDrafts(data).filter(({ name, description = '' }) => `${name} ${description}`.toLowerCase().includes(wanted))
   return (
     <div className="page">
       <header className="row spread">
@@ -60,7 +84,11 @@ export function WorkflowList() {
       <ErrorBox error={error} onRetry={refetch} />
       {isPending && <Loading />}
       {shown?.length === 0 && <Empty title="No workflow matches">Try other words, or write a new one.</Empty>}
-      <DefinitionSet title="Yours" workflows={shown?.filter(({ bundled }) => !bundled) ?? []} />
+      <DefinitionSet title="Not published" workflows={shown?.filter(({ isUnpublished }) => isUnpublished) ?? []} />
+      <DefinitionSet
+        title="Yours"
+        workflows={shown?.filter(({ bundled, isUnpublished }) => !bundled && !isUnpublished) ?? []}
+      />
       <DefinitionSet title="Bundled" workflows={shown?.filter(({ bundled }) => bundled) ?? []} />
     </div>
   )

@@ -22,13 +22,12 @@ export function compileAs(name: string | undefined, source: string): Result<Work
 
 type Validation = { errors?: Issue[]; warnings?: Issue[] }
 
-async function askServer(source: string, signal: AbortSignal): Promise<Validation> {
+async function askServer(name: string | undefined, source: string, signal: AbortSignal): Promise<Validation> {
   try {
-    return await api.catalog.validate(source, { signal })
+    return await api.catalog.validate(source, { name, signal })
   } catch (thrown) {
     if (!(thrown instanceof RondoError) || !thrown.problem.errors) throw thrown
-    // The server is not told the name in the URL, so its errors about `name` are dropped. `compileAs` checks it.
-    return { errors: thrown.problem.errors.filter(({ path }) => path !== 'name') }
+    return { errors: thrown.problem.errors }
   }
 }
 
@@ -45,8 +44,8 @@ export function useValidation(name: string | undefined, typed: string) {
   if (compiled.ok && compiled.value !== drawn) setDrawn(compiled.value)
 
   const server = useQuery({
-    queryKey: ['validate', source],
-    queryFn: ({ signal }) => askServer(source, signal),
+    queryKey: ['validate', name, source],
+    queryFn: ({ signal }) => askServer(compiled.ok ? compiled.value.name : name, source, signal),
     enabled: compiled.ok,
     gcTime: 0,
   })

@@ -1,0 +1,45 @@
+import { queryOptions } from '@tanstack/react-query'
+import { parseJson, stringifyJson } from '../../base/json-text.ts'
+import { type Definition, RondoError } from '../../client/index.ts'
+import { api } from '../api.ts'
+import { queries } from '../shell/queries.ts'
+
+/** The current version of a workflow, or null if there is none of that name. */
+export const workflowQuery = (name: string) =>
+  queryOptions({
+    queryKey: ['workflows', 'one', name],
+    queryFn: () =>
+      api.catalog.get('workflows', name).catch((thrown) => {
+        if (thrown instanceof RondoError && thrown.status === 404) return null
+        throw thrown
+      }),
+  })
+
+export const versionQuery = (name: string, version: string) =>
+  queryOptions({
+    queryKey: ['workflows', 'version', name, version],
+    queryFn: () => api.catalog.get('workflows', name, version),
+  })
+
+/** Asks the server now, and shows its answer on every screen. */
+export async function readCurrent(name: string): Promise<Definition | undefined> {
+  const query = workflowQuery(name)
+  // A read that is already under way may have been answered before the latest change.
+  await queries.cancelQueries(query)
+  return (await queries.fetchQuery(query)) ?? undefined
+}
+
+export const isConflict = (thrown: unknown): boolean =>
+  thrown instanceof RondoError && thrown.code === 'precondition_failed'
+
+export const shortVersion = (version: string): string => version.slice(0, 8)
+
+/** A source as the editor holds it. JSON that is all on one line, as programs publish it, is indented. */
+export function readable(source: string): string {
+  if (source.trim().includes('\n')) return source.replace(/\r\n?/g, '\n')
+  try {
+    return stringifyJson(parseJson(source), null, 2)
+  } catch {
+    return source
+  }
+}
