@@ -106,6 +106,10 @@ export const tokens = z.object({
 export const wholeRun = runHeading.extend({
   transaction_id: z.string().nullable(),
   parent_id: parentId,
+  forked_from: z
+    .object({ run_id: z.string(), at: z.int() })
+    .optional()
+    .describe('The run and the event that a fork went on from. Never there for a token'),
   labels,
   input: json,
   output: json,

@@ -36,7 +36,7 @@ export function turnDestination(
       if (!store.open.has(Number(queue))) return calls.length
       const { machine, summary } = runs.get(Number(queue))
       // A fork has the definitions of its source, which may be old.
-      const pinnedAt = summary.earlierBundles?.at(-1)?.until ?? (summary.isFork ? 0 : summary.createdAt)
+      const pinnedAt = summary.earlierBundles?.at(-1)?.until ?? (summary.forkedFrom ? 0 : summary.createdAt)
       const asks = calls.flatMap((id) => {
         const call = machine.task(id)
         if (call?.kind !== 'call' || !call.turn || definitionFault(machine)) return []

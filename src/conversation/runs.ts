@@ -26,8 +26,12 @@ export type InFlightCall = {
 }
 
 /** What callers see of a run that its engine does not know. */
-export type RunExtras = { parent_id: string | null; labels: Labels }
-export const extrasOf = ({ parent, labels = {} }: Summary): RunExtras => ({ parent_id: parent?.run ?? null, labels })
+export type RunExtras = { parent_id: string | null; labels: Labels; forked_from?: { run_id: string; at: number } }
+export const extrasOf = ({ parent, labels = {}, forkedFrom }: Summary): RunExtras => ({
+  parent_id: parent?.run ?? null,
+  labels,
+  ...(forkedFrom && { forked_from: { run_id: forkedFrom.run, at: forkedFrom.at } }),
+})
 
 const BEHAVIOURS = { ...behaviours, ...agentBehaviours }
 

@@ -131,7 +131,7 @@ export function forkRun(
       labels,
       cause,
       fromToken,
-      isFork: true,
+      forkedFrom: { run: source.summary.id, at },
       trace: caller?.principal?.trace,
       callbackUrl,
     },

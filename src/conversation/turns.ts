@@ -21,8 +21,8 @@ const ANSWER_AGAIN =
   '[Regenerate: write your answer to the last message again, from the results that you already have.]'
 
 /** A published workflow may be named `chat` too, and an operator's fork answers no message of the page's. */
-export const isTurn = (store: Store, { workflow, bundle, isFork }: Summary): boolean =>
-  workflow === 'chat' && !isFork && store.plan(bundle).isChat
+export const isTurn = (store: Store, { workflow, bundle, forkedFrom }: Summary): boolean =>
+  workflow === 'chat' && !forkedFrom && store.plan(bundle).isChat
 
 /** A turn's message joins the history only when the turn starts. Until then it is in the run's input. */
 export function queuedMessageOf({ header: { input } }: Machine): UserMessage {

@@ -63,6 +63,8 @@ describe('/fork', () => {
     const source = await run({ a: mark('a', pay('a')), b: mark('b', pay('b')) }, { state })
     const copy = await fork(source, await seqOf(source, 'node.completed', 'a'), { trail: ['edited'] })
     expect(copy).toMatchObject({ status: 'completed', version: source.version, state: { trail: ['edited', 'b'] } })
+    expect(copy.forked_from).toEqual({ run_id: source.id, at: await seqOf(source, 'node.completed', 'a') })
+    expect(source).not.toHaveProperty('forked_from')
     expect([paths(), new Set(keysOf('/b')).size]).toEqual([['a', 'b', 'b'], 2])
     expect(await read(source)).toEqual(source)
     expect(await stateAt(copy, 1)).toEqual({ trail: ['edited'] })

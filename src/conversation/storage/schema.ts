@@ -411,7 +411,7 @@ export type Summary = {
   messageId?: string
   fromToken?: boolean
   hasChildren?: boolean
-  isFork?: boolean
+  forkedFrom?: { run: string; at: number }
   isReplaced?: boolean
   trace?: { traceId: string; spanId: string; isSampled: boolean; isLink?: boolean }
   waitsFor?: string[]

@@ -101,7 +101,8 @@ export type Summary = {
   fromToken?: boolean
   /** It has failed, and may have children that go on for a retry to pick up. */
   hasChildren?: boolean
-  isFork?: boolean
+  /** For a fork: the run that it came from, and the event that it went on from. */
+  forkedFrom?: { run: string; at: number }
   /** A turn whose answer another has regenerated. */
   isReplaced?: boolean
   /** With traces on: the span that started it. */
