@@ -1,4 +1,4 @@
-import type { TypedEvent } from '../client/index.ts'
+import type { TypedEvent, TypedReasoningEvent } from '../client/index.ts'
 import { api } from './api.ts'
 
 /** Resolves when the tab is next shown or hidden, or when `signal` aborts. */
@@ -11,9 +11,15 @@ function visibilityChange(signal: AbortSignal): Promise<unknown> {
 
 /**
  * A run's events after number `after`, until it ends. An open stream keeps the run's Durable Object billed, so the
- * connection is closed while the tab is hidden, and resumed from the last event when it is shown.
+ * connection is closed while the tab is hidden, and resumed from the last event when it is shown. With `reasoning`, a
+ * model's reasoning comes too.
  */
-export async function* eventsWhileVisible(id: string, after: number, leaving: AbortSignal): AsyncGenerator<TypedEvent> {
+export async function* eventsWhileVisible<Reasoning extends boolean = false>(
+  id: string,
+  after: number,
+  leaving: AbortSignal,
+  reasoning?: Reasoning,
+): AsyncGenerator<Reasoning extends true ? TypedEvent | TypedReasoningEvent : TypedEvent> {
   for (;;) {
     leaving.throwIfAborted()
     if (document.hidden) {
@@ -24,7 +30,7 @@ export async function* eventsWhileVisible(id: string, after: number, leaving: Ab
     const signal = AbortSignal.any([leaving, hiding.signal])
     document.addEventListener('visibilitychange', () => document.hidden && hiding.abort(), { signal })
     try {
-      for await (const event of api.runs.events(id, { after, signal })) {
+      for await (const event of api.runs.events(id, { after, signal, reasoning })) {
         after = event.seq ?? after
         yield event
       }

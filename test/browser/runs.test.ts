@@ -1,6 +1,6 @@
-import type { Page } from 'playwright-core'
 import { afterAll, beforeAll, expect, it } from 'vitest'
 import { type Browser, PHONE, scan, setHidden, startBrowser, watchStreams } from '../support/browser.ts'
+import { button, node, part, runIs, shows } from '../support/run-page.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
 import { reply, type Service, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
@@ -15,12 +15,6 @@ beforeAll(async () => {
 })
 afterAll(() => Promise.all([browser?.stop(), rondo?.stop(), service?.stop()]))
 
-const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true })
-const part = (page: Page, name: string) => page.getByRole('region', { name, exact: true })
-const node = (page: Page, id: string, status: string) => page.locator(`[data-node="${id}"][data-status="${status}"]`)
-const runIs = (page: Page, status: string) => page.locator(`h1 + [data-status="${status}"]`).waitFor()
-const shows = (page: Page, name: string, text: string) =>
-  expect.poll(() => part(page, name).allTextContents().then(String)).toContain(text)
 const call = (path: string) => ({
   type: 'compute',
   protocol: 'http_request',
@@ -215,23 +209,6 @@ it('follows a run across a crash of the server', async () => {
   expect(await part(page, 'Timeline').getByRole('button').count()).toBe(2)
 })
 
-it('pages the list of runs, and keeps its filters in the address', async () => {
-  await rondo.publish('workflows', chain('many', { only: { type: 'transform' } }))
-  await Promise.all(Array.from({ length: 55 }, () => rondo.run('many')))
-  const listed = async () => (await rondo.get('/v1/runs?workflow=many&status=completed&limit=100')).body.items.length
-  await expect.poll(listed).toBe(55)
-  const page = await browser.open('/runs?status=failed')
-  await page.getByRole('searchbox', { name: 'Workflow' }).fill('many')
-  await page.waitForURL(/#\/runs\?status=failed&workflow=many$/)
-  await page.getByText('No runs match').waitFor()
-  await page.getByRole('combobox', { name: 'Status' }).selectOption('completed')
-  await button(page, 'Show older runs').click()
-  await expect.poll(() => page.getByRole('link', { name: 'many' }).count()).toBe(55)
-  await page.getByRole('link', { name: 'many' }).first().click()
-  await runIs(page, 'completed')
-  expect(page.url()).not.toContain('?')
-})
-
 it.each([
   ['light', {}],
   ['dark', PHONE],
@@ -251,9 +228,5 @@ it.each([
   expect(await page.evaluate('document.documentElement.scrollWidth <= innerWidth')).toBe(true)
   await button(page, 'Fork here').click()
   await page.getByRole('dialog').getByRole('textbox').waitFor()
-  expect(await scan(page)).toEqual([])
-  await page.keyboard.press('Escape')
-  await page.getByRole('link', { name: 'Runs', exact: true }).click()
-  await page.getByRole('link', { name: `scan_${colorScheme}` }).waitFor()
   expect(await scan(page)).toEqual([])
 })

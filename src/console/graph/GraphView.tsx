@@ -1,14 +1,14 @@
 import '@xyflow/react/dist/style.css'
 import './graph.css'
-import { Background, Controls, MiniMap, ReactFlow, ReactFlowProvider } from '@xyflow/react'
+import { Background, MiniMap, ReactFlow, ReactFlowProvider } from '@xyflow/react'
 import { type FocusEvent, useMemo, useRef } from 'react'
 import type { Workflow } from '../../graph/plan.ts'
 import { Empty } from '../ui/Empty.tsx'
 import { useCamera } from './camera.ts'
 import { type Drawing, drawGraph } from './layout.ts'
-import { type BoxNode, BoxShape, type LineEdge, LineShape, type NodeStatus } from './shapes.tsx'
-
-export type { NodeStatus }
+import { type BoxNode, BoxShape, type LineEdge, LineShape } from './shapes.tsx'
+import type { NodeStatus } from './status.ts'
+import { ZoomControls } from './ZoomControls.tsx'
 
 /** A node's id is its path: `write`, `checks/tone` inside a parallel or subgraph, `pages[]` for a map's `each`. */
 export interface GraphViewProps {
@@ -93,13 +93,15 @@ function Canvas({ drawing, statuses, selected, active, onSelect }: GraphViewProp
         panActivationKeyCode={null}
       >
         <Background gap={18} />
-        <Controls showInteractive={false} />
+        <ZoomControls />
         {camera.isCropped && (
           <MiniMap<BoxNode>
             pannable
             position="top-right"
             style={{ width: 84, height: 132 }}
-            nodeClassName={({ data }) => `mini-${data.box.kind === 'group' ? 'group' : data.state?.status}`}
+            nodeClassName={({ data }) =>
+              `mini-${data.box.kind === 'group' ? 'group' : data.state?.status.replace(' ', '-')}`
+            }
           />
         )}
       </ReactFlow>

@@ -9,13 +9,10 @@ import {
 } from '@xyflow/react'
 import type { Box, Line } from './layout.ts'
 import { type Point, shorten } from './routes.ts'
+import { MARKS, type NodeStatus } from './status.ts'
 
-export type NodeStatus = { status: string; visits: number }
 export type BoxNode = Node<{ box: Box; state?: NodeStatus; isSelected: boolean; onSelect?: (id: string) => void }>
 export type LineEdge = Edge<{ line: Line; isNear: boolean }>
-
-/** A symbol for each status, so that colour is not the only way to tell them apart. */
-const MARKS: Record<string, string> = { completed: '✓', failed: '✕', cancelled: '–', retrying: '↻', waiting: '…' }
 
 export function BoxShape({ data: { box, state, isSelected, onSelect } }: NodeProps<BoxNode>) {
   const { id, name, detail, kind } = box
@@ -35,7 +32,7 @@ export function BoxShape({ data: { box, state, isSelected, onSelect } }: NodePro
               </span>
             )}
           </span>
-          <span className="box-detail clip">{detail}</span>
+          <span className="box-detail clip">{state?.note ?? detail}</span>
         </button>
       )}
       <Handle type="source" position={Position.Bottom} isConnectable={false} />

@@ -1,62 +1,70 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
 import { useLocation } from 'wouter'
-import { canonical, isObject, own } from '../../base/json.ts'
-import { parseJson, stringifyJson } from '../../base/json-text.ts'
-import type { Json, JsonObject } from '../../client/index.ts'
+import { stringifyJson } from '../../base/json-text.ts'
+import type { JsonObject } from '../../client/index.ts'
 import { api } from '../api.ts'
+import { sendOnce } from '../once.ts'
+import { useSaved } from '../saved.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
-
-/** The channels that the user changed. Others are not sent, since replacing a channel drops its branches' updates. */
-function editsIn(text: string, state: JsonObject): JsonObject {
-  const edited: Json = parseJson(text)
-  if (!isObject(edited)) throw new Error('The state must be a JSON object of channels.')
-  const isChanged = ([name, value]: [string, Json]) =>
-    !Object.hasOwn(state, name) || canonical(value) !== canonical(own(state, name) ?? null)
-  return Object.fromEntries(Object.entries(edited).filter(isChanged))
-}
-
-const show = (dialog: HTMLDialogElement | null) => dialog?.showModal()
+import { ActionDialog } from './ActionDialog.tsx'
+import { runPath } from './run-query.ts'
+import { editsIn } from './state-edits.ts'
 
 export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; onClose: () => void }) {
   const [, navigate] = useLocation()
-  const [text, setText] = useState<string>()
+  const [text, setText] = useSaved<string>(`fork/${runId}/${at}`)
   const past = useQuery({ queryKey: ['run-state', runId, at], queryFn: () => api.runs.state(runId, at) })
   const state = past.data?.state
+  const typed = state && (text === undefined ? { edits: {} } : editsIn(text, state))
+  const edits = typed && 'edits' in typed ? typed.edits : undefined
   const fork = useMutation({
-    mutationFn: () => api.runs.fork(runId, { at, state: text === undefined ? {} : editsIn(text, state ?? {}) }),
-    onSuccess: ({ id }) => navigate(`/runs/${encodeURIComponent(id)}`),
+    mutationFn: (state: JsonObject) =>
+      sendOnce(['fork', runId, at, state], (options) => api.runs.fork(runId, { at, state }, options)),
+    onSuccess({ id }) {
+      setText(undefined)
+      navigate(runPath(id))
+    },
   })
   return (
-    <dialog ref={show} className="card run-dialog" aria-labelledby="fork-title" onClose={onClose}>
-      <form method="dialog" className="stack">
-        <h2 id="fork-title">Fork at event {at}</h2>
-        <p className="muted">
-          A new run goes on from here, and this one stays as it is. Later calls are sent again, so their effects happen
-          again.
-        </p>
-        {past.isPending && <Loading />}
-        {state && Object.keys(state).length > 0 && (
+    <ActionDialog
+      title={`Fork at event ${at}`}
+      verb="Start fork"
+      isDisabled={!edits || fork.isPending}
+      error={fork.error}
+      onAct={() => edits && fork.mutate(edits)}
+      onClose={onClose}
+    >
+      <p className="muted">
+        A new run goes on from here, and this one stays as it is. Later calls are sent again, so their effects happen
+        again.
+      </p>
+      {past.isPending && <Loading />}
+      <ErrorBox error={past.error} onRetry={past.refetch} />
+      {state && Object.keys(state).length > 0 && (
+        <>
           <label className="field">
             State
             <textarea
               className="mono"
               rows={12}
               spellCheck={false}
+              readOnly={fork.isPending}
+              aria-invalid={!edits}
               value={text ?? stringifyJson(state, null, 2)}
               onChange={({ target }) => setText(target.value)}
             />
           </label>
-        )}
-        <ErrorBox error={past.error ?? fork.error} />
-        <div className="row">
-          <button type="button" className="primary" disabled={!state || fork.isPending} onClick={() => fork.mutate()}>
-            Start fork
-          </button>
-          <button type="submit">Close</button>
-        </div>
-      </form>
-    </dialog>
+          <div className="fork-check">
+            <p aria-live="polite" data-status={edits ? undefined : 'failed'}>
+              {typed && 'fault' in typed ? typed.fault : `Changed: ${Object.keys(edits ?? {}).join(', ') || 'nothing'}`}
+            </p>
+            <button type="button" disabled={text === undefined} onClick={() => setText(undefined)}>
+              Undo edits
+            </button>
+          </div>
+        </>
+      )}
+    </ActionDialog>
   )
 }

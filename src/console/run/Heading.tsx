@@ -1,32 +1,37 @@
-import { useMutation, useQueryClient } from '@tanstack/react-query'
 import { useState } from 'react'
 import { Link } from 'wouter'
 import type { Run } from '../../client/index.ts'
 import { unknownCallsIn } from '../../client/unknown-calls.ts'
-import { api } from '../api.ts'
-import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
-import { formatDuration, Time } from '../ui/Time.tsx'
+import { ActionError } from './ActionError.tsx'
+import { useAction } from './actions.ts'
+import { useDefinition, useNewerVersion } from './definitions.ts'
+import { Facts } from './Facts.tsx'
+import { MigrateDialog } from './MigrateDialog.tsx'
 import { RetryDialog } from './RetryDialog.tsx'
-import { useDefinition } from './RunGraph.tsx'
-import { runKey } from './useRunLog.ts'
 
-const count = (n: number, noun: string) => `${n.toLocaleString()} ${noun}${n === 1 ? '' : 's'}`
+/** A dialog keeps the action and the version that it was opened for, whatever becomes of the run meanwhile. */
+type Question = { type: 'retry'; version?: string } | { type: 'migrate'; version: string }
 
-export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
-  const { id, workflow, status, conversation_id, created_at, ended_at, usage } = run
-  const queries = useQueryClient()
-  const definition = useDefinition(run).data
-  const action = useMutation({
-    mutationFn: (send: () => Promise<Run>) => send(),
-    onSettled: () => queries.invalidateQueries({ queryKey: runKey(id) }),
-  })
-  const [isAsking, setIsAsking] = useState(false)
-  const unknown = unknownCallsIn(run.error)
-  const retry = (resendUnknown?: boolean) => action.mutate(() => api.runs.retry(id, { resendUnknown }))
+export function Heading({ run, isCompensated, onFork }: { run: Run; isCompensated: boolean; onFork?: () => void }) {
+  const { workflow, status, conversation_id, ended_at } = run
+  const definition = useDefinition(workflow, run.version).data
+  const latest = useNewerVersion(run)
+  const newer = isCompensated ? undefined : latest
+  const action = useAction(run)
+  const [question, setQuestion] = useState<Question>()
+  // A note about a retry is stale once the run is no longer failed, and one about a cancel once it has ended.
+  const isOvertaken = action.variables?.type === 'retry' ? status !== 'failed' : ended_at !== null
+  const close = () => setQuestion(undefined)
   const source = definition?.isChat
     ? `/chat/${encodeURIComponent(conversation_id)}`
     : `/workflows/${encodeURIComponent(workflow)}`
+
+  function retry() {
+    if (unknownCallsIn(run.error).paths.length > 0) setQuestion({ type: 'retry' })
+    else action.mutate({ type: 'retry' })
+  }
+
   return (
     <>
       <div className="run-heading">
@@ -34,52 +39,40 @@ export function Heading({ run, onFork }: { run: Run; onFork?: () => void }) {
           <h1>{definition ? <Link href={source}>{workflow}</Link> : workflow}</h1>
           <StatusBadge status={status} />
         </div>
-        <div className="row">
-          {ended_at === null && status !== 'compensating' && (
-            <button
-              type="button"
-              className="danger"
-              disabled={action.isPending}
-              onClick={() => action.mutate(() => api.runs.cancel(id))}
-            >
-              Cancel run
-            </button>
-          )}
-          {status === 'failed' && (
-            <button
-              type="button"
-              className="primary"
-              disabled={action.isPending}
-              onClick={() => (unknown.paths.length > 0 ? setIsAsking(true) : retry())}
-            >
-              Retry
-            </button>
-          )}
+        {/* Every button is always there, so that a change of status never puts one where another was. */}
+        <div className="row run-actions">
+          <button
+            type="button"
+            className={status === 'failed' && !isCompensated ? 'primary' : undefined}
+            disabled={action.isPending || status !== 'failed' || isCompensated}
+            onClick={retry}
+          >
+            Retry
+          </button>
+          <button
+            type="button"
+            disabled={action.isPending || !newer}
+            onClick={() => newer && setQuestion({ type: status === 'failed' ? 'retry' : 'migrate', version: newer })}
+          >
+            Use latest version
+          </button>
           <button type="button" disabled={!onFork} onClick={onFork}>
             Fork here
           </button>
+          <button
+            type="button"
+            className="danger"
+            disabled={action.isPending || ended_at !== null || status === 'compensating'}
+            onClick={() => action.mutate({ type: 'cancel' })}
+          >
+            Cancel run
+          </button>
         </div>
-        <ul className="facts">
-          <li>
-            Started <Time value={created_at} />
-          </li>
-          {ended_at && <li>Took {formatDuration(Date.parse(ended_at) - Date.parse(created_at))}</li>}
-          <li>{count(usage.steps, 'step')}</li>
-          <li>{count(usage.calls, 'call')}</li>
-          {usage.total_tokens > 0 && <li>{count(usage.total_tokens, 'token')}</li>}
-          {usage.cost !== null && (
-            <li>
-              {usage.cost.toLocaleString('en', { style: 'currency', currency: 'USD', maximumSignificantDigits: 3 })}
-            </li>
-          )}
-          <li title={run.version}>Version {run.version.slice(0, 8)}</li>
-          <li className="clip">
-            Conversation <Link href={`/runs?${new URLSearchParams({ conversation_id })}`}>{conversation_id}</Link>
-          </li>
-        </ul>
+        <Facts run={run} hasNewer={newer !== undefined} isCompensated={isCompensated} />
       </div>
-      <ErrorBox error={action.error} />
-      {isAsking && <RetryDialog unknown={unknown} onRetry={retry} onClose={() => setIsAsking(false)} />}
+      <ActionError error={isOvertaken ? null : action.error} />
+      {question?.type === 'retry' && <RetryDialog run={run} version={question.version} onClose={close} />}
+      {question?.type === 'migrate' && <MigrateDialog run={run} version={question.version} onClose={close} />}
     </>
   )
 }

@@ -1,20 +1,23 @@
-import { keepPreviousData, useQuery, useQueryClient } from '@tanstack/react-query'
+import { keepPreviousData, useQuery } from '@tanstack/react-query'
 import type { Ref } from 'react'
 import type { Run } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { RequestCard } from '../forms/RequestCard.tsx'
 import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { JsonView } from '../ui/JsonView.tsx'
-import type { Attempt, RunLog } from './log.ts'
+import { type Attempt, boxOf } from './attempt.ts'
+import { Children } from './Children.tsx'
+import { Failures } from './Failures.tsx'
+import type { RunLog } from './log.ts'
+import type { NodeSummary } from './node-statuses.ts'
 import { Part, StreamedText } from './Part.tsx'
+import { Requests } from './Requests.tsx'
 import { Rows } from './Rows.tsx'
 import { StepDetail } from './StepDetail.tsx'
 import type { Snapshot } from './snapshot.ts'
-import { runKey } from './useRunLog.ts'
 
 const TABS = ['Run', 'Step', 'Events'] as const
-/** A wide map can have thousands of requests open and of calls streaming. */
+/** A wide map can have thousands of calls streaming. */
 const SHOWN_AT_ONCE = 10
 
 export type Tab = (typeof TABS)[number]
@@ -24,19 +27,21 @@ interface Props {
   run: Run
   log: RunLog
   snapshot: Snapshot
+  nodes: Map<string, NodeSummary>
   /** The event being replayed. */
   at?: number
   nodeId?: string
   attempt?: Attempt
   tab: Tab
   onTab: (tab: Tab) => void
+  onSelect: (attempt: Attempt) => void
   onMove: (at: number) => void
   onFork: (at: number) => void
   ref: Ref<HTMLElement>
 }
 
 export function Inspector(props: Props) {
-  const { run, snapshot, nodeId, attempt, tab, onTab, onFork, ref } = props
+  const { run, snapshot, nodes, nodeId, attempt, tab, onTab, onSelect, onFork, ref } = props
   return (
     <section className="card flush inspector" aria-label="Details" ref={ref}>
       <div className="inspector-tabs">
@@ -58,7 +63,12 @@ export function Inspector(props: Props) {
       {tab === 'Step' && (
         <div className="inspector-body">
           {attempt ? (
-            <StepDetail key={attempt.seq} attempt={attempt} seq={snapshot.seq} onFork={onFork} />
+            <StepDetail
+              key={attempt.seq}
+              conversation={run.conversation_id}
+              failedBeside={nodes.get(boxOf(attempt))?.failed ?? []}
+              {...{ attempt, snapshot, onSelect, onFork }}
+            />
           ) : nodeId ? (
             <Empty title={`${nodeId} has not run`} />
           ) : (
@@ -71,8 +81,7 @@ export function Inspector(props: Props) {
   )
 }
 
-function Overview({ run, snapshot, at }: Props) {
-  const queries = useQueryClient()
+function Overview({ run, log, snapshot, at, onSelect }: Props) {
   const past = useQuery({
     queryKey: ['run-state', run.id, at],
     queryFn: ({ signal }) => api.runs.state(run.id, at, { signal }),
@@ -82,24 +91,16 @@ function Overview({ run, snapshot, at }: Props) {
     gcTime: 10_000,
   })
   const isLatest = at === undefined
-  const streaming = isLatest ? snapshot.open.filter(({ texts }) => texts.size > 0) : []
+  const streaming = isLatest ? snapshot.open.filter(({ texts, reasoning }) => texts.size + reasoning.size > 0) : []
   return (
     <>
-      {run.waiting.slice(0, SHOWN_AT_ONCE).map((request) => (
-        <RequestCard
-          key={request.id}
-          runId={run.id}
-          request={request}
-          onAnswered={() => queries.invalidateQueries({ queryKey: runKey(run.id) })}
-        />
-      ))}
-      {run.waiting.length > SHOWN_AT_ONCE && (
-        <p className="muted">{run.waiting.length - SHOWN_AT_ONCE} more requests follow as these close.</p>
-      )}
+      <Requests run={run} />
       {streaming.slice(0, SHOWN_AT_ONCE).map((attempt) => (
         <StreamedText key={attempt.seq} attempt={attempt} />
       ))}
       {isLatest && <ErrorBox error={run.error} />}
+      <Failures title="Failed steps" attempts={snapshot.failures} onSelect={onSelect} />
+      {log.children > 0 && <Children runId={run.id} count={log.children} />}
       {isLatest && <Part title="Error details" value={run.error?.details ?? undefined} />}
       {isLatest && run.status === 'completed' && <Part title="Output" value={run.output} />}
       {isLatest ? (

@@ -31,6 +31,7 @@ export function Replay({ snapshot: { seq, event }, last, isReplaying, onMove }: 
         className="ghost icon"
         aria-label={isPlaying ? 'Pause' : 'Play'}
         disabled={last < 2}
+        data-repeats
         onClick={toggle}
       >
         <svg viewBox="0 0 16 16" aria-hidden="true">

@@ -1,44 +1,57 @@
 import { useState } from 'react'
+import type { Run } from '../../client/index.ts'
+import { unknownCallsIn } from '../../client/unknown-calls.ts'
+import { ActionDialog } from './ActionDialog.tsx'
+import { useAction } from './actions.ts'
+import { shortVersion } from './definitions.ts'
 
-interface Props {
-  unknown: { paths: string[]; omitted: number }
-  onRetry: (resendUnknown: boolean) => void
-  onClose: () => void
-}
+type Props = { run: Run; version?: string; onClose: () => void }
 
-const show = (dialog: HTMLDialogElement | null) => dialog?.showModal()
-
-/** Asks before retrying a run that has calls of unknown outcome. */
-export function RetryDialog({ unknown: { paths, omitted }, onRetry, onClose }: Props) {
-  const [resendsAll, setResendsAll] = useState(false)
+/** Asks before retrying a run on another version, or one that has calls of unknown outcome. */
+export function RetryDialog({ run, version, onClose }: Props) {
+  const action = useAction(run)
+  const [resendUnknown, setResendUnknown] = useState(false)
+  const { paths, omitted } = unknownCallsIn(run.error)
   const count = paths.length + omitted
+  const warning = `${count === 1 ? 'This call' : `These ${count.toLocaleString()} calls`} may or may not have taken effect`
   return (
-    <dialog ref={show} className="card run-dialog" aria-labelledby="retry-title" onClose={onClose}>
-      <form method="dialog" className="stack">
-        <h2 id="retry-title">
-          {count === 1 ? 'This call' : `These ${count.toLocaleString()} calls`} may or may not have taken effect
-        </h2>
-        <ul className="mono unknown-calls">
-          {[...Map.groupBy(paths, (path) => path)].map(([path, { length }]) => (
-            <li key={path}>{length > 1 ? `${path} (${length} calls)` : path}</li>
-          ))}
-          {omitted > 0 && <li>and {omitted.toLocaleString()} more</li>}
-        </ul>
-        <p className="muted">
-          Check what happened first. A retry resends the call that failed the run, and idempotent calls that the failure
-          cut off. A call that is resent may act twice.
+    <ActionDialog
+      title={version ? 'Retry on the latest version' : 'Retry this run'}
+      verb="Retry run"
+      isDisabled={action.isPending || run.status !== 'failed'}
+      error={action.error}
+      onAct={() => action.mutate({ type: 'retry', resendUnknown, version }, { onSuccess: onClose })}
+      onClose={onClose}
+    >
+      {version && (
+        <p>
+          The run goes on from its failure under version <code>{shortVersion(version)}</code>, with today's protocols
+          and roles. Finished steps are kept.
         </p>
-        <label className="row resend-choice">
-          <input type="checkbox" checked={resendsAll} onChange={({ target }) => setResendsAll(target.checked)} />
-          Also resend every call that the failure cut off
-        </label>
-        <div className="row">
-          <button type="submit" className="primary" onClick={() => onRetry(resendsAll)}>
-            Retry run
-          </button>
-          <button type="submit">Close</button>
-        </div>
-      </form>
-    </dialog>
+      )}
+      {count > 0 && (
+        <>
+          <strong>{warning}</strong>
+          <ul className="mono unknown-calls">
+            {[...Map.groupBy(paths, (path) => path)].map(([path, { length }]) => (
+              <li key={path}>{length > 1 ? `${path} (${length} calls)` : path}</li>
+            ))}
+            {omitted > 0 && <li>and {omitted.toLocaleString()} more</li>}
+          </ul>
+          <p className="muted">
+            Check what happened first. A retry resends the call that failed the run, and idempotent calls that the
+            failure cut off. A call that is resent may act twice.
+          </p>
+          <label className="row resend-choice">
+            <input
+              type="checkbox"
+              checked={resendUnknown}
+              onChange={({ target }) => setResendUnknown(target.checked)}
+            />
+            Also resend every call that the failure cut off
+          </label>
+        </>
+      )}
+    </ActionDialog>
   )
 }

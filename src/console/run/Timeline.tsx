@@ -1,9 +1,12 @@
-import { useEffect, useState } from 'react'
+import { useEffect, useMemo, useState } from 'react'
+import type { StepStatus } from '../graph/status.ts'
 import { Empty } from '../ui/Empty.tsx'
-import { formatDuration } from '../ui/Time.tsx'
-import { type Attempt, isOpen, type RunLog, statusAt } from './log.ts'
+import { formatDuration, Time } from '../ui/Time.tsx'
+import { type Attempt, isActive, resendsOf, statusAt, tokensOf } from './attempt.ts'
+import { shortVersion } from './definitions.ts'
+import type { RunLog, Turn } from './log.ts'
 import { Rows } from './Rows.tsx'
-import { type Snapshot, tokensOf } from './snapshot.ts'
+import { type Snapshot, statusIn } from './snapshot.ts'
 
 type Props = {
   log: RunLog
@@ -12,6 +15,8 @@ type Props = {
   selected?: Attempt
   onSelect: (attempt: Attempt) => void
 }
+
+const FAILING: StepStatus[] = ['failed', 'retrying', 'partly failed', 'recovered']
 
 /** The time, ticking while `isLive`, and otherwise 0. */
 function useClock(isLive: boolean): number {
@@ -24,7 +29,28 @@ function useClock(isLive: boolean): number {
   return isLive ? nowMs : 0
 }
 
+function remarkOn(attempt: Attempt, seq: number): string | undefined {
+  if (attempt.kind === 'resumption') return 'resumed'
+  if (attempt.number > 1) return `attempt ${attempt.number}`
+  return resendsOf(attempt, seq).length > 0 ? 'sent again' : undefined
+}
+
+function TurnRow({ turn: { type, at, data } }: { turn: Turn }) {
+  return (
+    <p className="timeline-turn muted small">
+      {type === 'run.migrated' ? `Moved to version ${shortVersion(data.version)}` : 'Run retried'} · <Time value={at} />
+    </p>
+  )
+}
+
 export function Timeline({ log, snapshot, isLive, selected, onSelect }: Props) {
+  const [isFiltered, setFiltered] = useState(false)
+  const { failing, rows } = useMemo(() => {
+    const failing = snapshot.attempts.filter((attempt) => FAILING.includes(statusIn(snapshot, attempt)))
+    const turns = log.turns.filter(({ seq }) => seq > 1 && seq <= snapshot.seq)
+    return { failing, rows: [...(isFiltered ? failing : snapshot.attempts), ...turns].sort((a, b) => a.seq - b.seq) }
+  }, [log, snapshot, isFiltered])
+  const selectedIndex = selected ? rows.indexOf(selected) : -1
   const msOf = (event?: { at: string }) => (event ? Date.parse(event.at) : 0)
   const nowMs = Math.max(useClock(isLive), msOf(snapshot.event))
   const firstMs = msOf(log.events[0])
@@ -35,8 +61,8 @@ export function Timeline({ log, snapshot, isLive, selected, onSelect }: Props) {
   const share = (ms: number) => `${Math.min(100, (100 * ms) / spanMs)}%`
 
   function row(attempt: Attempt) {
-    const { status, atMs } = statusAt(attempt, snapshot.seq)
-    const durationMs = (isOpen(status) ? nowMs : atMs) - attempt.startMs
+    const status = statusIn(snapshot, attempt)
+    const durationMs = (isActive(status) ? nowMs : statusAt(attempt, snapshot.seq).atMs) - attempt.startMs
     const tokens = tokensOf(attempt, snapshot.seq)
     return (
       <button
@@ -48,7 +74,7 @@ export function Timeline({ log, snapshot, isLive, selected, onSelect }: Props) {
         <span className="timeline-name" title={attempt.path}>
           <span className="dot" data-status={status} />
           <span className="clip">{attempt.path}</span>{' '}
-          {attempt.number > 1 && <span className="muted small">attempt {attempt.number}</span>}{' '}
+          <span className="muted small">{remarkOn(attempt, snapshot.seq)}</span>{' '}
           <span className={status === 'completed' ? 'sr-only' : 'timeline-status'} data-status={status}>
             {status}
           </span>
@@ -65,17 +91,25 @@ export function Timeline({ log, snapshot, isLive, selected, onSelect }: Props) {
   return (
     <section className="card flush timeline" aria-label="Timeline">
       <div className="timeline-row timeline-head">
-        <h2>Timeline</h2>
+        <div className="timeline-name">
+          <h2>Timeline</h2>
+          {(isFiltered || failing.length > 0) && (
+            <label className="timeline-name">
+              <input type="checkbox" checked={isFiltered} onChange={({ target }) => setFiltered(target.checked)} />
+              Only failures
+            </label>
+          )}
+        </div>
         <span>{snapshot.attempts.length > 0 && formatDuration(spanMs)}</span>
         <span>Took</span>
         <span className="wide-only">Tokens</span>
       </div>
-      {snapshot.attempts.length > 0 ? (
-        <Rows items={snapshot.attempts} current={selected && snapshot.attempts.indexOf(selected)}>
-          {row}
+      {rows.length > 0 ? (
+        <Rows items={rows} current={selectedIndex < 0 ? undefined : selectedIndex}>
+          {(item) => ('nodeId' in item ? row(item) : <TurnRow turn={item} />)}
         </Rows>
       ) : (
-        <Empty title="No step has started" />
+        <Empty title={isFiltered ? 'No step has failed' : 'No step has started'} />
       )}
     </section>
   )

@@ -1,95 +1,149 @@
-import type { EventType, TypedEvent, TypedStoredEvent } from '../../client/index.ts'
+import type { TypedEvent, TypedReasoningEvent, TypedStoredEvent } from '../../client/index.ts'
+import type { StepStatus } from '../graph/status.ts'
+import { type Attempt, isActive, isOpen, parentOf, statusAfter, statusAt } from './attempt.ts'
 
-type Status = 'running' | 'waiting' | 'retrying' | 'completed' | 'failed' | 'cancelled'
+type NodeEvent = Extract<TypedStoredEvent, { path: string }>
+type LiveEvent = TypedEvent<'node.delta'> | TypedReasoningEvent
 
-/** One attempt at a node. A retry, or another round of a loop, is a new one. */
-export interface Attempt {
-  /** The `seq` of its first event. */
-  seq: number
-  path: string
-  /** The node's id in the drawing. */
-  nodeId: string
-  number: number
-  startMs: number
-  statusChanges: { seq: number; atMs: number; status: Status }[]
-  events: TypedStoredEvent[]
-  /** Partial output by path, since a team's members each have their own. */
-  texts: Map<string, string>
+/** Where the run started, was retried or was moved to another version. */
+export type Turn = TypedEvent<'run.started' | 'run.migrated'>
+
+/** The path one level up, which need not be a node's. Empty at the top, and for a compensation, which runs apart. */
+function above(path: string): string {
+  if (path.endsWith('.compensate')) return ''
+  return path.slice(0, /(\[\d+\]|\.fallback)$/.exec(path)?.index ?? Math.max(0, path.lastIndexOf('/')))
 }
 
-const STATUS_AFTER: Partial<Record<EventType, Status>> = {
-  'node.completed': 'completed',
-  'node.failed': 'failed',
-  'node.cancelled': 'cancelled',
-  'node.retrying': 'retrying',
-  'request.opened': 'waiting',
-  'request.closed': 'running',
+function setStatus(attempt: Attempt, status: StepStatus, { seq, at }: TypedStoredEvent) {
+  const before = statusAt(attempt)
+  // The pause before a retry is not part of the attempt.
+  const atMs = before.status === 'retrying' ? before.atMs : Date.parse(at)
+  attempt.statusChanges.push({ seq, atMs, status })
 }
 
-export const isOpen = (status: string) => status === 'running' || status === 'waiting' || status === 'retrying'
-
-export const statusAt = (
-  { statusChanges, seq: first, startMs }: Attempt,
-  seq: number,
-): Attempt['statusChanges'][number] =>
-  statusChanges.findLast((change) => change.seq <= seq) ?? { seq: first, atMs: startMs, status: 'running' }
+const hasNoOutput = (status: StepStatus) => isOpen(status) || status === 'failed' || status === 'cancelled'
 
 /** A run's events, sorted into attempts as they arrive. It grows in place, so an event costs the same however many there are. */
 export class RunLog {
   readonly events: TypedStoredEvent[] = []
   readonly attempts: Attempt[] = []
+  readonly turns: Turn[] = []
+  /** How many child runs it has started. */
+  children = 0
+  /** Its failure has set off compensations, so it cannot be retried. */
+  isCompensated = false
   readonly #latest = new Map<string, Attempt>()
+  #failedAtMs?: number
 
   get seq(): number {
     return this.events.at(-1)?.seq ?? 0
   }
 
-  add(event: TypedEvent): void {
-    if (event.type === 'node.delta') {
-      const { path, data } = event
-      const texts = this.#attemptOf(event)?.texts
-      texts?.set(path, (texts.get(path) ?? '').slice(0, data.offset) + data.text)
-      return
+  add(event: TypedEvent | TypedReasoningEvent): void {
+    if (event.seq === undefined) this.#addText(event)
+    else {
+      this.events.push(event)
+      if (event.path === undefined) this.#addToRun(event)
+      else this.#addToAttempt(event)
     }
-    this.events.push(event)
-    const attempt = this.#attemptOf(event)
-    if (!attempt) return
+  }
+
+  #addText(event: LiveEvent) {
+    const attempt = this.#holderOf(event)
+    const [texts, key] =
+      event.type === 'node.delta'
+        ? [attempt?.texts, event.path]
+        : [attempt?.reasoning, `${event.path} ${event.attempt}`]
+    texts?.set(key, (texts.get(key) ?? '').slice(0, event.data.offset) + event.data.text)
+  }
+
+  #addToRun(event: TypedStoredEvent) {
+    if (event.type === 'run.started' || event.type === 'run.migrated') this.turns.push(event)
+    if (event.type === 'run.compensating') this.isCompensated = true
+    if (event.type === 'run.failed') this.#failedAtMs = Date.parse(event.at)
+    if (event.type !== 'run.failed' && event.type !== 'run.cancelled') return
+    for (const attempt of this.#latest.values())
+      if (isOpen(statusAt(attempt).status))
+        setStatus(attempt, attempt.path === event.data.error.node ? 'failed' : 'cancelled', event)
+  }
+
+  #addToAttempt(event: NodeEvent) {
+    const attempt = this.#continued(event) ?? this.#begin(event.path, event)
     attempt.events.push(event)
-    const status = STATUS_AFTER[event.type]
-    if (!status) return
-    attempt.statusChanges.push({ seq: event.seq, atMs: Date.parse(event.at), status })
+    attempt.eventNumber = event.attempt
+    if (event.type === 'request.opened') attempt.openRequests++
+    if (event.type === 'request.closed') attempt.openRequests--
+    if (event.type === 'child.started') {
+      attempt.child = { id: event.data.id, workflow: event.data.workflow, seq: event.seq }
+      this.children++
+    }
     if (event.type.startsWith('node.')) attempt.texts.clear()
+    const status = statusAfter(attempt, event)
+    if (status) setStatus(attempt, status, event)
   }
 
-  #attemptOf(event: TypedEvent): Attempt | undefined {
-    if (event.path === undefined) return undefined
-    if (event.type === 'node.started') return this.#begin(event.path, event)
-    // The path of a tool or a team's member extends its node's path, so look upwards for the node's attempt.
-    const isNodeEvent = event.seq !== undefined && event.type.startsWith('node.')
-    let { path } = event
-    while (!isNodeEvent && !this.#latest.has(path) && path.includes('/')) path = path.slice(0, path.lastIndexOf('/'))
-    const known = this.#latest.get(path)
-    // An attempt made by a fallback, or after a crash, has no `node.started`.
-    if (!known) return this.#begin(event.path, event)
-    return known.number < (event.attempt ?? 1) ? this.#begin(path, event) : known
+  /** The latest attempt at an event's node. The path of a tool or a team's member goes on from that node's path. */
+  #holderOf({ path, node }: NodeEvent | LiveEvent): Attempt | undefined {
+    for (let at = path; at; at = above(at))
+      if (this.#latest.has(at) && (at === node || at.endsWith(`/${node}`))) return this.#latest.get(at)
+    return undefined
   }
 
-  #begin(path: string, event: TypedEvent): Attempt {
-    const [seq, startMs] = [event.seq ?? this.seq, Date.parse(event.at)]
+  /** The attempt that an event belongs to, unless it begins one. */
+  #continued(event: NodeEvent): Attempt | undefined {
+    const known = event.type.startsWith('node.') ? this.#latest.get(event.path) : this.#holderOf(event)
+    if (!known) return undefined
+    const { status } = statusAt(known)
+    // A node reads its memory before it starts.
+    if (event.type === 'node.started')
+      return isActive(status) && known.events.every(({ type }) => type.startsWith('memory.')) ? known : undefined
+    if (isActive(status) || event.type === 'node.cancelled') return known
+    const handlesFailure = status === 'failed' && event.attempt === known.eventNumber
+    return handlesFailure && !event.type.startsWith('memory.') ? known : undefined
+  }
+
+  #parentFor(path: string, event: NodeEvent): Attempt | undefined {
+    let at = above(path)
+    while (at && !this.#latest.has(at)) at = above(at)
+    const parent = this.#latest.get(at)
+    // The attempt in which a node runs its fallback has no `node.started` of its own.
+    const isNewAttempt = parent && path.endsWith('.fallback') && !isActive(statusAt(parent).status)
+    return isNewAttempt ? this.#begin(at, event) : parent
+  }
+
+  #kindAfter(previous: Attempt | undefined, parent: Attempt | undefined, event: NodeEvent): Attempt['kind'] {
+    if (!previous || parentOf(previous) !== parent) return 'visit'
+    const { status, atMs } = statusAt(previous)
+    if (!hasNoOutput(status)) return 'visit'
+    if (atMs === this.#failedAtMs && event.attempt === previous.eventNumber) return 'resumption'
+    return event.attempt > previous.eventNumber ? 'retry' : 'visit'
+  }
+
+  #begin(path: string, event: NodeEvent): Attempt {
+    const parent = this.#parentFor(path, event)
     const previous = this.#latest.get(path)
-    if (previous && isOpen(statusAt(previous, seq).status))
-      previous.statusChanges.push({ seq, atMs: previous.statusChanges.at(-1)?.atMs ?? startMs, status: 'failed' })
-    const nodeId = path.replace(/\[\d+\]/g, '[]')
-    const attempt = {
-      seq,
+    const kind = this.#kindAfter(previous, parent, event)
+    const earlier = kind === 'visit' ? undefined : previous
+    const { duration } = event.data
+    const attempt: Attempt = {
+      seq: event.seq,
       path,
-      nodeId,
-      number: event.attempt ?? 1,
-      startMs,
+      nodeId: path.replace(/\[\d+\]/g, '[]'),
+      number: (earlier?.number ?? 0) + Number(kind !== 'resumption'),
+      eventNumber: event.attempt,
+      kind,
+      parent,
+      undoes: path.endsWith('.compensate') ? this.#latest.get(path.replace(/\.compensate$/, '')) : undefined,
+      startMs: Date.parse(event.at) - (typeof duration === 'number' ? duration : 0),
       statusChanges: [],
       events: [],
+      openRequests: 0,
+      child: earlier?.child,
       texts: new Map(),
+      reasoning: new Map(),
     }
+    if (previous) previous.next = attempt
+    if (previous && isOpen(statusAt(previous).status)) setStatus(previous, 'failed', event)
     this.#latest.set(path, attempt)
     this.attempts.push(attempt)
     return attempt
