@@ -40,6 +40,7 @@ export const LIMITS = {
   labelLength: 256,
   runDepth: 16,
   triggerChain: 5,
+  batchIds: 10_000,
 } as const
 
 export const DEFAULTS = { visits: 100, concurrency: 16, callTimeoutMs: 60_000 } as const

@@ -85,7 +85,10 @@ export type RunFilter = {
   limit?: number
 }
 
-export type BatchFilter = Omit<RunFilter, 'cursor' | 'limit'>
+export type BatchFilter = Omit<RunFilter, 'cursor' | 'limit'> & {
+  /** Keeps only these runs. */
+  ids?: string[]
+}
 
 export type BatchRequest = {
   action: Batch['action']

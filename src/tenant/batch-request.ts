@@ -1,8 +1,18 @@
 import * as z from 'zod'
+import { LIMITS } from '../base/limits.ts'
 import { hasEnded } from '../engine/records.ts'
 import { checkPeriod, labelFilter, runFilters } from './run-filter.ts'
 
 export const BATCH_ACTIONS = ['retry', 'cancel', 'migrate'] as const
+
+// A batch is stored in one row, which holds 2 MB.
+const MAX_IDS_LENGTH = 1_500_000
+
+const ids = z
+  .array(z.string().regex(/^run_[\w-]+$/, "is not a run's id"))
+  .min(1)
+  .max(LIMITS.batchIds)
+  .refine((given) => given.join('').length <= MAX_IDS_LENGTH, 'are too long together. Split them between batches')
 
 const filter = z
   .strictObject({
@@ -11,6 +21,7 @@ const filter = z
       .union([labelFilter, runFilters.label.unwrap()], 'expected "name:value", or a list of those')
       .transform((given) => [given].flat())
       .optional(),
+    ids: ids.optional().describe('Keeps only these runs'),
   })
   .superRefine(checkPeriod('created_after', 'created_before'))
   .refine((given) => Object.values(given).flat().length > 0, {

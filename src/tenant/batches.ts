@@ -5,7 +5,6 @@ import { parseJson, stringifyJson } from '../base/json-text.ts'
 import { type IdempotencyKey, IdempotencyKeys } from '../conversation/idempotency.ts'
 import { hasEnded, STATUSES } from '../engine/records.ts'
 import type { BatchRequest } from './batch-request.ts'
-import type { RunFilter } from './run-filter.ts'
 import type { RunList } from './run-list.ts'
 
 /** A batch as callers see it. */
@@ -32,7 +31,8 @@ export type Repair = Omit<BatchRequest, 'filter'>
 export type Target = { due_at: number; position: string; run_id: string; attempts: number }
 
 /** `matching` is there until the whole list has been searched. */
-type Stored = { batch: Batch; repair: Repair; matching?: { filter: RunFilter; cursor?: string }; key?: IdempotencyKey }
+type Stored = { batch: Batch; repair: Repair; matching?: Matching; key?: IdempotencyKey }
+type Matching = { filter: BatchRequest['filter']; cursor?: string }
 
 // Few enough that the tenant's object is held for only a moment.
 const MATCHED_AT_ONCE = 2_000
@@ -142,13 +142,16 @@ export class Batches {
   /** It goes from newer runs to older ones, and so never meets one that was created after the batch. */
   #match({ matching, ...stored }: Stored) {
     const { batch } = stored
-    const search = { ...matching?.filter, statuses: batch.action === 'retry' ? (['failed'] as const) : UNFINISHED }
-    const found = this.#runs.find(search, matching?.cursor).take(MATCHED_AT_ONCE).toArray()
+    const { ids, ...filter } = matching?.filter ?? {}
+    const search = { ...filter, statuses: batch.action === 'retry' ? (['failed'] as const) : UNFINISHED }
+    const read = this.#runs.find(search, matching?.cursor).take(MATCHED_AT_ONCE).toArray()
+    const named = ids && new Set(ids)
+    const found = read.filter(({ listing }) => named?.has(listing.id) ?? true)
     const depthOf = this.#runs.depths()
     for (const { position, listing } of found)
       this.#sql.exec('INSERT INTO batch_runs VALUES (?, ?, ?, ?, 0)', batch.id, -depthOf(listing), position, listing.id)
     batch.matched += found.length
-    const cursor = found[MATCHED_AT_ONCE - 1]?.position
+    const cursor = batch.matched === named?.size ? undefined : read[MATCHED_AT_ONCE - 1]?.position
     this.#save(matching && cursor ? { ...stored, matching: { ...matching, cursor } } : stored)
   }
 

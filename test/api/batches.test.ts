@@ -97,6 +97,25 @@ describe('a retry', () => {
     expect(failures).toEqual([...Array(30).fill(2), 1])
   })
 
+  it('takes only the runs in `ids` that pass the other filters, each once', async () => {
+    refuse('/named', 400)
+    const workflow = await define({ a: call('named') })
+    const runs = await runsOf(workflow, 4, 'failed', (n) => ({ labels: { odd: String(n % 2) } }))
+    const ids = [runs[0].id, runs[1].id, runs[1].id, 'run_gone']
+    expect(await carryOut({ action: 'retry', filter: { ids }, dry_run: true })).toMatchObject({ matched: 2 })
+    expect(await carryOut({ action: 'retry', filter: { ids, label: 'odd:1' } })).toMatchObject({ matched: 1, done: 1 })
+    await Promise.all(runs.map(ended))
+    const failures = await Promise.all(runs.map(async (run) => (await eventsOf(run, 'run.failed')).length))
+    expect(failures).toEqual([1, 2, 1, 1])
+    for (const ids of [
+      [],
+      ['order'],
+      Array(LIMITS.batchIds + 1).fill('run_x'),
+      Array(2000).fill(`run_${'x'.repeat(900)}`),
+    ])
+      expect((await rondo.post('/v1/batches', { action: 'retry', filter: { workflow, ids } })).status).toBe(422)
+  })
+
   it('passes over an unknown outcome unless told to resend it, as its dry run says', async () => {
     service.on('/pay', ({ body }, res) => (body.n === 0 ? void res.destroy() : reply(400)))
     const workflow = await define({ pay: pay('pay', { with: { n: '${ input.n }' } }) })
