@@ -1,6 +1,6 @@
 import './shell/shell.css'
 import { useQuery } from '@tanstack/react-query'
-import { lazy, Suspense, useEffect, useState } from 'react'
+import { lazy, Suspense, useEffect, useLayoutEffect, useState } from 'react'
 import { Link, Redirect, Route, Switch, useLocation } from 'wouter'
 import { refusals } from './api.ts'
 import { callerQuery } from './caller.ts'
@@ -8,6 +8,7 @@ import { Boundary } from './shell/Boundary.tsx'
 import { ConnectionNotice } from './shell/ConnectionNotice.tsx'
 import { Header, SECTIONS } from './shell/Header.tsx'
 import { KeyPrompt } from './shell/KeyPrompt.tsx'
+import { keepPlaces } from './shell/place.ts'
 import { queries } from './shell/queries.ts'
 import { Empty } from './ui/Empty.tsx'
 import { ErrorBox } from './ui/ErrorBox.tsx'
@@ -18,6 +19,7 @@ const Run = lazy(() => import('./run/index.tsx'))
 const Workflows = lazy(() => import('./workflows/index.tsx'))
 const Inbox = lazy(() => import('./inbox/index.tsx'))
 const Chat = lazy(() => import('./chat/index.tsx'))
+const Usage = lazy(() => import('./usage/index.tsx'))
 const Reference = lazy(() => import('./reference/index.tsx'))
 
 function NotFound() {
@@ -49,6 +51,9 @@ function Screens() {
       <Route path="/chat/:id?">
         <Chat />
       </Route>
+      <Route path="/usage">
+        <Usage />
+      </Route>
       <Route path="/api">
         <Reference />
       </Route>
@@ -64,6 +69,8 @@ export function App() {
   const [refusal, setRefusal] = useState<string>()
   const needsKey = SECTIONS.has(section) && section !== 'api'
   const caller = useQuery({ ...callerQuery, enabled: needsKey && refusal === undefined })
+  // Ahead of the router's listeners, so that a place is noted while its screen is still there.
+  useLayoutEffect(keepPlaces, [])
   useEffect(() => {
     const ask = (event: Event) => setRefusal((event as CustomEvent<string>).detail)
     refusals.addEventListener('unauthorized', ask)

@@ -7,6 +7,7 @@ export const SECTIONS = new Map([
   ['workflows', 'Workflows'],
   ['inbox', 'Inbox'],
   ['chat', 'Chat'],
+  ['usage', 'Usage'],
   ['api', 'API'],
 ])
 

@@ -2,20 +2,26 @@ import { useSyncExternalStore } from 'react'
 
 // Wouter's own hash hook puts the query before the `#`, where it would follow the user to every other screen.
 
-function subscribe(onChange: () => void) {
-  addEventListener('hashchange', onChange)
-  return () => removeEventListener('hashchange', onChange)
+export function onNavigation(onChange: () => void): () => void {
+  // Only `popstate` tells of a step between two entries that have the same address.
+  const types = ['hashchange', 'popstate']
+  for (const type of types) addEventListener(type, onChange)
+  return () => {
+    for (const type of types) removeEventListener(type, onChange)
+  }
 }
 
 const parts = () => /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? []
 
+export const hashPath = (): string => `/${parts()[1] ?? ''}`
+
 function navigate(to: string, { replace = false } = {}) {
-  history[replace ? 'replaceState' : 'pushState'](null, '', `#${to.replace(/\?$/, '')}`)
+  history[replace ? 'replaceState' : 'pushState'](replace ? history.state : null, '', `#${to.replace(/\?$/, '')}`)
   dispatchEvent(new HashChangeEvent('hashchange'))
 }
 
 export function useHashPath(): [string, typeof navigate] {
-  return [useSyncExternalStore(subscribe, () => `/${parts()[1] ?? ''}`), navigate]
+  return [useSyncExternalStore(onNavigation, hashPath), navigate]
 }
 
-export const useHashSearch = (): string => useSyncExternalStore(subscribe, () => parts()[2] ?? '')
+export const useHashSearch = (): string => useSyncExternalStore(onNavigation, () => parts()[2] ?? '')
