@@ -23,7 +23,7 @@ export function Filters() {
   return (
     <search className="stack">
       <div className="run-search">
-        <UrlField name="q" label="Search" placeholder="An id, a user or a label’s value" />
+        <UrlField name="q" label="Search" placeholder="Id, user or label value" />
         <UrlSelect name="status" label="Status">
           <option value="">Any</option>
           {STATUSES.map((name) => (

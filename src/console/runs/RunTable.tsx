@@ -5,7 +5,7 @@ import type { Row } from './rows.ts'
 import type { Selection } from './selection.ts'
 
 // The part of an id that tells runs apart.
-const shortId = (id: string) => id.slice(0, 12)
+const shortId = (id: string) => `${id.slice(0, 12)}…`
 
 export function RunTable({ rows, selection }: { rows: Row[]; selection: Selection }) {
   const { ticked, has, tick } = selection
@@ -75,7 +75,9 @@ function RunRow({ row, isTicked, onToggle }: { row: Row; isTicked: boolean; onTo
         <div className="run-note clip mono muted">{row.conversation_id}</div>
       </td>
       <td className="wide-only">
-        <Time value={created_at} />
+        <div className="run-note clip">
+          <Time value={created_at} />
+        </div>
         <div className="run-note clip small muted">
           {ended_at && `took ${formatDuration(Date.parse(ended_at) - Date.parse(created_at))}`}
         </div>

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useEffectEvent, useState } from 'react'
+import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react'
 import { useSearchParams } from 'wouter'
 
 // Fields whose values live in the address, so that a link, a reload and Back restore them.
@@ -38,12 +38,14 @@ export function UrlField(props: FieldProps) {
   const [value, setValue] = useParameter(name, index)
   const [typed, setTyped] = useState<string>()
   const [isTypingOn, setTypingOn] = useState(false)
+  const input = useRef<HTMLInputElement>(null)
   const apply = useEffectEvent((text: string) => {
     // However often the typing pauses, it is one step for Back.
     if (toUrl(text) !== value) setValue(toUrl(text), isTypingOn)
     setTypingOn(true)
-    // Keep newer text, which may not have rendered yet, and a date that is half typed.
-    setTyped((latest) => (latest === text && toField(toUrl(text)) === text ? undefined : latest))
+    const isHalfTyped = toField(toUrl(text)) !== text && input.current === document.activeElement
+    // Keep newer text, which may not have rendered yet.
+    if (!isHalfTyped) setTyped((latest) => (latest === text ? undefined : latest))
   })
   useEffect(() => {
     if (typed === undefined) return
@@ -54,6 +56,7 @@ export function UrlField(props: FieldProps) {
     <label className="field">
       {label}
       <input
+        ref={input}
         type={type}
         placeholder={placeholder}
         max={type === 'date' ? '9999-12-30' : undefined}
