@@ -62,9 +62,11 @@ const checkers: Record<Kind, Checker> = {
     const text = stringifyJson(source.value)
     const roleDefinitions = await mentioned(catalog, 'roles', names, text, loadRole)
     const tools = stringifyJson([...roleDefinitions.values()].map((role) => role.tools))
-    const manifests = await mentioned(catalog, 'protocols', names, text + tools, loadManifest)
     const { [self]: _, ...others } = names.workflows
     const subgraphs = await mentioned(catalog, 'workflows', { ...names, workflows: others }, text, workflowOf)
+    // What a subgraph gives often comes from its own protocols.
+    const called = stringifyJson([...subgraphs.values()].map(({ references }) => references.map(({ name }) => name)))
+    const manifests = await mentioned(catalog, 'protocols', names, text + tools + called, loadManifest)
     const known = knownIn(names)
     const result = compileSource(source, {
       ...known,

@@ -24,13 +24,6 @@ export type FieldRead = { node: ASTNode; container: ASTNode; shape: Shape; name:
 
 const textIn = (node: ASTNode) => (node.op === 'value' && typeof node.args === 'string' ? node.args : undefined)
 
-/** Whether a selection is optional. After one `.?`, so are all that follow. */
-function isOptional(node: ASTNode): boolean {
-  let at = node
-  while (at.op === '.' || at.op === '[]') at = at.args[0]
-  return at.op === '.?' || at.op === '[?]'
-}
-
 const flatten = (list: Shape) =>
   listShape(anyOf(itemOf(list).map((form) => (form.kind === 'list' ? form.items() : [form]))))
 
@@ -54,6 +47,14 @@ export function shapeOfExpression(
   onRead?: (read: FieldRead) => void,
 ): Shape {
   const locals: [name: string, shape: Shape][] = []
+  const optionals = new Set<ASTNode>()
+
+  /** Also notes whether the selection is optional. After one `.?`, all that follow are. */
+  function inferContainer(selection: ASTNode, container: ASTNode): Shape {
+    const shape = infer(container)
+    if (selection.op === '.?' || selection.op === '[?]' || optionals.has(container)) optionals.add(selection)
+    return shape
+  }
 
   function infer(node: ASTNode): Shape {
     const shape = inferNode(node)
@@ -69,14 +70,14 @@ export function shapeOfExpression(
         return locals.findLast(([name]) => name === node.args)?.[1] ?? own(names, node.args)?.() ?? UNKNOWN
       case '.':
       case '.?':
-        return select(node, node.args[0], node.args[1], isOptional(node))
+        return select(node, node.args[0], node.args[1])
       case '[]':
       case '[?]': {
         const [container, index] = node.args
         const name = textIn(index)
-        if (name !== undefined) return select(node, container, name, isOptional(node))
+        if (name !== undefined) return select(node, container, name)
         infer(index)
-        return memberOf(infer(container))
+        return memberOf(inferContainer(node, container))
       }
       case 'list':
         return listShape(anyOf(node.args.map(infer)))
@@ -115,9 +116,9 @@ export function shapeOfExpression(
     }
   }
 
-  function select(node: ASTNode, container: ASTNode, name: string, isTest: boolean): Shape {
-    const shape = infer(container)
-    onRead?.({ node, container, shape, name, isTest })
+  function select(node: ASTNode, container: ASTNode, name: string, isGuard = false): Shape {
+    const shape = inferContainer(node, container)
+    onRead?.({ node, container, shape, name, isTest: isGuard || optionals.has(node) })
     return lacks(shape, name) ? UNKNOWN : fieldOf(shape, name)
   }
 

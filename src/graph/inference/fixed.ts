@@ -2,7 +2,7 @@ import { ERROR_KEYS, RUN_KEYS } from '../build/place.ts'
 import type { TriggerEvent } from '../trigger.ts'
 import { listShape, mapShape, mapWith, SCALAR, type Shape, UNKNOWN } from './shapes.ts'
 
-// The shapes of the values that Rondo itself makes. test/unit/field-shapes.test.ts compares them with real ones.
+// The shapes of the values that Rondo itself makes. A field that is added to one must be added here.
 
 export const RUN = mapWith(RUN_KEYS)
 export const ERROR = mapWith(ERROR_KEYS)

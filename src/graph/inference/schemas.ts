@@ -12,29 +12,40 @@ export const mapIn = (value: Json | undefined): JsonObject => (isObject(value) ?
 
 const SCALAR_TYPES = ['string', 'number', 'integer', 'boolean']
 const OTHER_KEYS = ['additionalProperties', 'unevaluatedProperties']
+const OPEN_KEYS = [...OTHER_KEYS, 'patternProperties', 'propertyNames', '$dynamicRef', '$recursiveRef']
 const ITEM_KEYS = ['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains']
 
 /** Whether a part's own `type` rules out all of `types`. */
 export const excludes = ({ type }: JsonObject, ...types: string[]): boolean =>
   type !== undefined && !types.some((each) => type === each || listIn(type).includes(each))
 
-const invitesOthers = (part: JsonObject) =>
-  [...OTHER_KEYS, 'patternProperties', 'propertyNames'].some((key) => part[key] !== undefined && part[key] !== false)
+const invitesOthers = (part: JsonObject) => OPEN_KEYS.some((key) => part[key] !== undefined && part[key] !== false)
 
 /** Reads the parts of one JSON Schema for what they say of a value's fields. */
 export class SchemaReader {
   readonly schema: SchemaWithParts
   readonly #meter: Meter
   readonly #shapes = new Map<Json, Shape>()
+  #isBroken = false
 
   constructor(source: JsonSchema, meter: Meter) {
     this.schema = compileSchema(source)
     this.#meter = meter
   }
 
+  /** Another definition's schema may be broken. That is reported there, and here its references allow anything. */
+  #referenced(part: JsonObject): Json {
+    try {
+      return (this.#isBroken ? undefined : this.schema.referenced(part)) ?? true
+    } catch {
+      this.#isBroken = true
+      return true
+    }
+  }
+
   #bases(part: JsonObject): Json[] {
     this.#meter.charge(listIn(part.allOf).length)
-    return [...(part.$ref === undefined ? [] : [this.schema.referenced(part) ?? true]), ...listIn(part.allOf)]
+    return [...(part.$ref === undefined ? [] : [this.#referenced(part)]), ...listIn(part.allOf)]
   }
 
   #closure(from: Json[], next: (part: JsonObject) => (Json | undefined)[]): JsonObject[] {
