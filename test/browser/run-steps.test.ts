@@ -47,9 +47,9 @@ it('shows the failed items of a large map, whether or not they fail the run', as
   await node(page, 'some[]', 'failed').getByText('2 of 300 failed').waitFor()
   await node(page, 'all', 'failed').waitFor()
   expect(await part(page, 'Failed steps').getByRole('button').allTextContents()).toEqual([
-    'some[7]',
-    'some[150]',
     'all[1]',
+    'some[150]',
+    'some[7]',
   ])
 
   await node(page, 'all[]', 'failed').getByRole('button').press('Enter')

@@ -99,7 +99,8 @@ function Overview({ run, log, snapshot, at, onSelect }: Props) {
         <StreamedText key={attempt.seq} attempt={attempt} />
       ))}
       {isLatest && <ErrorBox error={run.error} />}
-      <Failures title="Failed steps" attempts={snapshot.failures} onSelect={onSelect} />
+      {/* Latest first, so that the one that stopped the run is in sight. */}
+      <Failures title="Failed steps" attempts={snapshot.failures.toReversed()} onSelect={onSelect} />
       {log.children > 0 && <Children runId={run.id} count={log.children} />}
       {isLatest && <Part title="Error details" value={run.error?.details ?? undefined} />}
       {isLatest && run.status === 'completed' && <Part title="Output" value={run.output} />}
