@@ -70,6 +70,7 @@ export const request = z.object({
     .optional()
     .describe("Who it is for: the run's user, or groups"),
   editable: z.literal(true).optional().describe("The answer may change the tool's input"),
+  input_schema: json.optional().describe('With `editable`: what a changed input must fit'),
   answer_url: z.string().optional().describe('A page on which whoever has this link can answer. Needs PUBLIC_URL'),
   signals: z.array(z.string()).optional(),
   deadline: time.optional(),
@@ -85,8 +86,10 @@ export const requestListing = request.extend({
   truncated: z
     .literal(true)
     .optional()
-    .describe('Its prompt is cut, and its schema and tool left out. Read it by its id'),
+    .describe('Its prompt is cut, and its schemas and tool left out. Read it by its id'),
 })
+
+export const requestGroup = z.object({ name: z.string(), total: z.int() })
 
 export const listCursor = z
   .string()

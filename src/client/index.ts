@@ -25,6 +25,7 @@ import type {
   Precondition,
   Published,
   RequestFilter,
+  RequestGroup,
   RequestListing,
   Run,
   RunFilter,
@@ -139,7 +140,8 @@ export function createClient(options: ClientOptions) {
 
     requests: {
       /** The open requests to people, oldest first. */
-      list: (query?: RequestFilter) => call<Page<RequestListing> & { total: number }>('GET', '/v1/requests', { query }),
+      list: (query?: RequestFilter) =>
+        call<Page<RequestListing> & { total: number; groups: RequestGroup[] }>('GET', '/v1/requests', { query }),
       get: (runId: string, id: string) =>
         call<OpenRequest>('GET', `${at('runs', runId)}/requests/${encodeURIComponent(id)}`),
     },

@@ -13,7 +13,15 @@ export type Run = Optional<z.infer<typeof shapes.wholeRun>, 'labels' | 'parent_i
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
 export type RequestListing = Optional<z.infer<typeof shapes.requestListing>, 'labels'>
-export type RequestFilter = { group?: string; workflow?: string; user_id?: string; cursor?: string; limit?: number }
+export type RequestFilter = {
+  group?: string
+  workflow?: string
+  user_id?: string
+  q?: string
+  cursor?: string
+  limit?: number
+}
+export type RequestGroup = z.infer<typeof shapes.requestGroup>
 export type Message = z.infer<typeof shapes.message>
 export type Conversation = Required<z.infer<typeof shapes.conversation>>
 export type ConversationListing = z.infer<typeof shapes.conversationListing>

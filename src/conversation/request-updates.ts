@@ -60,6 +60,7 @@ function updateOf(store: Store, { machine, summary }: Run, question: Question): 
       prompt: question.prompt.slice(0, 2_000).toWellFormed(),
       schema: undefined,
       tool: undefined,
+      input_schema: undefined,
       truncated: true,
     })
   return {

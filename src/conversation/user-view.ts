@@ -30,8 +30,8 @@ export const outputForUser = ({ header }: Machine): Json =>
 
 /** A request for someone who may answer it. */
 export function requestForAddressee(request: OpenRequest): OpenRequest {
-  const { id, node, path, kind, prompt, schema, tool, by, editable, signals, deadline } = request
-  return defined({ id, node, path, kind, prompt, schema, tool, by, editable, signals, deadline })
+  const { id, node, path, kind, prompt, schema, tool, by, editable, input_schema, signals, deadline } = request
+  return defined({ id, node, path, kind, prompt, schema, tool, by, editable, input_schema, signals, deadline })
 }
 
 const requestForUser = (request: OpenRequest): UserRequest =>

@@ -75,6 +75,7 @@ export type OpenRequest = {
   tool?: Question['tool']
   by?: Question['by']
   editable?: true
+  input_schema?: JsonSchema
   /** Added only as the request goes out to a caller. */
   answer_url?: string
   signals?: string[]

@@ -9,10 +9,12 @@ export type RequestFilter = {
   group?: string
   workflow?: string
   user_id?: string
+  q?: string
   cursor?: string
   limit: number
 }
-export type RequestPage = Page<RequestListing> & { total: number }
+type RequestGroup = { name: string; total: number }
+export type RequestPage = Page<RequestListing> & { total: number; groups: RequestGroup[] }
 
 type Row = { position: string; listing: string; path: string }
 
@@ -21,10 +23,20 @@ const IS_ADDRESSED = `CASE WHEN user_id IS ? THEN for_user
   WHEN ? IN (SELECT value FROM json_each(caused_by)) THEN FALSE
   ELSE EXISTS (SELECT 1 FROM json_each(groups) WHERE value IN (SELECT value FROM json_each(?))) END`
 
-const CONDITIONS = {
-  group: 'EXISTS (SELECT 1 FROM json_each(groups) WHERE value = ?)',
-  workflow: 'workflow = ?',
-  user_id: 'user_id = ?',
+const IS_IN_GROUP = 'EXISTS (SELECT 1 FROM json_each(groups) WHERE value = ?)'
+const IS_MENTIONED = "? IN (run_id, conversation_id, user_id) OR instr(lower(listing ->> 'prompt'), lower(?))"
+const IS_LABELLED = "? IN (SELECT value FROM json_each(listing, '$.labels'))"
+const MAX_GROUPS = 200
+
+function conditionOf({ addressee, group, workflow, user_id, q }: RequestFilter) {
+  const parts: [sql: string, ...values: string[]][] = [['TRUE']]
+  if (addressee) parts.push([IS_ADDRESSED, addressee.user, addressee.user, stringifyJson(addressee.groups)])
+  if (group !== undefined) parts.push([IS_IN_GROUP, group])
+  if (workflow !== undefined) parts.push(['workflow = ?', workflow])
+  if (user_id !== undefined) parts.push(['user_id = ?', user_id])
+  // A token is not shown labels, so it may not search them either.
+  if (q !== undefined) parts.push(addressee ? [IS_MENTIONED, q, q] : [`${IS_MENTIONED} OR ${IS_LABELLED}`, q, q, q])
+  return { where: parts.map(([sql]) => `(${sql})`).join(' AND '), values: parts.flatMap(([, ...values]) => values) }
 }
 
 /**
@@ -87,12 +99,8 @@ export class RequestList implements RequestListWriter {
 
   list(filter: RequestFilter): RequestPage {
     const { addressee, cursor = '', limit } = filter
-    const used = (['group', 'workflow', 'user_id'] as const).filter((name) => filter[name] !== undefined)
-    const matching = `FROM requests WHERE ${[addressee ? IS_ADDRESSED : 'TRUE', ...used.map((name) => CONDITIONS[name])].join(' AND ')}`
-    const values = [
-      ...(addressee ? [addressee.user, addressee.user, stringifyJson(addressee.groups)] : []),
-      ...used.map((name) => filter[name]),
-    ]
+    const { where, values } = conditionOf(filter)
+    const matching = `FROM requests WHERE ${where}`
     const page = `SELECT position, listing, path ${matching} AND position > ? ORDER BY position LIMIT ?`
     const rows = this.#sql.exec<Row>(page, ...values, cursor, limit + 1).toArray()
     return {
@@ -101,7 +109,15 @@ export class RequestList implements RequestListWriter {
         ...(this.#publicUrl && !addressee && { answer_url: this.#publicUrl + path }),
       })),
       total: this.#sql.exec<{ total: number }>(`SELECT count(*) AS total ${matching}`, ...values).one().total,
+      groups: this.#groups(filter),
       next_cursor: rows.length > limit ? (rows[limit - 1]?.position ?? null) : null,
     }
+  }
+
+  #groups(filter: RequestFilter): RequestGroup[] {
+    const { where, values } = conditionOf({ ...filter, group: undefined })
+    const counts = `SELECT value AS name, count(DISTINCT position) AS total
+      FROM (SELECT position, groups FROM requests WHERE ${where}), json_each(groups) GROUP BY name ORDER BY name LIMIT ?`
+    return this.#sql.exec<RequestGroup>(counts, ...values, MAX_GROUPS).toArray()
   }
 }

@@ -35,7 +35,9 @@ describe('an approval for a group', () => {
     const { say, texts } = chat('asha')
     script(refund(900), 'It is with our staff.')
     const waiting = await say('Refund 900')
-    expect(waiting.waiting).toMatchObject([{ by: ['staff'], editable: true, tool: { name: 'refund' } }])
+    expect(waiting.waiting).toMatchObject([
+      { by: ['staff'], editable: true, input_schema: input, tool: { name: 'refund' } },
+    ])
     for (const text of ['ok thanks', 'yes', 'approve', 'true', '{"approved":true}'])
       expect((await say(text)).id).not.toBe(waiting.id)
     expect(textOf(requests.at(-1))).toContain('waits for a decision by staff on the call to refund')

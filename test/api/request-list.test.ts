@@ -40,6 +40,22 @@ it('lists the requests to people, oldest first, by group, workflow and user', as
   })
 })
 
+it('finds requests by their prompt, run or label, and counts them by group', async () => {
+  const workflow = await define({
+    all: parallel({ a: ask('Refund 100%?', { by: ['staff', 'leads'] }), b: ask('Ship it?', { by: ['staff'] }) }),
+  })
+  const order = fresh('order')
+  const { id } = await rondo.run(workflow, {}, { labels: { order } })
+  await rondo.run(workflow)
+  await listed({ workflow }, 4)
+  const found = await Promise.all(['refund', '%', '_', id, order, 'order'].map((q) => list({ workflow, q })))
+  expect(found.map(({ total }) => total)).toEqual([2, 2, 0, 2, 2, 0])
+  expect((await list({ workflow, q: id, group: 'leads' })).groups).toEqual([
+    { name: 'leads', total: 1 },
+    { name: 'staff', total: 2 },
+  ])
+})
+
 it('forgets a request that is answered, cancelled or deleted, also if a kill follows at once', async () => {
   const workflow = await define({ sure: ask('Sure?') })
   const runs = await Promise.all([1, 2, 3, 4].map(() => rondo.run(workflow)))

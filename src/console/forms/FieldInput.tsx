@@ -1,8 +1,9 @@
 import { useId } from 'react'
-import { formatPath, type Issue, type Path } from '../../base/issue.ts'
-import { type Json, toText } from '../../base/json.ts'
-import { stringifyJson } from '../../base/json-text.ts'
-import { type Draft, draftOf, partsOf } from './draft.ts'
+import { formatIssue, formatPath, type Issue, type Path } from '../../base/issue.ts'
+import { Control } from './Control.tsx'
+import { type Draft, draftOf, membersOf, partsOf } from './draft.ts'
+import { isWithin } from './entry.ts'
+import { Fault } from './Fault.tsx'
 import type { Field } from './field.ts'
 
 interface Props {
@@ -15,40 +16,46 @@ interface Props {
   onChange(draft: Draft): void
 }
 
-function within(issues: Issue[], at: Path) {
-  const prefix = formatPath(at)
-  return issues.filter(({ path }) => path === prefix || path.startsWith(`${prefix}.`) || path.startsWith(`${prefix}[`))
+const within = (issues: Issue[], at: Path) => issues.filter(({ path }) => isWithin(path, formatPath(at)))
+
+/** The issues that no field inside this one shows. One about a part of the value names that part. */
+export function faultOf({ field, draft, at, issues }: Pick<Props, 'field' | 'draft' | 'at' | 'issues'>): string {
+  const placed = new Set(membersOf(field, draft).flatMap(([key]) => within(issues, [...at, key])))
+  const below = (path: string) => path.slice(formatPath(at).length).replace(/^\./, '')
+  return issues
+    .filter((issue) => !placed.has(issue))
+    .map(({ path, message }) => formatIssue({ path: below(path), message }))
+    .join(' ')
 }
 
-const nameOf = (option: Json) => (typeof option === 'boolean' ? (option ? 'Yes' : 'No') : toText(option))
-
-function Notes({ id, field, issues }: { id: string; field: Field; issues: Issue[] }) {
+function About({ id, field }: { id: string; field: Field }) {
   return (
-    <div id={id} className="field-notes">
-      {field.description && <p>{field.description}</p>}
-      {issues.length > 0 && (
-        <p className="field-error" role="alert">
-          {issues.map(({ message }) => message).join(' ')}
-        </p>
-      )}
-    </div>
+    <p id={`${id}-about`} className="field-about">
+      {field.description}
+    </p>
   )
 }
 
-function Group({ field, label, at, draft, issues, onChange }: Props) {
+function Group(props: Props) {
+  const { field, label, at, draft, issues, onChange } = props
   const id = useId()
   const parts = partsOf(draft)
-  const members: [string | number, Field][] =
-    field.kind === 'list' ? parts.map((_, index) => [index, field.item]) : field.kind === 'map' ? field.members : []
-  const placed = new Set(members.flatMap(([key]) => within(issues, [...at, key])))
-  const isWhole = at.length === 0 && field.kind === 'map'
+  const isFolded = draft === ''
+  const isWhole = at.length === 0 && field.kind === 'map' && !field.folds
   return (
-    <fieldset className={isWhole ? 'field-group field-whole' : 'field-group'} aria-describedby={id}>
+    <fieldset className={isWhole ? 'field-group field-whole' : 'field-group'} aria-describedby={`${id}-about ${id}-fault`}>
       <legend className="field-label">
         {label}
-        {!field.isRequired && <span>optional</span>}
+        {field.blank === 'absent' && <span>optional</span>}
+        {field.blank === 'null' && isFolded && <span>null</span>}
       </legend>
-      {members.map(([key, member], index) => {
+      <About id={id} field={field} />
+      {field.folds && (
+        <button type="button" onClick={() => onChange(isFolded ? draftOf(field, field.kind === 'list' ? [] : {}) : '')}>
+          {isFolded ? 'Fill in' : 'Leave out'} {label}
+        </button>
+      )}
+      {membersOf(field, draft).map(([key, member], index) => {
         const name = typeof key === 'number' ? `${label} ${key + 1}` : (member.title ?? key)
         return (
           <div className="field-member" key={key}>
@@ -68,65 +75,35 @@ function Group({ field, label, at, draft, issues, onChange }: Props) {
           </div>
         )
       })}
-      {field.kind === 'list' && (
-        <button type="button" onClick={() => onChange([...parts, draftOf(field.item)])}>
+      {field.kind === 'list' && !isFolded && (
+        <button type="button" data-repeats onClick={() => onChange([...parts, draftOf(field.item)])}>
           Add to {label}
         </button>
       )}
-      <Notes id={id} field={field} issues={issues.filter((issue) => !placed.has(issue))} />
+      {/* The form shows the faults of its outermost group under its buttons. */}
+      {at.length > 0 && <Fault id={`${id}-fault`} text={faultOf(props)} />}
     </fieldset>
   )
 }
 
-function Single({ field, label, draft, issues, onChange }: Props) {
+function Single(props: Props) {
+  const { field, label, draft, issues, onChange } = props
   const id = useId()
-  const common = { id, 'aria-invalid': issues.length > 0, 'aria-describedby': `${id}-notes` }
-  const typed = {
-    ...common,
-    'aria-required': field.isRequired,
-    value: String(draft),
-    onChange: (event: { target: { value: string } }) => onChange(event.target.value),
-  }
-
-  function control() {
-    if (field.kind === 'flag')
-      return (
-        <input
-          {...common}
-          type="checkbox"
-          checked={draft === 'true'}
-          onChange={({ target }) => onChange(String(target.checked))}
-        />
-      )
-    if (field.kind === 'choice')
-      return (
-        <select {...typed}>
-          <option value="">{field.isRequired ? 'Choose…' : 'Not given'}</option>
-          {field.options.map((option) => (
-            <option key={stringifyJson(option)} value={stringifyJson(option)}>
-              {nameOf(option)}
-            </option>
-          ))}
-        </select>
-      )
-    if (field.kind === 'json')
-      return <textarea {...typed} className="field-json" rows={4} spellCheck={false} placeholder="JSON" />
-    if (field.kind === 'text' && field.isLong) return <textarea {...typed} rows={3} />
-    return <input {...typed} type="text" inputMode={field.kind === 'number' ? 'decimal' : undefined} />
-  }
-
   return (
     <div className={`form-field form-field-${field.kind}`}>
       <div className="field-label">
         <label htmlFor={id}>{label}</label>
-        {!field.isRequired && field.kind !== 'flag' && <span>optional</span>}
+        {field.blank === 'absent' && <span>optional</span>}
       </div>
-      {control()}
-      <Notes id={`${id}-notes`} field={field} issues={issues} />
+      <About id={id} field={field} />
+      <Control id={id} field={field} text={String(draft)} isInvalid={issues.length > 0} onChange={onChange} />
+      <Fault id={`${id}-fault`} text={faultOf(props)} />
     </div>
   )
 }
 
+export const isGroup = ({ kind }: Field): boolean => kind === 'map' || kind === 'list'
+
 export function FieldInput(props: Props) {
-  return props.field.kind === 'map' || props.field.kind === 'list' ? <Group {...props} /> : <Single {...props} />
+  return isGroup(props.field) ? <Group {...props} /> : <Single {...props} />
 }

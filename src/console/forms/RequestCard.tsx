@@ -1,124 +1,119 @@
-import { useState } from 'react'
-import { messageOf } from '../../base/failure.ts'
-import { isObject } from '../../base/json.ts'
-import { stringifyJson } from '../../base/json-text.ts'
+import { useQuery } from '@tanstack/react-query'
+import { type ReactNode, useEffect, useRef, useState } from 'react'
+import { isObject, toText } from '../../base/json.ts'
 import { type Json, type OpenRequest, RondoError, type Run } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { SchemaForm } from './SchemaForm.tsx'
+import { sendOnce } from '../once.ts'
+import { Decision } from './Decision.tsx'
+import { closingsQuery, isYesOrNo, type Outcome, outcomeOfAnswer } from './outcome.ts'
+import { HEADINGS, Question } from './Question.tsx'
+import { draftSweep, dropDrafts, requestDraft } from './request-drafts.ts'
+import { type KeptEntry, SchemaForm } from './SchemaForm.tsx'
 import './forms.css'
 
 export interface RequestCardProps {
   runId: string
   request: OpenRequest
+  /** The request is no longer open. The card keeps its size, and says how it closed. */
+  isClosed?: boolean
+  /** Shown at the top of the card. */
+  children?: ReactNode
   onAnswered?(run: Run): void
   /** Called if the request had already closed, so that a page that removes this card can show the reason itself. */
   onTooLate?(reason: string): void
 }
 
 const TOO_LATE = 'Your answer was not taken: someone answered first, the deadline passed, or the run has ended.'
-const HEADINGS = { human: 'Needs an answer', signal: 'Waits for a signal', timer: 'Waits for a time' }
 
 function signalSchema(names: string[]): Json {
   const name = { title: 'Signal', enum: names, ...(names.length === 1 && { default: names[0] ?? '' }) }
   return { type: 'object', required: ['name'], properties: { name, data: { title: 'Data' } } }
 }
 
-/** One open request of a run, with a form to answer it or send its signal. */
+/** One request of a run, with a form to answer it or send its signal. Only typing and editing change its height. */
 export function RequestCard(props: RequestCardProps) {
   return <Card key={`${props.runId} ${props.request.id}`} {...props} />
 }
 
-function Card({ runId, request, onAnswered, onTooLate }: RequestCardProps) {
-  const { kind, prompt, tool, deadline, schema = { type: 'string' } } = request
-  const [outcome, setOutcome] = useState<string>()
-  const [failure, setFailure] = useState<string>()
-  const [isBusy, setBusy] = useState(false)
-  const [sent, setSent] = useState(0)
+function Card({ runId, request, isClosed = false, children, onAnswered, onTooLate }: RequestCardProps) {
+  const { id, kind, schema = { type: 'string' } } = request
+  const [sent, setSent] = useState<Outcome>()
+  const [isTooLate, setTooLate] = useState(false)
+  // Set until the server has answered what was sent, which it may have taken all the same.
+  const [isUnsure, setUnsure] = useState(false)
+  const [takesMore, setTakesMore] = useState(false)
+  const status = useRef<HTMLDivElement>(null)
+  const closedElsewhere = !sent && (isClosed || isTooLate)
+  const closing = useQuery({ ...closingsQuery(runId), enabled: closedElsewhere }).data?.get(id)
+  useQuery(draftSweep)
+  useEffect(() => {
+    if (closing) dropDrafts(runId, id)
+  }, [closing, runId, id])
 
-  async function settle(sending: Promise<Run>, onTaken: () => void) {
+  async function send(what: Json, outcome: Outcome, post: (options: { idempotencyKey: string }) => Promise<Run>) {
+    setUnsure(true)
     try {
-      const run = await sending
-      onTaken()
+      const run = await sendOnce([kind, runId, id, what], post)
+      dropDrafts(runId, id)
+      setSent(outcome)
+      setUnsure(false)
+      // A wait may skip a signal, or collect several.
+      setTakesMore(kind === 'signal' && run.waiting.some((open) => open.id === id))
       onAnswered?.(run)
     } catch (thrown) {
       if (!(thrown instanceof RondoError) || thrown.status !== 409) throw thrown
-      setOutcome(TOO_LATE)
+      setTooLate(true)
       onTooLate?.(TOO_LATE)
     }
+    // The button that had the focus is about to be hidden.
+    if (status.current?.parentElement?.contains(document.activeElement)) status.current.focus({ preventScroll: true })
   }
 
-  const answer = (value: Json) => settle(api.runs.answer(runId, request.id, value), () => setOutcome('Answered.'))
+  const answer = (value: Json) =>
+    send(value, outcomeOfAnswer(request, value), (options) => api.runs.answer(runId, id, value, options))
 
-  // A wait may skip a signal or collect several, so the form stays after sending one.
-  const signal = (value: Json) =>
-    isObject(value) && settle(api.runs.signal(runId, String(value.name), value.data), () => setSent(sent + 1))
-
-  function decide(value: boolean) {
-    setBusy(true)
-    setFailure(undefined)
-    answer(value)
-      .catch((thrown) => setFailure(messageOf(thrown)))
-      .finally(() => setBusy(false))
+  function signal(value: Json) {
+    const { name = '', data } = isObject(value) ? value : {}
+    const outcome: Outcome = { tone: 'sent', title: `Sent ${name}`, detail: data === undefined ? data : toText(data) }
+    return send(value, outcome, (options) => api.runs.signal(runId, String(name), data, options))
   }
 
   function controls() {
-    if (outcome || kind === 'timer') return null
-    if (kind === 'signal')
-      return (
-        <SchemaForm
-          schema={signalSchema(request.signals ?? [])}
-          label="Signal to send"
-          submitLabel="Send signal"
-          onSubmit={signal}
-        />
-      )
-    if (!isObject(schema) || schema.type !== 'boolean')
-      return <SchemaForm schema={schema} label="Your answer" submitLabel="Send answer" onSubmit={answer} />
-    return (
-      <div className="form-actions">
-        <button type="button" className="primary" disabled={isBusy} onClick={() => decide(true)}>
-          Approve
-        </button>
-        <button type="button" disabled={isBusy} onClick={() => decide(false)}>
-          Reject
-        </button>
-      </div>
-    )
+    if (kind === 'timer') return null
+    if (isYesOrNo(request)) return <Decision runId={runId} request={request} answer={answer} />
+    const store = requestDraft<KeptEntry>(runId, id, 'answer')
+    if (kind === 'human')
+      return <SchemaForm schema={schema} store={store} label="Your answer" submitLabel="Send answer" onSubmit={answer} />
+    const names = signalSchema(request.signals ?? [])
+    return <SchemaForm schema={names} store={store} label="Signal to send" submitLabel="Send signal" onSubmit={signal} />
   }
 
+  function outcomeElsewhere(): Outcome {
+    if (isUnsure && !isTooLate) return { tone: 'closed', title: 'Closed', detail: 'What you sent may have been taken. The run shows whether it was.' }
+    return { tone: 'closed', title: closing ?? 'Closed', detail: isTooLate ? TOO_LATE : undefined }
+  }
+
+  const outcome = closedElsewhere ? outcomeElsewhere() : sent
   return (
-    <article className={`request-card request-${kind}`} aria-label={`${HEADINGS[kind]}: ${request.path}`}>
-      <p className="request-about">
-        <strong>{HEADINGS[kind]}</strong>
-        <code>{request.path}</code>
-        {deadline && (
-          <span>
-            until{' '}
-            <time dateTime={deadline}>
-              {new Date(deadline).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' })}
-            </time>
-          </span>
-        )}
-      </p>
-      {tool ? (
-        <>
-          <p className="request-prompt">
-            Allow a call to <code>{tool.name}</code> with this input?
-          </p>
-          <pre className="request-input">{stringifyJson(tool.input, null, 2)}</pre>
-        </>
-      ) : (
-        prompt && <p className="request-prompt">{prompt}</p>
-      )}
-      {controls()}
-      {failure && (
-        <p className="field-error" role="alert">
-          {failure}
-        </p>
-      )}
-      <p className="request-outcome" role="status">
-        {outcome ?? (sent > 0 && `Signals sent: ${sent}.`)}
-      </p>
+    <article className={`request-card request-${kind}`} data-outcome={outcome?.tone} aria-label={`${HEADINGS[kind]}: ${request.path}`}>
+      {children}
+      <Question request={request} />
+      <div className="request-reply">
+        <div className="request-controls">{controls()}</div>
+        <div ref={status} className="request-outcome" role="status" tabIndex={outcome ? 0 : -1}>
+          {outcome && (
+            <p className="row spread">
+              <strong>{outcome.title}</strong>
+              {sent && takesMore && !isClosed && (
+                <button type="button" className="link" onClick={() => setSent(undefined)}>
+                  Send another
+                </button>
+              )}
+            </p>
+          )}
+          {outcome?.detail && <p className="text">{outcome.detail}</p>}
+        </div>
+      </div>
     </article>
   )
 }

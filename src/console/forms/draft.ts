@@ -1,56 +1,113 @@
-import { messageOf } from '../../base/failure.ts'
 import { numberFrom } from '../../base/integers.ts'
 import { formatPath, type Issue, type Path } from '../../base/issue.ts'
-import { isObject, type Json, own } from '../../base/json.ts'
+import { canonical, isObject, type Json, own } from '../../base/json.ts'
 import { parseJson, stringifyJson } from '../../base/json-text.ts'
 import type { Field } from './field.ts'
+import { chooseOneOf, REQUIRED } from './sentences.ts'
 
-/** What has been typed, which may not be a value yet. A list or a map has one draft for each item or member. */
+/**
+ * What has been typed, which may not be a value yet. A list or a map has one draft for each item or member, or is ''
+ * while it is folded away.
+ */
 export type Draft = string | Draft[]
+
+const DECIMAL = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i
+const STRINGS_AND_NUMBERS = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
 
 export const partsOf = (draft: Draft | undefined): Draft[] => (Array.isArray(draft) ? draft : [])
 
+/** The draft that shows a value, as far as the field can. See `canShow`. */
 export function draftOf(field: Field, value: Json | undefined = field.preset): Draft {
+  if (field.folds && (value ?? null) === null) return ''
   switch (field.kind) {
     case 'map':
       return field.members.map(([name, member]) => draftOf(member, isObject(value) ? own(value, name) : undefined))
     case 'list':
       if (Array.isArray(value)) return value.map((item) => draftOf(field.item, item))
-      return field.isRequired ? [draftOf(field.item)] : []
+      return field.blank === 'fault' ? [draftOf(field.item)] : []
     case 'text':
       return typeof value === 'string' ? value : ''
     case 'flag':
       return String(value === true)
-    default:
-      return value === undefined ? '' : stringifyJson(value, null, field.kind === 'json' ? 2 : 0)
+    case 'choice': {
+      const option = field.options.find((option) => value !== undefined && canonical(option) === canonical(value))
+      return option === undefined ? '' : stringifyJson(option)
+    }
+    case 'number':
+      return (value ?? null) === null ? '' : stringifyJson(value)
+    case 'json':
+      return value === undefined ? '' : stringifyJson(value, null, 2)
   }
 }
 
-function isUntouched(field: Field, draft: Draft) {
-  return field.preset === undefined && stringifyJson(draft) === stringifyJson(draftOf(field))
-}
+const significantDigits = (text: string) => /[1-9](\d*[1-9])?/.exec(text.replace(/e.*|\D/gi, ''))?.[0]
 
-/** The value of a draft, or undefined if it was left out. What cannot be read is added to `issues`. */
-export function readDraft(field: Field, draft: Draft, at: Path, issues: Issue[]): Json | undefined {
-  const fault = (message: string) => void issues.push({ path: formatPath(at), message })
-  const isGroup = field.kind === 'map' || field.kind === 'list'
-  if (isGroup && !field.isRequired && isUntouched(field, draft)) return undefined
-  if (field.kind === 'list')
-    return partsOf(draft).map((item, index) => readDraft(field.item, item, [...at, index], issues) ?? null)
-  if (field.kind === 'map') {
-    const members = field.members.flatMap(([name, member], index) => {
-      const value = readDraft(member, partsOf(draft)[index] ?? '', [...at, name], issues)
-      return value === undefined ? [] : [[name, value] as const]
-    })
-    return Object.fromEntries(members)
+/** Whether reading this number would change it. */
+const isRounded = (text: string) => significantDigits(text) !== significantDigits(String(numberFrom(text)))
+
+/** The value of a number or of JSON, or what is wrong with the text. */
+function parse(kind: Field['kind'], text: string): { value: Json } | { fault: string } {
+  const tooLong = (number: string) => ({ fault: `${number} cannot be kept exactly. Use fewer digits.` })
+  if (kind === 'number') {
+    if (!DECIMAL.test(text)) return { fault: 'Enter a number, such as 1250 or 12.5.' }
+    return isRounded(text) ? tooLong(text) : { value: numberFrom(text) }
   }
-  const text = field.kind === 'text' ? String(draft) : String(draft).trim()
-  if (text === '') return field.isRequired ? fault('This is required.') : undefined
-  if (field.kind === 'text') return text
-  if (field.kind === 'number') return Number.isFinite(Number(text)) ? numberFrom(text) : fault('Enter a number.')
   try {
-    return parseJson(text) as Json
+    const value = parseJson<Json>(text)
+    const rounded = text.match(STRINGS_AND_NUMBERS)?.find((token) => token[0] !== '"' && isRounded(token))
+    return rounded ? tooLong(rounded) : { value }
   } catch (thrown) {
-    return fault(`This is not JSON: ${messageOf(thrown)}`)
+    const line = /line (\d+)/.exec(String(thrown))?.[1]
+    return { fault: `Enter JSON, such as "text", 5 or {"a": 1}.${line ? ` Check line ${line}.` : ''}` }
   }
 }
+
+/**
+ * The value of a draft, or undefined if it was left out. What is missing or cannot be read is added to `issues`. Text
+ * that cannot be read stays in the value as text, so that it is not lost.
+ */
+export function readDraft(field: Field, draft: Draft, issues: Issue[] = [], at: Path = []): Json | undefined {
+  if (field.folds && draft === '') return field.blank === 'null' ? null : undefined
+  if (field.kind === 'list' || field.kind === 'map') {
+    const inner: Issue[] = []
+    const members = membersOf(field, draft).flatMap(([key, member], index) => {
+      const value = readDraft(member, partsOf(draft)[index] ?? '', inner, [...at, key])
+      return value === undefined ? [] : [[key, value] as const]
+    })
+    const isEmpty = (field.kind === 'list' ? draft : members).length === 0
+    if (isEmpty && field.blank === 'absent' && !field.folds) return undefined
+    issues.push(...inner)
+    return field.kind === 'list' ? members.map(([, value]) => value) : Object.fromEntries(members)
+  }
+  const fault = (message: string) => void issues.push({ path: formatPath(at), message })
+  const text = field.kind === 'text' ? String(draft) : String(draft).trim()
+  if (text === '') {
+    if (field.blank === 'fault') return fault(field.kind === 'choice' ? chooseOneOf(field.options) : REQUIRED)
+    return { absent: undefined, null: null, 'empty text': '' }[field.blank]
+  }
+  if (field.kind === 'text') return text
+  const read = parse(field.kind, text)
+  if ('value' in read) return read.value
+  fault(read.fault)
+  return text
+}
+
+/** The fields inside a group, in the order of its draft's parts. */
+export function membersOf(field: Field, draft: Draft): [key: string | number, field: Field][] {
+  if (field.kind === 'list') return partsOf(draft).map((_, index) => [index, field.item])
+  return field.kind === 'map' && draft !== '' ? field.members : []
+}
+
+/** The parts of `value` that `other` lacks, or has otherwise. */
+export function partsBeyond(value: Json | undefined, other: Json | undefined, at: Path = []): [Path, Json][] {
+  if (value === undefined) return []
+  if (Array.isArray(value) && Array.isArray(other))
+    return value.flatMap((item, index) => partsBeyond(item, other[index], [...at, index]))
+  if (isObject(value) && isObject(other))
+    return Object.entries(value).flatMap(([key, member]) => partsBeyond(member, own(other, key), [...at, key]))
+  return other !== undefined && canonical(value) === canonical(other) ? [] : [[at, value]]
+}
+
+/** Whether the field's controls can hold all of a value. */
+export const canShow = (field: Field, value: Json | undefined): boolean =>
+  value === undefined || partsBeyond(value, readDraft(field, draftOf(field, value))).length === 0

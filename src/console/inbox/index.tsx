@@ -1,96 +1,64 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
-import { Link } from 'wouter'
-import type { OpenRequest, Run } from '../../client/index.ts'
-import { RequestCard, type RequestCardProps } from '../forms/RequestCard.tsx'
+import { useQuery } from '@tanstack/react-query'
+import { useMemo, useState } from 'react'
+import { Link, useSearchParams } from 'wouter'
+import type { RequestGroup } from '../../client/index.ts'
+import { draftSweep } from '../forms/request-drafts.ts'
 import { Empty } from '../ui/Empty.tsx'
-import { ErrorBox } from '../ui/ErrorBox.tsx'
-import { Loading } from '../ui/Loading.tsx'
-import { Time } from '../ui/Time.tsx'
-import { PAGE, readWaitingRuns } from './open-requests.ts'
+import { Search } from './Search.tsx'
+import { PAGE, WaitList } from './WaitList.tsx'
+import type { Filter } from './waits.ts'
 import './inbox.css'
 
-const REFRESH_MS = 3_000
-// Each refresh reads every listed run, so a long list is refreshed less often.
-const MS_PER_RUN = 200
+const FILTERS = ['q', 'group', 'workflow', 'user_id'] as const
 
-type Props = { runs: Run[]; kind: OpenRequest['kind'] } & Pick<RequestCardProps, 'onAnswered' | 'onTooLate'>
-
-function Requests({ runs, kind, ...handlers }: Props) {
-  return runs.map(({ id, workflow, created_at, waiting }) => {
-    const requests = waiting.filter((request) => request.kind === kind)
-    if (requests.length === 0) return null
-    return (
-      <section key={id} className="inbox-run">
-        <header className="row">
-          <h2>
-            <Link href={`/runs/${id}`}>{workflow}</Link>
-          </h2>
-          <span className="muted small">
-            started <Time value={created_at} />
-          </span>
-        </header>
-        {requests.map((request) => (
-          <RequestCard key={request.id} runId={id} request={request} {...handlers} />
-        ))}
-      </section>
-    )
-  })
-}
+const queryOf = (values: Record<string, string | undefined>) =>
+  new URLSearchParams(Object.entries(values).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])))
 
 export default function Inbox() {
-  const [limit, setLimit] = useState(PAGE)
-  const [answered, setAnswered] = useState<Run>()
-  const [refusal, setRefusal] = useState<string>()
-  const { data, error, isPending, refetch } = useQuery({
-    queryKey: ['inbox', limit],
-    queryFn: ({ signal }) => readWaitingRuns(limit, signal),
-    refetchInterval: ({ state }) => Math.max(REFRESH_MS, (state.data?.runs.length ?? 0) * MS_PER_RUN),
-    placeholderData: keepPreviousData,
-  })
-  const runs = data?.runs ?? []
-  const count = (kind: OpenRequest['kind']) =>
-    runs.flatMap((run) => run.waiting).filter((one) => one.kind === kind).length
+  const [params, setParams] = useSearchParams()
+  const [groups, setGroups] = useState<RequestGroup[]>([])
+  const view = params.get('view') === 'signals' ? 'signals' : undefined
+  const search = String(queryOf(Object.fromEntries(FILTERS.map((name) => [name, params.get(name) ?? undefined]))))
+  const filter: Filter = useMemo(() => Object.fromEntries(new URLSearchParams(search)), [search])
+  const room = Math.max(PAGE, Math.trunc(Number(params.get('show'))) || 0)
+  useQuery(draftSweep)
 
-  function onAnswered(run: Run) {
-    setAnswered(run)
-    setRefusal(undefined)
-    void refetch()
-  }
+  const empty = search ? (
+    <Empty title="Nothing matches">
+      Names, ids and labels must match in full. <Link href={`/inbox?${queryOf({ view })}`}>Clear the search</Link>
+    </Empty>
+  ) : view ? (
+    <Empty title="No run was found that waits for a signal" />
+  ) : (
+    <Empty title="Nothing needs an answer">
+      Questions from <code>human</code> nodes, escalations and tool approvals appear here as they open.{' '}
+      <Link href="/workflows">Run a workflow</Link>
+    </Empty>
+  )
 
   return (
     <div className="page inbox">
       <header className="row spread">
         <h1>Inbox</h1>
-        <p role="status" className="muted">
-          {answered && !refusal && (
-            <>
-              Sent to <Link href={`/runs/${answered.id}`}>{answered.workflow}</Link>.
-            </>
-          )}
-        </p>
+        <nav className="row" aria-label="Kind of request">
+          <Link href={`/inbox?${search}`} className="button" aria-current={view ? undefined : 'page'}>
+            Questions
+          </Link>
+          <Link href={`/inbox?${queryOf({ ...filter, group: undefined, view: 'signals' })}`} className="button" aria-current={view && 'page'}>
+            Signals
+          </Link>
+        </nav>
       </header>
-      <ErrorBox error={error} onRetry={refetch} />
-      <ErrorBox error={refusal} />
-      {isPending && <Loading />}
-      {data && count('human') === 0 && (
-        <Empty title={data.hasMore ? 'None of the newest runs needs an answer' : 'Nothing needs an answer'}>
-          Questions from <code>human</code> nodes, escalations and tool approvals appear here as they open.{' '}
-          <Link href="/workflows">Run a workflow</Link>
-        </Empty>
-      )}
-      <Requests runs={runs} kind="human" onAnswered={onAnswered} onTooLate={setRefusal} />
-      {count('signal') > 0 && (
-        <details className="inbox-signals">
-          <summary>Waiting for signals ({count('signal')})</summary>
-          <Requests runs={runs} kind="signal" onAnswered={onAnswered} onTooLate={setRefusal} />
-        </details>
-      )}
-      {data?.hasMore && (
-        <button type="button" onClick={() => setLimit(limit + PAGE)}>
-          Look through older runs
-        </button>
-      )}
+      <Search filter={filter} groups={view ? undefined : groups} onSearch={(typed) => setParams(queryOf({ ...typed, view }))} />
+      <WaitList
+        key={`${view} ${search}`}
+        filter={filter}
+        isSignals={view === 'signals'}
+        room={room}
+        empty={empty}
+        onRoom={(show) => setParams(queryOf({ ...filter, view, show: String(show) }), { replace: true })}
+        onGroups={setGroups}
+      />
     </div>
   )
 }

@@ -43,7 +43,7 @@ export function describe(m: Machine, wait: Wait): OpenRequest {
     ...(wait.schema !== undefined && { schema: wait.schema }),
     ...(wait.tool && { tool: wait.tool }),
     ...(wait.by && { by: wait.by }),
-    ...(wait.inputSchema !== undefined && { editable: true }),
+    ...(wait.inputSchema !== undefined && { editable: true, input_schema: wait.inputSchema }),
   }
 }
 
