@@ -30,7 +30,9 @@ export interface SchemaWithParts extends Schema {
 export const UNCHECKABLE = 'cannot be checked against its schema'
 const REMEDY = 'Simplify its patterns, or the alternatives that refer to one another'
 
-export function compileSchema(source: JsonSchema): SchemaWithParts {
+export const compileSchema: (source: JsonSchema) => Schema = compileWithParts
+
+export function compileWithParts(source: JsonSchema): SchemaWithParts {
   // Copied because `dereference` writes hidden keys into a schema, and YAML aliases may share parts of this one.
   const text = stringifyJson(source)
   const schema = parseJson<Subschema>(text)

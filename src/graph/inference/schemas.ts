@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, own } from '../../base/json.ts'
 import type { Meter } from '../expression/values.ts'
-import { compileSchema, type JsonSchema, type SchemaWithParts } from '../schema.ts'
+import { compileWithParts, type JsonSchema, type SchemaWithParts } from '../schema.ts'
 import { anyOf, type Form, type MapForm, once, SCALAR, type Shape, UNKNOWN } from './shapes.ts'
 
 // How many references and combinators are followed without going into a member of the value.
@@ -29,7 +29,7 @@ export class SchemaReader {
   #isBroken = false
 
   constructor(source: JsonSchema, meter: Meter) {
-    this.schema = compileSchema(source)
+    this.schema = compileWithParts(source)
     this.#meter = meter
   }
 
