@@ -99,7 +99,7 @@ it('moves no row when runs arrive, change, stop matching or are removed', async 
   await page.getByRole('dialog', { name: 'Cancel 1 run?' }).getByText('leaves out 2 of the 3 selected').waitFor()
 })
 
-it('goes Back to the same pages, scroll position and focus, in the runs and the workflows', async () => {
+it('goes Back to the same pages, scroll position and focus, in the runs, the workflows and the inbox', async () => {
   const client = tenant('place')
   await client.feed(Array.from({ length: 120 }, (_, index) => madeUpRun(index, { workflow: `w${index}` })))
   const page = await client.open('/runs', { viewport: { width: 800, height: 400 } })
@@ -132,6 +132,17 @@ it('goes Back to the same pages, scroll position and focus, in the runs and the 
   await page.reload()
   await page.goBack()
   await expect.poll(place, PATIENTLY).toEqual(inWorkflows)
+
+  await client.publish('workflows', chain('ask', { ask: { type: 'human', prompt: 'Which colour?' } }))
+  const asking = await Promise.all(Array.from({ length: 5 }, () => client.run('ask')))
+  await listed(client, 'waiting', asking.length)
+  await expect.poll(async () => (await client.get('/v1/requests')).body.total, PATIENTLY).toBe(asking.length)
+  await page.getByRole('link', { name: 'Inbox', exact: true }).click()
+  await expect.poll(() => page.getByText('Which colour?').count(), PATIENTLY).toBe(asking.length)
+  const inInbox = await leaveBy(page.locator('main a[href^="#/runs/"]').last())
+  await page.getByRole('region', { name: 'Timeline' }).waitFor()
+  await page.goBack()
+  await expect.poll(place, PATIENTLY).toEqual(inInbox)
 })
 
 it('retries the ticked runs once through a lost reply and a reload, and resends unknown calls only by choice', async () => {
