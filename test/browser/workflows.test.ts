@@ -68,6 +68,35 @@ it('shows mistakes in place, keeps edits over a reload, publishes, and starts a 
   expect(await startedRun(page)).toMatchObject({ workflow: 'echo', output: 'first!' })
 })
 
+it('underlines a misspelt field, leads the keyboard to it, and publishes all the same', async () => {
+  // It has no name of its own, and only the server knows what `geocode` takes.
+  const source = `input: { type: object, properties: { amount: { type: number } } }
+nodes:
+  pay: { type: transform, value: "Pay \${ string(input.amout+1) } now" }
+  find: { type: compute, protocol: geocode, with: { nam: Pune } }
+edges:
+  - { from: start, to: [pay, find] }
+`
+  await rondo.put('/v1/workflows/warned', ECHO.replace('name: echo\n', ''))
+  const page = await browser.open('/workflows/warned')
+  await write(page, source)
+  await page.getByRole('button', { name: /^warning, line 4.*Did you mean "name"/ }).waitFor()
+  await expect
+    .poll(() => page.locator('.cm-lintRange-warning').allTextContents())
+    .toEqual(expect.arrayContaining(['amout', 'nam: Pune']))
+  expect(await scan(page)).toEqual([])
+  await button(page, 'Publish').click()
+  await page.getByText('Published.', { exact: true }).waitFor()
+  expect((await rondo.get('/v1/workflows/warned')).body.source).toBe(source)
+
+  await editor(page).press('Tab')
+  expect(await page.locator('button:focus').textContent()).toMatch(/^warning, line 3.*Did you mean "amount"/)
+  await page.keyboard.press('Enter')
+  for (const key of ['ArrowRight', 'ArrowRight', 'ArrowRight', 'ArrowRight', 'n']) await page.keyboard.press(key)
+  await page.getByRole('button', { name: /line 3/ }).waitFor({ state: 'detached' })
+  expect(await editor(page).textContent()).toContain('input.amount+1')
+})
+
 it('edits a source that has no name, and discards the edit', async () => {
   await rondo.put('/v1/workflows/nameless', ECHO.replace('name: echo\n', ''))
   const page = await browser.open('/workflows/nameless')

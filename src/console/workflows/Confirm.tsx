@@ -21,7 +21,7 @@ export function Confirm({ title, action, closeLabel = 'Close', isDisabled, onCon
       <form method="dialog" className="stack">
         <h2 id={titleId}>{title}</h2>
         {children}
-        <div className="row spread">
+        <div className="row spread workflow-choices">
           <button type="submit">{closeLabel}</button>
           <button type="button" className="danger" disabled={isDisabled} onClick={onConfirm}>
             {action}

@@ -25,9 +25,7 @@ export function ConflictDialog({ conflict: { name, current }, draft, onPublish, 
       <p>
         Nothing was published, and your draft is kept.{' '}
         {current &&
-          (current.version === base?.version
-            ? 'The change is only to comments or layout. It has no version of its own, so copy what you want from it.'
-            : `If you replace version ${shortVersion(current.version)}, it stays in the list of versions.`)}
+          `If you replace version ${shortVersion(current.version)}, it stays in the list of versions, unless yours differs from it only in comments or layout.`}
       </p>
       {base && current && <Diff title="What changed meanwhile" before={base.source} after={current.source} />}
       <Diff

@@ -1,6 +1,7 @@
+import { useState } from 'react'
 import type { Definition } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { sendOnce } from '../once.ts'
+import { newId } from '../once.ts'
 import { ChangeDialog } from './ChangeDialog.tsx'
 import { shortVersion } from './catalog.ts'
 import { Diff } from './Diff.tsx'
@@ -8,10 +9,9 @@ import { Diff } from './Diff.tsx'
 export type Rollback = { from: Definition; to: Definition }
 
 export function RollbackDialog({ from, to: { name, version, source }, onClose }: Rollback & { onClose(): void }) {
-  const send = () =>
-    sendOnce(['rollback', name, from.version, version], (options) =>
-      api.catalog.rollback('workflows', name, version, { ...options, ifMatch: from.version }),
-    )
+  // The key ends with the dialog, since the same rollback may be wanted again later. From then on, `ifMatch` guards it.
+  const [idempotencyKey] = useState(newId)
+  const send = () => api.catalog.rollback('workflows', name, version, { idempotencyKey, ifMatch: from.version })
   return (
     <ChangeDialog
       title={`Roll ${name} back to ${shortVersion(version)}?`}

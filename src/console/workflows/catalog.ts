@@ -4,16 +4,15 @@ import { type Definition, RondoError } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { queries } from '../shell/queries.ts'
 
+const getCurrent = (name: string) =>
+  api.catalog.get('workflows', name).catch((thrown) => {
+    if (thrown instanceof RondoError && thrown.status === 404) return null
+    throw thrown
+  })
+
 /** The current version of a workflow, or null if there is none of that name. */
 export const workflowQuery = (name: string) =>
-  queryOptions({
-    queryKey: ['workflows', 'one', name],
-    queryFn: () =>
-      api.catalog.get('workflows', name).catch((thrown) => {
-        if (thrown instanceof RondoError && thrown.status === 404) return null
-        throw thrown
-      }),
-  })
+  queryOptions({ queryKey: ['workflows', 'one', name], queryFn: () => getCurrent(name) })
 
 export const versionQuery = (name: string, version: string) =>
   queryOptions({
@@ -23,10 +22,12 @@ export const versionQuery = (name: string, version: string) =>
 
 /** Asks the server now, and shows its answer on every screen. */
 export async function readCurrent(name: string): Promise<Definition | undefined> {
-  const query = workflowQuery(name)
-  // A read that is already under way may have been answered before the latest change.
-  await queries.cancelQueries(query)
-  return (await queries.fetchQuery(query)) ?? undefined
+  const { queryKey } = workflowQuery(name)
+  const current = await getCurrent(name)
+  // A read that is still under way may bring an older answer.
+  await queries.cancelQueries({ queryKey })
+  queries.setQueryData(queryKey, current)
+  return current ?? undefined
 }
 
 export const isConflict = (thrown: unknown): boolean =>

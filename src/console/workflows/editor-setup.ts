@@ -56,12 +56,14 @@ export const setup = [
 ]
 
 const SUBJECT = /^([\w-]+: +)?("[^"]*"|'[^']*'|[^\s,:[\]{}]+)|^./
+const FIELD = /^\w+|^./
 
-/** The text to underline for an issue: a word, or a key and its value if the value is simple. */
+/** The text to underline for an issue: a field in an expression, a word, or a key and its value if the value is simple. */
 export function rangeOf(doc: Text, { line = 1, column = 1 }: Issue) {
   const row = doc.line(Math.min(Math.max(line, 1), doc.lines))
   const from = Math.min(row.from + Math.max(column - 1, 0), row.to)
-  const word = SUBJECT.exec(doc.sliceString(from, row.to))?.[0] ?? ''
+  const isField = row.text[from - row.from - 1] === '.'
+  const word = (isField ? FIELD : SUBJECT).exec(doc.sliceString(from, row.to))?.[0] ?? ''
   return { from, to: from + word.length }
 }
 
