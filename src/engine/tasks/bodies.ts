@@ -5,7 +5,7 @@ import { isObject, type Json, toText, typeName } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
 import { DEFAULTS, exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 import { checkSize } from '../../base/size.ts'
-import { compile } from '../../graph/compile.ts'
+import { compileToRun } from '../../graph/compile.ts'
 import type { BodyOf, Step } from '../../graph/plan.ts'
 import { callsOut } from '../../graph/plan.ts'
 import { enforce } from '../../graph/schema.ts'
@@ -177,7 +177,11 @@ function compileNow(m: Machine, written: Json, protocols: string[]): Json {
   const result =
     read?.ok === false
       ? read
-      : compile(isObject(definition) ? definition : stringifyJson(definition), { protocols, workflows: [], roles: [] })
+      : compileToRun(isObject(definition) ? definition : stringifyJson(definition), {
+          protocols,
+          workflows: [],
+          roles: [],
+        })
   m.work += checkSize(definition, 'the definition') / 10
   const signals = result.ok ? [...result.value.steps.values()].filter(({ body }) => body.type === 'signal') : []
   const errors = result.ok
