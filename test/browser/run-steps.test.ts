@@ -36,11 +36,11 @@ async function start(name: string, nodes: Record<string, object>, extra = {}): P
 
 it('shows the failed items of a large map, whether or not they fail the run', async () => {
   const each = (bad: string) => ({ type: 'transform', value: `\${ index in ${bad} ? input.absent : index }` })
+  service.hold('/slow')
   const id = await start('maps', {
     some: { type: 'map', over: '${ range(300) }', join: 'settled', each: each('[7, 150]') },
     all: { type: 'map', over: '${ range(3) }', each: call("/${ ['ok', 'bad', 'slow'][index] }") },
   })
-  service.hold('/slow')
   const page = await browser.open(`/runs/${id}`)
   await runIs(page, 'failed')
   await node(page, 'some', 'partly failed').waitFor()

@@ -105,7 +105,7 @@ it('replays the version that ran, and forks from a step with edited state', asyn
   await shows(page, 'State change', 'total: 10')
   await button(page, 'Fork from this step').click()
   const state = page.getByRole('dialog').getByRole('textbox')
-  await state.fill('{ "totl": 100 }')
+  await state.fill('{ "total": 1, "totl": 100 }')
   await button(page, 'Start fork').click()
   await page.getByRole('dialog').getByText('invalid_state').waitFor()
   await state.fill('{ "total": 100 }')

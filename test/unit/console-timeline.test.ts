@@ -65,7 +65,8 @@ it('gives each step of a random run the ending that its events give it, through 
       expect(isOpen(status), where).toBe(false)
       expect(Boolean(dataOf(attempt, 'node.started') || holdsFallback || failed), where).toBe(true)
       if (!mayBeEscalated) expect(status === 'failed', where).toBe(Boolean(failed && !completed))
-      if (!mayBeEscalated) expect(status === 'cancelled', where).toBe(Boolean(!failed && dataOf(attempt, 'node.cancelled')))
+      if (!mayBeEscalated)
+        expect(status === 'cancelled', where).toBe(Boolean(!failed && dataOf(attempt, 'node.cancelled')))
       if (failed && completed) expect(status, where).toBe('recovered')
     }
     for (const at of [Math.ceil(log.seq / 2), log.seq])
