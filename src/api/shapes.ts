@@ -81,7 +81,7 @@ export const requestListing = request.extend({
   conversation_id: z.string(),
   workflow: z.string(),
   user_id: z.string().nullable(),
-  labels,
+  labels: labels.optional().describe(NOT_FOR_TOKENS),
   opened_at: time,
   truncated: z
     .literal(true)

@@ -12,7 +12,7 @@ export type Labels = Record<string, string>
 export type Run = Optional<z.infer<typeof shapes.wholeRun>, 'labels' | 'parent_id'>
 export type RunListing = z.infer<typeof shapes.runListing>
 export type OpenRequest = Run['waiting'][number]
-export type RequestListing = Optional<z.infer<typeof shapes.requestListing>, 'labels'>
+export type RequestListing = z.infer<typeof shapes.requestListing>
 export type RequestFilter = {
   group?: string
   workflow?: string

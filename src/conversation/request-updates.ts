@@ -18,7 +18,8 @@ export type RequestListing = OpenRequest & {
   conversation_id: string
   workflow: string
   user_id: string | null
-  labels: Labels
+  /** Left out for a token. */
+  labels?: Labels
   opened_at: string
   truncated?: true
 }

@@ -3,7 +3,7 @@ import { parseRunId } from '../conversation/ids.ts'
 import type { Page } from '../conversation/listing.ts'
 import type { RequestListing, RequestListWriter, RequestUpdate } from '../conversation/request-updates.ts'
 
-/** `addressee` keeps those that a token may answer, and leaves out their links. */
+/** `addressee` keeps those that a token may answer, and leaves out their links and labels. */
 export type RequestFilter = {
   addressee?: { user: string; groups: string[] }
   group?: string
@@ -106,6 +106,7 @@ export class RequestList implements RequestListWriter {
     return {
       items: rows.slice(0, limit).map(({ listing, path }) => ({
         ...parseJson<RequestListing>(listing),
+        ...(addressee && { labels: undefined }),
         ...(this.#publicUrl && !addressee && { answer_url: this.#publicUrl + path }),
       })),
       total: this.#sql.exec<{ total: number }>(`SELECT count(*) AS total ${matching}`, ...values).one().total,

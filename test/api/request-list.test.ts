@@ -54,6 +54,10 @@ it('finds requests by their prompt, run or label, and counts them by group', asy
     { name: 'leads', total: 1 },
     { name: 'staff', total: 2 },
   ])
+
+  const { token } = (await rondo.post('/v1/tokens', { user_id: 'sam', groups: ['leads'] })).body
+  const [byId, byLabel] = await Promise.all([id, order].map((q) => rondo.get(`/v1/requests?q=${q}`, { key: token })))
+  expect([byId.body.items.map(({ labels }) => labels), byLabel.body.total]).toEqual([[undefined], 0])
 })
 
 it('forgets a request that is answered, cancelled or deleted, also if a kill follows at once', async () => {

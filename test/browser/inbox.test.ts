@@ -21,9 +21,11 @@ afterAll(() => Promise.all([browser?.stop(), rondo?.stop(), model?.stop(), servi
 
 const approve = { type: 'human', prompt: 'Refund <b>${ input.amount }</b>?', schema: { type: 'boolean' } }
 const define = (name, ask) => rondo.publish('workflows', chain(name, { ask }, { output: '${ outputs.ask }' }))
-const answer = ({ id }, value, more = {}) => rondo.post(`/v1/runs/${id}/answers`, { request_id: 'req_1', value, ...more })
+const answer = ({ id }, value, more = {}) =>
+  rondo.post(`/v1/runs/${id}/answers`, { request_id: 'req_1', value, ...more })
 const outputOf = async ({ id }) => (await until(() => rondo.settled(id).then((run) => run.ended_at && run))).output
-const listed = (workflow, total) => until(async () => (await rondo.get(`/v1/requests?workflow=${workflow}`)).body.total === total)
+const listed = (workflow, total) =>
+  until(async () => (await rondo.get(`/v1/requests?workflow=${workflow}`)).body.total === total)
 
 const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true })
 const card = (page: Page, text: string) => page.getByRole('article').filter({ hasText: text })
@@ -73,9 +75,14 @@ it('moves nothing as requests arrive and close, and says how each closed', async
   await page.route('**/v1/requests?*', (route) => route.abort())
   await page.getByText('This list may be out of date').waitFor()
   expect((await places(page)).slice(0, before.length)).toEqual(before)
-  const tones = await Promise.all((await page.getByRole('article').all()).map((one) => one.getAttribute('data-outcome')))
+  const tones = await Promise.all(
+    (await page.getByRole('article').all()).map((one) => one.getAttribute('data-outcome')),
+  )
   expect(tones).toEqual(['closed', 'closed', 'closed', 'approved', 'rejected', null])
-  expect([await scan(page), await page.evaluate('document.documentElement.scrollWidth <= innerWidth')]).toEqual([[], true])
+  expect([await scan(page), await page.evaluate('document.documentElement.scrollWidth <= innerWidth')]).toEqual([
+    [],
+    true,
+  ])
 
   await page.unroute('**/v1/requests?*')
   await page.getByText('1 open', { exact: true }).waitFor()
@@ -86,7 +93,12 @@ it('moves nothing as requests arrive and close, and says how each closed', async
 it('counts, pages and searches many requests, oldest first, and says what each is about', async () => {
   await define('audit', { ...approve, by: ['leads'] })
   const prompt = 'Item ${ item }.${ item == 1 ? input.long : "" }'
-  await define('stock', { type: 'map', over: '${ range(65) }', concurrency: 65, each: { ...approve, prompt, by: ['staff'] } })
+  await define('stock', {
+    type: 'map',
+    over: '${ range(65) }',
+    concurrency: 65,
+    each: { ...approve, prompt, by: ['staff'] },
+  })
   const oldest = await rondo.run('audit', { amount: 7 }, { user_id: 'asha', labels: { order: 'A-1042' } })
   await rondo.run('stock', { long: `${' long'.repeat(4000)} The end.` })
   await listed('stock', 65)
@@ -96,7 +108,9 @@ it('counts, pages and searches many requests, oldest first, and says what each i
   await card(page, 'Item 1.').getByText('The end.').first().waitFor()
   for (const more of [20, 20, 5]) await button(page, `Show ${more} more`).press('Enter')
   await page.getByText('Item 64.').waitFor()
-  expect((await page.locator('.request-prompt').allTextContents()).map((text) => Number(/\d+/.exec(text)))).toEqual([...Array(65).keys()])
+  expect((await page.locator('.request-prompt').allTextContents()).map((text) => Number(/\d+/.exec(text)))).toEqual([
+    ...Array(65).keys(),
+  ])
 
   await page.getByLabel('Group').selectOption('leads (1)')
   await page.getByText('{"amount":7}').waitFor()
@@ -123,7 +137,11 @@ it('keeps a half-typed answer, explains its faults in place, and sends what is s
     urgent: { type: 'boolean', default: true },
     gift: { type: 'object', properties: { wrap: { type: 'boolean', default: true } } },
   }
-  await define('which', { type: 'human', prompt: 'Case ${ input.n }', schema: { type: 'object', required: ['order', 'size'], properties } })
+  await define('which', {
+    type: 'human',
+    prompt: 'Case ${ input.n }',
+    schema: { type: 'object', required: ['order', 'size'], properties },
+  })
   const [first, second] = [await rondo.run('which', { n: 1 }), await rondo.run('which', { n: 2 })]
   const page = await browser.open('/inbox?workflow=which')
   const field = (name: string) => card(page, 'Case 1').getByLabel(name, { exact: true })
@@ -134,7 +152,9 @@ it('keeps a half-typed answer, explains its faults in place, and sends what is s
   await field('note').fill('')
   const before = await places(page)
   await button(card(page, 'Case 1'), 'Send answer').click()
-  await expect.poll(() => page.locator('.form-field').getByRole('alert').allTextContents()).toEqual(['Enter at least 5.', 'Choose one of s, m.'])
+  await expect
+    .poll(() => page.locator('.form-field').getByRole('alert').allTextContents())
+    .toEqual(['Enter at least 5.', 'Choose one of s, m.'])
   expect([await places(page), await scan(page)]).toEqual([before, []])
 
   await page.getByRole('link', { name: 'Runs', exact: true }).click()
@@ -187,10 +207,18 @@ it('sends a signal or an answer once, after a double click or a lost reply', asy
 
 it("approves a tool's call with another input, and rejects one with a reason", async () => {
   const input = { type: 'object', required: ['amount'], properties: { amount: { type: 'number', maximum: 9000 } } }
-  await rondo.publish('protocols', { name: 'pay', input, approval: { by: ['finance'], editable: true }, http: { url: `${service.url}/pay` } })
+  await rondo.publish('protocols', {
+    name: 'pay',
+    input,
+    approval: { by: ['finance'], editable: true },
+    http: { url: `${service.url}/pay` },
+  })
   await rondo.publish('roles', { name: 'clerk', instructions: 'Help.', tools: ['pay'] })
   await define('desk', { type: 'agent', role: 'clerk', goal: 'Help.' })
-  model.next([900, 800].map((amount) => ({ tool: 'pay', input: { amount } })), ['Done.'])
+  model.next(
+    [900, 800].map((amount) => ({ tool: 'pay', input: { amount } })),
+    ['Done.'],
+  )
   const run = await rondo.run('desk')
   const page = await browser.open('/inbox?group=finance')
   const [edited, rejected] = [card(page, '"amount": 900'), card(page, '"amount": 800')]
@@ -200,7 +228,11 @@ it("approves a tool's call with another input, and rejects one with a reason", a
   await page.reload()
 
   const errors = [{ path: 'value.input.amount', message: '90 is greater than 50.' }]
-  await page.route('**/answers', (route) => route.fulfill({ status: 422, json: { status: 422, code: 'invalid_answer', detail: 'no', errors } }), { times: 1 })
+  await page.route(
+    '**/answers',
+    (route) => route.fulfill({ status: 422, json: { status: 422, code: 'invalid_answer', detail: 'no', errors } }),
+    { times: 1 },
+  )
   await button(edited, 'Approve with this input').click()
   await edited.locator('.form-field').getByText('Enter at most 50.').waitFor()
   expect(await scan(page)).toEqual([])
@@ -211,5 +243,5 @@ it("approves a tool's call with another input, and rejects one with a reason", a
   await expect.poll(() => rejected.getByRole('status').textContent()).toBe('RejectedReason: Paid already')
   await outputOf(run)
   expect(service.calls.map(({ body }) => body)).toEqual([{ amount: 45 }])
-  expect(JSON.stringify(model.requests.at(-1))).toContain('Paid already')
+  expect(JSON.stringify(model.requests().at(-1))).toContain('Paid already')
 })

@@ -8,7 +8,8 @@ import { inPlainWords } from '../../src/console/forms/sentences.ts'
 import { compileSchema } from '../../src/graph/schema.ts'
 
 const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
-const read = (schema, entry = entryOf(fieldOf(schema), undefined)) => readEntry(fieldOf(schema), entry, compileSchema(schema))
+const read = (schema, entry = entryOf(fieldOf(schema), undefined)) =>
+  readEntry(fieldOf(schema), entry, compileSchema(schema))
 const typing = (schema, draft) => read(object({ a: schema }), { isJson: false, draft: [draft] })
 
 function generator(seed) {
@@ -18,7 +19,13 @@ function generator(seed) {
   }
   const pick = (items) => items[Math.floor(random() * items.length)]
   const some = (items) => items.filter(() => random() < 0.6)
-  const SCALARS = { string: ['', ' a ', 'x\ny', '5'], number: [0, -1.5, 1e21], integer: [3, 1234567890123456789n], boolean: [true, false], null: [null] }
+  const SCALARS = {
+    string: ['', ' a ', 'x\ny', '5'],
+    number: [0, -1.5, 1e21],
+    integer: [3, 1234567890123456789n],
+    boolean: [true, false],
+    null: [null],
+  }
 
   function valueFor(schema) {
     if (schema.enum) return pick(schema.enum)
@@ -30,12 +37,31 @@ function generator(seed) {
     return { ...Object.fromEntries([...keys].map((key) => [key, valueFor(schema.properties[key])])), ...extra }
   }
 
-  function schemaOf(depth, type = pick(['string', 'number', 'integer', 'boolean', 'enum', 'any', ...(depth ? ['object', 'object', 'array'] : [])])) {
+  function schemaOf(
+    depth,
+    type = pick([
+      'string',
+      'number',
+      'integer',
+      'boolean',
+      'enum',
+      'any',
+      ...(depth ? ['object', 'object', 'array'] : []),
+    ]),
+  ) {
     const keys = some(['a', 'b', 'c d'])
-    const schema = type === 'enum' ? { enum: ['1', ...some([1, '', null, true, 'Yes', { a: 1 }])] } : type === 'any' ? {} : { type: pick([type, type, [type, 'null'], [type, pick(['null', 'string'])]]) }
+    const schema =
+      type === 'enum'
+        ? { enum: ['1', ...some([1, '', null, true, 'Yes', { a: 1 }])] }
+        : type === 'any'
+          ? {}
+          : { type: pick([type, type, [type, 'null'], [type, pick(['null', 'string'])]]) }
     if (type === 'array') schema.items = schemaOf(depth - 1)
     if (type === 'object')
-      Object.assign(schema, { required: some(keys), properties: Object.fromEntries(keys.map((key) => [key, schemaOf(depth - 1)])) })
+      Object.assign(schema, {
+        required: some(keys),
+        properties: Object.fromEntries(keys.map((key) => [key, schemaOf(depth - 1)])),
+      })
     return random() < 0.35 ? { ...schema, default: valueFor(schema) } : schema
   }
 
@@ -56,7 +82,8 @@ function generator(seed) {
 function expectShown(field, draft, value) {
   if (Array.isArray(draft)) {
     if (field.kind === 'list') expect(value ?? []).toHaveLength(draft.length)
-    for (const [index, [key, member]] of membersOf(field, draft).entries()) expectShown(member, draft[index], value?.[key])
+    for (const [index, [key, member]] of membersOf(field, draft).entries())
+      expectShown(member, draft[index], value?.[key])
   } else if (draft === '') expect([undefined, null, '']).toContain(value)
   else expect(canonical(value)).toBe(canonical(field.kind === 'text' ? draft : parseJson(draft)))
 }
@@ -112,7 +139,11 @@ it('keeps an optional group off the screen while its defaults would not be sent'
 })
 
 it('names the defaults that JSON leaves out', () => {
-  expect(read(object({ a: { default: 2 } }), jsonEntry({}))).toEqual({ value: { a: 2 }, added: [[['a'], 2]], issues: [] })
+  expect(read(object({ a: { default: 2 } }), jsonEntry({}))).toEqual({
+    value: { a: 2 },
+    added: [[['a'], 2]],
+    issues: [],
+  })
 })
 
 it.each([
@@ -135,7 +166,10 @@ it.each([
 })
 
 it("puts the validator's other messages in plain words, at the member that they are about", () => {
-  const schema = object({ size: { enum: ['s', 'm'] }, to: object({}, { required: ['post code'] }) }, { required: ['name'], additionalProperties: false })
+  const schema = object(
+    { size: { enum: ['s', 'm'] }, to: object({}, { required: ['post code'] }) },
+    { required: ['name'], additionalProperties: false },
+  )
   expect(inPlainWords(compileSchema(schema).problems({ size: 'xl', to: {}, extra: 1 }))).toEqual([
     { path: 'name', message: 'Fill this in.' },
     { path: 'size', message: 'Choose one of s, m.' },

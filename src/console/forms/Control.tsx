@@ -25,7 +25,12 @@ export function Control({ id, field, text, isInvalid, onChange }: Props) {
   }
   if (field.kind === 'flag')
     return (
-      <input {...common} type="checkbox" checked={text === 'true'} onChange={({ target }) => onChange(String(target.checked))} />
+      <input
+        {...common}
+        type="checkbox"
+        checked={text === 'true'}
+        onChange={({ target }) => onChange(String(target.checked))}
+      />
     )
   if (field.kind === 'choice') {
     const names = namesOf(field.options)
@@ -44,6 +49,14 @@ export function Control({ id, field, text, isInvalid, onChange }: Props) {
     return <textarea {...typed} className="field-json" rows={4} spellCheck={false} placeholder="JSON" />
   const example = field.kind === 'text' && exampleOf(field.format)
   const placeholder = field.blank === 'null' ? 'null' : example ? `Such as ${example}` : undefined
-  if (field.kind === 'text' && (field.isLong || hadLines)) return <textarea {...typed} rows={3} placeholder={placeholder} />
-  return <input {...typed} type="text" placeholder={placeholder} inputMode={field.kind === 'number' ? 'decimal' : undefined} />
+  if (field.kind === 'text' && (field.isLong || hadLines))
+    return <textarea {...typed} rows={3} placeholder={placeholder} />
+  return (
+    <input
+      {...typed}
+      type="text"
+      placeholder={placeholder}
+      inputMode={field.kind === 'number' ? 'decimal' : undefined}
+    />
+  )
 }

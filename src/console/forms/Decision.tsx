@@ -29,7 +29,9 @@ export function Decision({ runId, request: { id, tool, editable, input_schema },
     const more = defined({ reason: reason.trim() || undefined, input })
     setBusy(true)
     setFailure(undefined)
-    await answer(Object.keys(more).length > 0 ? ({ approved, ...more } as Json) : approved).finally(() => setBusy(false))
+    await answer(Object.keys(more).length > 0 ? ({ approved, ...more } as Json) : approved).finally(() =>
+      setBusy(false),
+    )
   }
 
   const choice = (approved: boolean) => (
@@ -37,7 +39,9 @@ export function Decision({ runId, request: { id, tool, editable, input_schema },
       type="button"
       className={approved ? 'primary' : undefined}
       aria-disabled={isBusy}
-      onClick={() => isBusy || send(approved).catch((thrown) => setFailure(refusalOf(thrown).map(formatIssue).join(' ')))}
+      onClick={() =>
+        isBusy || send(approved).catch((thrown) => setFailure(refusalOf(thrown).map(formatIssue).join(' ')))
+      }
     >
       {approved ? 'Approve' : 'Reject'}
     </button>

@@ -43,7 +43,10 @@ function Group(props: Props) {
   const isFolded = draft === ''
   const isWhole = at.length === 0 && field.kind === 'map' && !field.folds
   return (
-    <fieldset className={isWhole ? 'field-group field-whole' : 'field-group'} aria-describedby={`${id}-about ${id}-fault`}>
+    <fieldset
+      className={isWhole ? 'field-group field-whole' : 'field-group'}
+      aria-describedby={`${id}-about ${id}-fault`}
+    >
       <legend className="field-label">
         {label}
         {field.blank === 'absent' && <span>optional</span>}

@@ -83,19 +83,32 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
     if (isYesOrNo(request)) return <Decision runId={runId} request={request} answer={answer} />
     const store = requestDraft<KeptEntry>(runId, id, 'answer')
     if (kind === 'human')
-      return <SchemaForm schema={schema} store={store} label="Your answer" submitLabel="Send answer" onSubmit={answer} />
+      return (
+        <SchemaForm schema={schema} store={store} label="Your answer" submitLabel="Send answer" onSubmit={answer} />
+      )
     const names = signalSchema(request.signals ?? [])
-    return <SchemaForm schema={names} store={store} label="Signal to send" submitLabel="Send signal" onSubmit={signal} />
+    return (
+      <SchemaForm schema={names} store={store} label="Signal to send" submitLabel="Send signal" onSubmit={signal} />
+    )
   }
 
   function outcomeElsewhere(): Outcome {
-    if (isUnsure && !isTooLate) return { tone: 'closed', title: 'Closed', detail: 'What you sent may have been taken. The run shows whether it was.' }
+    if (isUnsure && !isTooLate)
+      return {
+        tone: 'closed',
+        title: 'Closed',
+        detail: 'What you sent may have been taken. The run shows whether it was.',
+      }
     return { tone: 'closed', title: closing ?? 'Closed', detail: isTooLate ? TOO_LATE : undefined }
   }
 
   const outcome = closedElsewhere ? outcomeElsewhere() : sent
   return (
-    <article className={`request-card request-${kind}`} data-outcome={outcome?.tone} aria-label={`${HEADINGS[kind]}: ${request.path}`}>
+    <article
+      className={`request-card request-${kind}`}
+      data-outcome={outcome?.tone}
+      aria-label={`${HEADINGS[kind]}: ${request.path}`}
+    >
       {children}
       <Question request={request} />
       <div className="request-reply">

@@ -47,7 +47,16 @@ export function SchemaForm(props: SchemaFormProps) {
   return <Form key={stringifyJson([props.draftName, props.schema])} {...props} store={store} />
 }
 
-function Form({ schema, label = 'Value', initial, store, errorRoot, submitLabel, onSubmit, children }: SchemaFormProps) {
+function Form({
+  schema,
+  label = 'Value',
+  initial,
+  store,
+  errorRoot,
+  submitLabel,
+  onSubmit,
+  children,
+}: SchemaFormProps) {
   const [shaped] = useState(() => fieldOf(schema))
   const [checker] = useState(() => compileSchema(isObject(schema) ? schema : true))
   const [entry, setEntry] = useState(() => {
@@ -113,7 +122,8 @@ function Form({ schema, label = 'Value', initial, store, errorRoot, submitLabel,
       <FieldInput {...shown} label={label} onChange={(draft) => edit({ isJson: entry.isJson, draft })} />
       {added.length > 0 && (
         <p className="field-about">
-          Sent with these defaults: {added.map(([path, part]) => `${formatPath(path)} = ${stringifyJson(part)}`).join(', ')}
+          Sent with these defaults:{' '}
+          {added.map(([path, part]) => `${formatPath(path)} = ${stringifyJson(part)}`).join(', ')}
         </p>
       )}
       <div className="form-actions">

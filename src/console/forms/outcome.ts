@@ -15,7 +15,11 @@ export function outcomeOfAnswer(request: OpenRequest, value: Json): Outcome {
   const detail = reason === undefined ? undefined : `Reason: ${reason}`
   if (approved !== true) return { tone: 'rejected', title: 'Rejected', detail }
   if (input === undefined) return { tone: 'approved', title: 'Approved', detail }
-  return { tone: 'approved', title: 'Approved with this input', detail: [stringifyJson(input), detail ?? []].flat().join('\n') }
+  return {
+    tone: 'approved',
+    title: 'Approved with this input',
+    detail: [stringifyJson(input), detail ?? []].flat().join('\n'),
+  }
 }
 
 const TITLES = {

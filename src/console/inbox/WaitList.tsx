@@ -74,7 +74,13 @@ export function WaitList({ filter, isSignals, room, empty, onRoom, onGroups }: P
       </div>
       {held.length === 0 && empty}
       {held.map((wait) => (
-        <RequestCard key={keyOf(wait)} runId={wait.run_id} request={wait} isClosed={closed.has(wait)} onAnswered={() => refetch()}>
+        <RequestCard
+          key={keyOf(wait)}
+          runId={wait.run_id}
+          request={wait}
+          isClosed={closed.has(wait)}
+          onAnswered={() => refetch()}
+        >
           <About wait={wait} />
         </RequestCard>
       ))}

@@ -44,12 +44,20 @@ export default function Inbox() {
           <Link href={`/inbox?${search}`} className="button" aria-current={view ? undefined : 'page'}>
             Questions
           </Link>
-          <Link href={`/inbox?${queryOf({ ...filter, group: undefined, view: 'signals' })}`} className="button" aria-current={view && 'page'}>
+          <Link
+            href={`/inbox?${queryOf({ ...filter, group: undefined, view: 'signals' })}`}
+            className="button"
+            aria-current={view && 'page'}
+          >
             Signals
           </Link>
         </nav>
       </header>
-      <Search filter={filter} groups={view ? undefined : groups} onSearch={(typed) => setParams(queryOf({ ...typed, view }))} />
+      <Search
+        filter={filter}
+        groups={view ? undefined : groups}
+        onSearch={(typed) => setParams(queryOf({ ...typed, view }))}
+      />
       <WaitList
         key={`${view} ${search}`}
         filter={filter}

@@ -1,4 +1,11 @@
-import { type OpenRequest, type RequestFilter, type RequestGroup, type RequestListing, RondoError, type Run } from '../../client/index.ts'
+import {
+  type OpenRequest,
+  type RequestFilter,
+  type RequestGroup,
+  type RequestListing,
+  RondoError,
+  type Run,
+} from '../../client/index.ts'
 import { api } from '../api.ts'
 import { findRun } from '../forms/request-drafts.ts'
 import { queries } from '../shell/queries.ts'
@@ -6,7 +13,8 @@ import { queries } from '../shell/queries.ts'
 export type Filter = Pick<RequestFilter, 'group' | 'workflow' | 'user_id' | 'q'>
 
 /** An open request, and the run that it is of. A wait for a signal has no `opened_at`. */
-export type Wait = OpenRequest & Pick<RequestListing, 'run_id' | 'workflow' | 'user_id' | 'labels'> & { opened_at?: string }
+export type Wait = OpenRequest &
+  Pick<RequestListing, 'run_id' | 'workflow' | 'user_id' | 'labels'> & { opened_at?: string }
 
 export interface Found {
   waits: Wait[]
@@ -51,7 +59,12 @@ export async function findQuestions(filter: Filter, count: number): Promise<Foun
     if (cursor && listed.length < count) continue
     const end = cursor && listed.at(-1)?.opened_at
     const waits = (await Promise.all(listed.map(whole))).flat()
-    return { waits, total: page.total, groups: page.groups, wouldList: ({ opened_at = '' }) => !end || opened_at <= end }
+    return {
+      waits,
+      total: page.total,
+      groups: page.groups,
+      wouldList: ({ opened_at = '' }) => !end || opened_at <= end,
+    }
   }
 }
 
@@ -66,7 +79,14 @@ export async function findSignals(filter: Filter, depth: number, known: string[]
   for (const status of UNFINISHED) {
     let cursor: string | undefined
     for (let taken = 0; taken < depth && (taken === 0 || cursor); taken += MAX_PAGE) {
-      const page = await api.runs.list({ workflow, user_id, q, status, cursor, limit: Math.min(MAX_PAGE, depth - taken) })
+      const page = await api.runs.list({
+        workflow,
+        user_id,
+        q,
+        status,
+        cursor,
+        limit: Math.min(MAX_PAGE, depth - taken),
+      })
       for (const { id } of page.items) ids.add(id)
       cursor = page.next_cursor ?? undefined
     }
