@@ -1,26 +1,51 @@
 import { existsSync } from 'node:fs'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { Worker } from 'node:worker_threads'
 import { build, type Plugin } from 'esbuild'
+import { packageRoot } from '../../src/cli/init-package.ts'
 import type { Definitions } from '../../src/extension.ts'
 
+// Reads the definitions that a project has in its code, by running that code in Node.
+
 export type CodeManifest = { name: string }
+export type WorkerOptions = Definitions & { extensions?: Definitions[] }
 
 export const CODE_FILE = 'src/protocols.ts'
 export const EXTENSIONS_FILE = 'src/extensions.ts'
 
-const PLATFORM = 'module.exports = { DurableObject: class {}, WorkerEntrypoint: class {}, RpcTarget: class {} }'
+const inPackage = (path: string) => JSON.stringify(join(packageRoot(), path))
+
+// A definition is only checked here, so a large integer may be rounded.
+const REPORT = `((value) => require('node:worker_threads').parentPort.postMessage(
+  JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? Number(each) : each))))`
+
+/** Rondo's entry, with a `createRondo` that reports its options and goes no further. */
+const reportingEntry = (name: string) => `
+  export * from ${inPackage(`dist/lib/${name}.js`)}
+  export function createRondo(options = {}) { ${REPORT}(options); process.exit() }`
+
+const STAND_INS: Record<string, () => string> = {
+  rondo: () => reportingEntry('index'),
+  'rondo/core': () => reportingEntry('core'),
+  'rondo/definitions': () => 'export const definitions = { workflows: [], roles: [], manifests: [] }',
+  platform: () =>
+    'module.exports = { DurableObject: class {}, WorkerEntrypoint: class {}, RpcTarget: class {}, env: {} }',
+}
 
 // Only definitions are read, so code that loads on demand is left out, and imports from the platform need not work.
 const forNode: Plugin = {
   name: 'for-node',
   setup(plugin) {
-    plugin.onResolve({ filter: /^cloudflare:/ }, ({ path }) => ({ path, namespace: 'platform' }))
-    plugin.onLoad({ filter: /./, namespace: 'platform' }, () => ({ contents: PLATFORM }))
-    plugin.onResolve({ filter: /^rondo(\/(core|commerce|builtins))?$/ }, ({ path }) => ({
-      path: join(import.meta.dirname, `lib/${path.replace('rondo', 'node').replace('/', '-')}.js`),
-    }))
     plugin.onResolve({ filter: /./ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined))
+    plugin.onResolve({ filter: /^cloudflare:/ }, () => ({ path: 'platform', namespace: 'stand-in' }))
+    plugin.onResolve({ filter: /^rondo(\/(core|definitions))?$/ }, ({ path }) => ({ path, namespace: 'stand-in' }))
+    plugin.onLoad({ filter: /./, namespace: 'stand-in' }, ({ path }) => ({
+      contents: STAND_INS[path]?.(),
+      resolveDir: packageRoot(),
+    }))
+    plugin.onResolve({ filter: /^rondo\/(commerce|builtins|mcp)$/ }, ({ path }) => ({
+      path: join(packageRoot(), `${path.replace('rondo', 'dist/lib')}.js`),
+    }))
   },
 }
 
@@ -30,28 +55,32 @@ export const readCodeManifests = (): Promise<CodeManifest[]> => readList(CODE_FI
 /** The definitions that the project's extensions bring. */
 export const readExtensions = (): Promise<Definitions[]> => readList(EXTENSIONS_FILE, 'extensions')
 
-/** A list that a file exports, as JSON. The file is run in a thread, which takes its side effects with it. */
+/** What the Worker's entry file gives to `createRondo`, without the files of `workflows/`. */
+export const readWorkerOptions = (main: string): Promise<WorkerOptions> =>
+  reportOf(`import ${JSON.stringify(resolve(main))}`)
+
 async function readList<Item>(file: string, name: string): Promise<Item[]> {
-  if (!existsSync(file)) return []
-  const contents = `
-    import { parentPort } from 'node:worker_threads'
-    import { ${name} } from './${file}'
-    parentPort.postMessage(JSON.stringify(${name}))`
+  return existsSync(file) ? reportOf(`import { ${name} } from './${file}'; ${REPORT}(${name})`) : []
+}
+
+/** Runs a program until it reports a value. It runs in a thread, which takes its side effects with it. */
+async function reportOf<Value>(program: string): Promise<Value> {
   const { outputFiles } = await build({
-    stdin: { contents, resolveDir: process.cwd() },
+    stdin: { contents: `import ${inPackage('scripts/launch/polyfills.js')}; ${program}`, resolveDir: process.cwd() },
     bundle: true,
     write: false,
     platform: 'node',
     logLevel: 'silent',
-    loader: { '.yaml': 'text' },
+    loader: { '.yaml': 'text', '.yml': 'text', '.html': 'text', '.sql': 'text', '.md': 'text' },
     plugins: [forNode],
   })
-  const thread = new Worker(outputFiles[0]?.text ?? '', { eval: true })
+  // What the code prints is not the command's output.
+  const thread = new Worker(outputFiles[0]?.text ?? '', { eval: true, stdout: true })
   try {
     return JSON.parse(
       await new Promise<string>((resolve, reject) => {
         thread.once('message', resolve).once('error', reject)
-        thread.once('exit', () => reject(new Error('it ended the process')))
+        thread.once('exit', () => reject(new Error('it ended too soon')))
       }),
     )
   } finally {

@@ -8,6 +8,7 @@ import { type DefinitionFile, readDefinition, readDefinitions } from '../../src/
 import { shippedIn, withExtensionHint } from '../../src/cli/worker-sources.ts'
 import { sourcesOf } from '../../src/extension.ts'
 import { CODE_FILE, type CodeManifest, EXTENSIONS_FILE, readCodeManifests, readExtensions } from './code.ts'
+import { examineWorker, readWorkerDefinitions } from './worker-definitions.ts'
 
 export const FOLDER = 'workflows'
 export const GENERATED = '.wrangler/rondo/definitions.js'
@@ -77,8 +78,15 @@ export async function collect(previous?: Collection): Promise<Collection> {
     } else found.push(file)
   }
 
-  const { sources, hasMcp } = await shippedIn('.')
-  const known = { ...knownWith([...sources, ...extensions], [...kept, ...found], code), hasMcp }
+  const { sources, hasMcp, main } = await shippedIn('.')
+  const worker = main === undefined ? undefined : await readWorkerDefinitions(main)
+  const inWorker = [...sources, ...extensions, ...(worker?.layers ?? [])]
+  const known = { ...knownWith(inWorker, [...kept, ...found], code), hasMcp }
+  if (worker?.fault) say(worker.main, 'warning', [{ path: '', message: worker.fault }])
+  for (const { file, errors, warnings } of worker ? examineWorker(worker, known) : []) {
+    say(file, 'error', errors)
+    say(file, 'warning', warnings)
+  }
   const checked = found.flatMap((definition) => {
     const result = checkDefinition(definition.kind, definition.text, known)
     if (!result.ok) say(definition.path, 'error', result.errors.map(withExtensionHint))

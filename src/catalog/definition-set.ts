@@ -69,6 +69,12 @@ export function checkDefinition(kind: Kind, source: string | object, known?: Kno
   return report.result<{ name: string }>(checked)
 }
 
+/** A definition's name, as far as it can be told even from text that does not parse. */
+export function nameOf(source: string | object): string | undefined {
+  const [parsed] = collectDefinitions({ workflows: [source] }).workflows.keys()
+  return parsed ?? (typeof source === 'string' ? /^name: *["']?([\w-]+)/m.exec(source)?.[1] : undefined)
+}
+
 const describe = (issue: Issue) => `  ${issue.line ? `line ${issue.line}: ` : ''}${formatIssue(issue)}`
 
 /** Throws an error that names each definition that does not compile. `taker` is the function that was given them. */
@@ -78,9 +84,8 @@ export function requireValid(sources: Partial<Sources>, taker: string, known?: K
       if (!known && isPrechecked(kind, source)) return []
       const result = checkToRun(kind, source, known)
       if (result.ok) return []
-      const name = typeof source === 'string' ? /^name: *["']?([\w-]+)/m.exec(source)?.[1] : undefined
-      const [parsedName = name] = collectDefinitions({ [kind]: [source] })[kind].keys()
-      const which = parsedName === undefined ? `number ${index + 1}` : quote(parsedName)
+      const name = nameOf(source)
+      const which = name === undefined ? `number ${index + 1}` : quote(name)
       return [`the ${singular(kind)} ${which}, given to ${taker}, does not compile:`, ...result.errors.map(describe)]
     }),
   )

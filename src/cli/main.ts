@@ -61,7 +61,10 @@ function buildProgram(exit: (code: number) => void): Command {
     .action(async (kind, name, version, options) =>
       exit(await (await import('./versions.ts')).rollback(kind, name, version, options)),
     )
-  remote('run <workflow>', 'run a published workflow, or publish a file and run it')
+  onDefinition('delete', "delete a published definition with all its versions; the Worker's own comes back")
+    .option('--if-match <version>', 'only if this version is the current one')
+    .action(async (kind, name, options) => exit(await (await import('./versions.ts')).remove(kind, name, options)))
+  remote('run <workflow>', 'run a workflow by its name, or a file, which is published unless the Worker has it')
     .option('-i, --input <json>', 'the input: JSON, @file, or - for standard input')
     .option('-c, --conversation <id>', 'the conversation to run in')
     .option('--user <id>', "the run's user_id")

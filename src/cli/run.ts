@@ -1,13 +1,10 @@
 import { isObject } from '../base/json.ts'
 import type { Client, Labels, Run } from '../client/index.ts'
-import { readDefinition } from './definitions.ts'
-import { examine, isSound, printFindings } from './findings.ts'
 import { isPath } from './graph.ts'
 import { Progress } from './progress.ts'
-import { describePushed, publish } from './push.ts'
+import { provideFile } from './run-file.ts'
 import { connect, type ServerOptions } from './server.ts'
-import { neighboursOf } from './surroundings.ts'
-import { EXIT, isWatched, misuse, notes, results, Stop } from './terminal.ts'
+import { EXIT, isWatched, misuse, notes, results } from './terminal.ts'
 import { jsonOf } from './values.ts'
 import { conclude, watch } from './watch.ts'
 
@@ -30,26 +27,6 @@ export interface RetryOptions extends StartOptions {
 export interface ForkOptions extends StartOptions {
   at: number
   state?: string
-}
-
-async function publishFile(client: Client, path: string): Promise<{ workflow: string; version?: string }> {
-  const file = await readDefinition(path)
-  const refusal = new Stop(EXIT.failed, 'invalid_definition', `${path} was not run`)
-  if (!file.kind) {
-    printFindings(examine([file]), notes)
-    throw refusal
-  }
-  if (file.kind !== 'workflows') throw misuse(`${path} is one of the ${file.kind}, and only a workflow can be run`)
-  let version: string | undefined
-  let isRefused = false
-  for await (const outcome of publish(client, [file], [file, ...(await neighboursOf([file]))])) {
-    printFindings([outcome], notes)
-    if (!isSound(outcome)) isRefused = true
-    else if (isWatched()) notes.line(`published ${describePushed(outcome)}`, 'dim')
-    if (outcome.file === path) version = outcome.version
-  }
-  if (isRefused) throw refusal
-  return { workflow: file.name, version }
 }
 
 async function followToEnd(client: Client, id: string, options: ServerOptions): Promise<number> {
@@ -75,7 +52,7 @@ async function followUnlessDetached(client: Client, started: Run, options: Start
 export async function run(target: string, options: RunOptions): Promise<number> {
   const client = connect(options)
   const input = options.input === undefined ? undefined : await jsonOf(options.input, 'the input')
-  const which = isPath(target) ? await publishFile(client, target) : { workflow: target }
+  const which = isPath(target) ? await provideFile(target, options) : { workflow: target }
   const { conversation: conversation_id, user: user_id, label: labels } = options
   const started = await client.runs.start({ ...which, input, conversation_id, user_id, labels })
   return followUnlessDetached(client, started, options)

@@ -1,5 +1,9 @@
-import { collectDefinitions, knownIn } from '../catalog/definition-set.ts'
+import { existsSync } from 'node:fs'
+import { examineWorker, readWorkerDefinitions } from '../../scripts/project/worker-definitions.ts'
+import { collectDefinitions, knownIn, type Sources } from '../catalog/definition-set.ts'
 import { KINDS } from '../catalog/entry.ts'
+import type { Known } from '../graph/compile.ts'
+import { type DefinitionFile, readDefinitions } from './definitions.ts'
 import { examine, isSound, printFindings, readGiven } from './findings.ts'
 import { codeProtocolsNear, neighboursOf } from './surroundings.ts'
 import { EXIT, isWatched, notes, results } from './terminal.ts'
@@ -8,25 +12,35 @@ import { shippedIn, withExtensionHint } from './worker-sources.ts'
 const UNSEEN =
   'A protocol that is code in your Worker, or that exists only on a server, cannot be seen from here. Name it with --protocol <name>.'
 
-export async function validate(
-  paths: string[],
-  options: { protocol?: string[]; json?: boolean; strict?: boolean },
-): Promise<number> {
-  const files = await readGiven(paths)
+type Options = { protocol?: string[]; json?: boolean; strict?: boolean }
+
+const hasFiles = async () => existsSync('workflows') && (await readDefinitions(['workflows'])).length > 0
+
+/** What the files may refer to: what Rondo ships, the Worker's own definitions, their neighbours and `named` protocols. */
+async function knownTo(files: DefinitionFile[], shipped: Sources[], inWorker: Sources[], named: string[]): Promise<Known> {
   const atHand = [...(await neighboursOf(files)), ...files]
   const local = KINDS.map((kind) => [kind, atHand.filter((file) => file.kind === kind).map(({ text }) => text)])
-  const { sources, hasMcp } = await shippedIn('.')
-  const known = { ...knownIn(collectDefinitions(...sources, Object.fromEntries(local))), hasMcp }
-  const code = [...(await codeProtocolsNear(files)), ...(options.protocol ?? []).flatMap((names) => names.split(','))]
-  // A code protocol hides a bundled one of its name, and its schemas cannot be seen from here.
-  const isOwn = (name: string) => atHand.some((file) => file.kind === 'protocols' && file.name === name)
-  const manifests = new Map([...(known.manifests ?? [])].filter(([name]) => isOwn(name) || !code.includes(name)))
-  const findings = examine(files, { ...known, manifests, protocols: [...known.protocols, ...code] }).map((finding) => ({
-    ...finding,
-    errors: finding.errors.map(withExtensionHint),
-  }))
+  const own = [...inWorker, Object.fromEntries(local)]
+  const known = knownIn(collectDefinitions(...shipped, ...own))
+  // A code protocol that is known only by its name hides a shipped one, so that one's schemas do not apply.
+  const { protocols } = collectDefinitions(...own)
+  const unseen = [...(await codeProtocolsNear(files)), ...named].filter((name) => !protocols.has(name))
+  const manifests = new Map([...(known.manifests ?? [])].filter(([name]) => !unseen.includes(name)))
+  return { ...known, manifests, protocols: [...known.protocols, ...unseen] }
+}
+
+export async function validate(paths: string[], options: Options): Promise<number> {
+  const { sources, hasMcp, main } = await shippedIn('.')
+  const worker = main === undefined ? undefined : await readWorkerDefinitions(main)
+  // A project may have all of its workflows in code.
+  const files = worker && paths.length === 0 && !(await hasFiles()) ? [] : await readGiven(paths)
+  const named = (options.protocol ?? []).flatMap((names) => names.split(','))
+  const known = { ...(await knownTo(files, sources, worker?.layers ?? [], named)), hasMcp }
+  const findings = examine(files, known).map((finding) => ({ ...finding, errors: finding.errors.map(withExtensionHint) }))
+  if (worker && paths.length === 0) findings.push(...examineWorker(worker, known))
   const ok = findings.every((finding) => isSound(finding) && !(options.strict && finding.warnings.length > 0))
 
+  if (worker?.fault) notes.line(`${worker.main}: ${worker.fault}`)
   if (options.json) results.json({ ok, files: findings })
   else printFindings(findings, results)
   if (

@@ -33,3 +33,10 @@ export async function rollback(
   }
   return EXIT.ok
 }
+
+export async function remove(kind: Kind, name: string, options: ServerOptions & { ifMatch?: string }): Promise<number> {
+  await connect(options).catalog.delete(kind, name, { ifMatch: options.ifMatch })
+  if (options.json) results.json({ kind, name, deleted: true })
+  else results.line(`deleted ${singular(kind)} ${name}`)
+  return EXIT.ok
+}

@@ -5,16 +5,21 @@ import type { Issue } from '../base/issue.ts'
 import { collectDefinitions, type Sources } from '../catalog/definition-set.ts'
 import { KINDS, singular } from '../catalog/entry.ts'
 
+/** `main` is the Worker's entry file, if that uses Rondo as a package. */
+type Shipped = { sources: Sources[]; hasMcp: boolean; main?: string }
+
 const CONFIGS = ['wrangler.json', 'wrangler.jsonc', 'wrangler.toml']
 
-/** The Worker's own code as one text, without comments and types. None of it is run. */
-async function workerCode(folder: string): Promise<string> {
+function mainOf(folder: string): string | undefined {
   const config = CONFIGS.map((name) => join(folder, name)).find(existsSync)
-  const main = config && /(?:^|[{,])\s*"?main"?\s*[=:]\s*["']([^"']+)["']/m.exec(readFileSync(config, 'utf8'))?.[1]
-  if (!main) return ''
+  return config && /(?:^|[{,])\s*"?main"?\s*[=:]\s*["']([^"']+)["']/m.exec(readFileSync(config, 'utf8'))?.[1]
+}
+
+/** The Worker's own code as one text, without comments and types. None of it is run. */
+async function workerCode(main: string): Promise<string> {
   const { build } = await import('esbuild')
   const built = await build({
-    entryPoints: [resolve(folder, main)],
+    entryPoints: [main],
     bundle: true,
     write: false,
     format: 'esm',
@@ -29,12 +34,17 @@ async function workerCode(folder: string): Promise<string> {
  * The parts of Rondo that the Worker of the project in `folder` has, going by its imports. It is taken to have all of
  * them unless it plainly takes `createRondo` from `rondo/core`.
  */
-export async function shippedIn(folder: string): Promise<{ sources: Sources[]; hasMcp: boolean }> {
-  const code = await workerCode(folder)
+export async function shippedIn(folder: string): Promise<Shipped> {
+  const main = mainOf(folder)
+  const code = main ? await workerCode(resolve(folder, main)) : ''
   const isCore = /^import \{[^}]*\bcreateRondo\b[^}]*\} from "rondo\/core"/m.test(code)
   const has = (name: string) => !isCore || code.includes(`from "${name}"`)
   const used = Object.entries(extensionSources).filter(([name]) => has(name))
-  return { sources: [coreSources, ...used.map(([, sources]) => sources)], hasMcp: has('rondo/mcp') }
+  return {
+    sources: [coreSources, ...used.map(([, sources]) => sources)],
+    hasMcp: has('rondo/mcp'),
+    main: /from "rondo(\/core)?"/.test(code) ? main : undefined,
+  }
 }
 
 /** Adds a hint to an error about a definition that one of Rondo's extensions would bring. */

@@ -5,8 +5,9 @@ import { promisify } from 'node:util'
 import { build } from 'esbuild'
 import { afterAll, expect, it, vi } from 'vitest'
 import { startRondo } from '../support/server.ts'
+import { chain } from '../support/workflows.ts'
 
-// Two of these tests build a Worker of their own.
+// Three of these tests build a Worker of their own.
 vi.setConfig({ testTimeout: 180_000 })
 
 const root = resolve(import.meta.dirname, '../..')
@@ -19,7 +20,7 @@ function write(name: string, text: string): string {
   const main = text.includes('createRondo') ? '/index.ts' : '/define.ts'
   const local = text.replace(
     /from 'rondo(\/\w+)?'/g,
-    (_, part) => `from '../../src${part ? `${part}/index.ts` : main}'`,
+    (_, part) => `from '../../src${part && part !== '/core' ? `${part}/index.ts` : main}'`,
   )
   writeFileSync(join(home, name), local)
   return join(home, name)
@@ -27,8 +28,9 @@ function write(name: string, text: string): string {
 
 const node = (...args: string[]) => promisify(execFile)(process.execPath, args, { cwd: home })
 
-const page = readFileSync(join(root, 'docs/library.md'), 'utf8')
-for (const [, name, text] of page.matchAll(/^```ts\n\/\/ (\S+)\n([\s\S]*?)^```$/gm)) write(name, text)
+const read = (path: string) => readFileSync(join(root, path), 'utf8')
+const pages = read('docs/library.md') + read('docs/protocols.md')
+for (const [, name, text] of pages.matchAll(/^```ts\n\/\/ (\S+)\n([\s\S]*?)^```$/gm)) write(name, text)
 
 it("runs the manual's Worker, called by the manual's client", async ({ onTestFinished }) => {
   const rondo = await startRondo({ entry: join(home, 'worker.ts') })
@@ -37,6 +39,31 @@ it("runs the manual's Worker, called by the manual's client", async ({ onTestFin
   expect(await buy(rondo.url)).toEqual({ paid: 600 })
   expect((await rondo.run('order', { tea: 'assam' })).error).toMatchObject({ code: 'sold_out' })
   expect((await rondo.run('order', { tea: 'sencha', cups: 0 })).error).toMatchObject({ code: 'invalid_input' })
+})
+
+it("runs the manual's query of D1", async ({ onTestFinished }) => {
+  const manual = read('docs/protocols.md')
+  const table = /'(CREATE TABLE.*)'/.exec(manual)?.[1]
+  const rows = "INSERT INTO orders VALUES ('local', 'a1', 'paid', 300), ('other', 'b2', 'paid', 900)"
+  const entry = write(
+    'orders.js',
+    `import { createRondo } from 'rondo'
+    import { findOrder } from './find-order.ts'
+    const fill = (_, { env }) => env.ORDERS.exec(${JSON.stringify(`${table}\n${rows}`)})
+    const rondo = createRondo({ protocols: [findOrder, { name: 'fill', load: async () => ({ default: fill }) }] })
+    export const { Conversation, Tenant, UserMemory, ProviderHealth } = rondo
+    export default rondo.worker`,
+  )
+  const config = write('orders.toml', read('bench/workers/core.toml') + /```toml\n([^`]*)/.exec(manual)?.[1])
+  const rondo = await startRondo({ entry, config })
+  onTestFinished(rondo.stop)
+  for (const protocol of ['fill', 'find_order']) {
+    const call = { type: 'compute', protocol, with: '${ input }' }
+    await rondo.publish('workflows', chain(protocol, { call }, { output: '${ outputs.call }' }))
+  }
+  await rondo.run('fill')
+  expect((await rondo.run('find_order', { id: 'a1' })).output).toEqual({ status: 'paid', cents: 300 })
+  for (const id of ['b2', "' OR ''='"]) expect((await rondo.run('find_order', { id })).error.code).toBe('no_such_order')
 })
 
 it("passes the manual's tests in plain Node", async () => {

@@ -125,6 +125,24 @@ for (const [title, source] of Object.entries(sources)) {
         await eventually(async () => assert.match(await ask('"workflow": "crowd"'), /Howdy, Alan/))
       }))
 
+    it('runs a file as it is now, and leaves no copy that would hide later edits', () =>
+      serving(project, `${block('npm run dev')} -- --port 0`, async (url) => {
+        const rondo = (words: string) => sh(project, `${RONDO} ${words} --url ${url}`)
+        for (const word of ['one', 'two']) {
+          write(project, 'workflows/echo.yaml', echo(word))
+          assert.equal(await rondo('run workflows/echo.yaml'), `"${word}"\n`)
+        }
+        write(project, 'workflows/echo.yaml', echo('three'))
+        await eventually(async () => assert.equal(await outputOf(url, 'echo'), 'three'))
+
+        assert.match(await rondo('push workflows/echo.yaml'), /warning: .* hides .*rondo delete workflow echo/)
+        write(project, 'workflows/echo.yaml', echo('four'))
+        assert.match(await rondo('run workflows/echo.yaml'), /hides[\s\S]*"four"/)
+        await rondo('delete workflow echo')
+        write(project, 'workflows/echo.yaml', echo('five'))
+        await eventually(async () => assert.equal(await outputOf(url, 'echo'), 'five'))
+      }))
+
     it("passes the project's tests and type check", async () => {
       assert.match(await sh(project, steps('npm test')), /pass 2/)
     })
@@ -138,6 +156,22 @@ for (const [title, source] of Object.entries(sources)) {
       await sh(project, `${deploy} --outdir out`)
       assert.ok(read(project, 'out/worker.js').includes('only_in_this_project'))
       assert.doesNotMatch(read(project, 'out/worker.js'), /beckn|node_modules\/compromise/i)
+    })
+
+    it('checks workflows that are written in TypeScript before the Worker starts', async () => {
+      const worker = read(project, 'src/worker.ts')
+      const withNode = (node: object) => {
+        const typed = { name: 'typed', nodes: { one: node }, edges: [{ from: 'start', to: 'one' }] }
+        const workflows = `workflows: [...definitions.workflows, ${JSON.stringify(typed)}]`
+        write(project, 'src/worker.ts', worker.replace('...definitions,', `$& ${workflows},`))
+      }
+      withNode({ type: 'transform', value: '${ 1 + }' })
+      for (const command of [block('--dry-run'), `${RONDO} validate`])
+        assert.match(await sh(project, `! ${command}`), /src\/worker\.ts:.*the workflow "typed", nodes\.one\.value/)
+      withNode({ type: 'compute', protocol: 'gret' })
+      assert.match(await sh(project, `${RONDO} validate`), /warning: the workflow "typed".*Did you mean "greet"/)
+      write(project, 'src/worker.ts', worker)
+      assert.equal(await sh(project, `${RONDO} validate --strict`), '')
     })
 
     it('refuses what its Worker lacks, until the extensions are added as the manual shows', async () => {

@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { stopWithParent } from '../../../scripts/launch/process.js'
 import { packageRoot } from '../init-package.ts'
 import { readFlags, withDefaults } from './flags.ts'
+import { announceServer } from './presence.ts'
 import { serve, wranglerDev } from './serve.ts'
 
 const args = process.argv.slice(2)
@@ -19,6 +20,7 @@ async function prepareProject(): Promise<Record<string, string>> {
   const { watchDefinitions } = await import('./watch.ts')
   if (!config || (existsSync(config) && readFileSync(config, 'utf8').includes('rondo/definitions'))) {
     await watchDefinitions()
+    announceServer(Number(readFlags(withDefaults(args)).get('port')))
     process.env.RONDO_WATCHING = 'true'
   } else if (existsSync('workflows')) {
     console.error(

@@ -1,16 +1,14 @@
 import { existsSync, readdirSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { CODE_FILE, EXTENSIONS_FILE } from '../../../scripts/project/code.ts'
+import { CODE_FILE } from '../../../scripts/project/code.ts'
 import { type Collection, collect, FOLDER, generate } from '../../../scripts/project/collect.ts'
 
 const POLL_MS = 300
 
 /** The project's files and their change times. `fs.watch` would miss a folder that is made later or replaced by Git. */
 function fingerprint(): string {
-  const folders = [FOLDER, ...([CODE_FILE, EXTENSIONS_FILE].some(existsSync) ? [dirname(CODE_FILE)] : [])].filter(
-    existsSync,
-  )
+  const folders = [FOLDER, dirname(CODE_FILE)].filter(existsSync)
   const paths = folders.flatMap((folder) =>
     readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((path) => join(folder, path)),
   )
