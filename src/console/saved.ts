@@ -25,8 +25,8 @@ export function saved<T>(name: string, storage: 'localStorage' | 'sessionStorage
     write(value) {
       unstored.delete(key)
       try {
-        window[storage].removeItem(key)
-        if (value !== undefined) window[storage].setItem(key, stringifyJson(value))
+        if (value === undefined) window[storage].removeItem(key)
+        else window[storage].setItem(key, stringifyJson(value))
       } catch {
         if (value !== undefined) unstored.set(key, value)
       }
