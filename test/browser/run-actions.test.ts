@@ -161,8 +161,8 @@ it('keeps each request in its place when another closes', async () => {
   const before = await second.boundingBox()
   const [first] = (await rondo.settled(id)).waiting
   await rondo.post(`/v1/runs/${id}/answers`, { request_id: first.id, value: true })
-  await page.getByText('The request of all[0] has closed').waitFor()
+  await button(page, 'Clear closed requests').waitFor()
   expect(await second.boundingBox()).toEqual(before)
   await button(page, 'Clear closed requests').click()
-  await page.getByText('has closed').waitFor({ state: 'detached' })
+  await page.getByText('Pay 300?').waitFor({ state: 'detached' })
 })

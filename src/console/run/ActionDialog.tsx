@@ -14,7 +14,10 @@ interface Props {
 
 const show = (dialog: HTMLDialogElement | null) => dialog?.showModal()
 
-/** Asks before acting on a run. An error comes below the buttons, so that it does not move them. */
+/**
+ * Asks before acting on a run. Close comes first, so that a stray Enter does no harm. An error comes below the buttons,
+ * so that it does not move them.
+ */
 export function ActionDialog({ title, verb, isDisabled, error, onAct, onClose, children }: Props) {
   const titleId = useId()
   return (
@@ -22,11 +25,11 @@ export function ActionDialog({ title, verb, isDisabled, error, onAct, onClose, c
       <form method="dialog" className="stack">
         <h2 id={titleId}>{title}</h2>
         {children}
-        <div className="row">
+        <div className="row spread">
+          <button type="submit">Close</button>
           <button type="button" className="primary" disabled={isDisabled} onClick={onAct}>
             {verb}
           </button>
-          <button type="submit">Close</button>
         </div>
         <ActionError error={error} />
       </form>
