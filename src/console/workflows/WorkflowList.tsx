@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
 import { Link } from 'wouter'
 import type { Listing } from '../../client/index.ts'
 import { api } from '../api.ts'
+import { useVisitState } from '../shell/visit.ts'
 import { Empty } from '../ui/Empty.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
@@ -58,7 +58,7 @@ function DefinitionSet({ title, workflows }: { title: string; workflows: Entry[]
 
 export function WorkflowList() {
   const { data, error, isPending, refetch } = useQuery({ queryKey: ['workflows', 'list'], queryFn: listWorkflows })
-  const [filter, setFilter] = useState('')
+  const [filter, setFilter] = useVisitState('filter', '')
   useOtherTabs()
   const wanted = filter.trim().toLowerCase()
   const shown =
