@@ -17,7 +17,12 @@ type Options = { protocol?: string[]; json?: boolean; strict?: boolean }
 const hasFiles = async () => existsSync('workflows') && (await readDefinitions(['workflows'])).length > 0
 
 /** What the files may refer to: what Rondo ships, the Worker's own definitions, their neighbours and `named` protocols. */
-async function knownTo(files: DefinitionFile[], shipped: Sources[], inWorker: Sources[], named: string[]): Promise<Known> {
+async function knownTo(
+  files: DefinitionFile[],
+  shipped: Sources[],
+  inWorker: Sources[],
+  named: string[],
+): Promise<Known> {
   const atHand = [...(await neighboursOf(files)), ...files]
   const local = KINDS.map((kind) => [kind, atHand.filter((file) => file.kind === kind).map(({ text }) => text)])
   const own = [...inWorker, Object.fromEntries(local)]
@@ -36,7 +41,10 @@ export async function validate(paths: string[], options: Options): Promise<numbe
   const files = worker && paths.length === 0 && !(await hasFiles()) ? [] : await readGiven(paths)
   const named = (options.protocol ?? []).flatMap((names) => names.split(','))
   const known = { ...(await knownTo(files, sources, worker?.layers ?? [], named)), hasMcp }
-  const findings = examine(files, known).map((finding) => ({ ...finding, errors: finding.errors.map(withExtensionHint) }))
+  const findings = examine(files, known).map((finding) => ({
+    ...finding,
+    errors: finding.errors.map(withExtensionHint),
+  }))
   if (worker && paths.length === 0) findings.push(...examineWorker(worker, known))
   const ok = findings.every((finding) => isSound(finding) && !(options.strict && finding.warnings.length > 0))
 
