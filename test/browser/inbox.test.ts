@@ -90,6 +90,19 @@ it('moves nothing as requests arrive and close, and says how each closed', async
   await expect.poll(() => page.getByRole('article').count()).toBe(1)
 })
 
+it('says that a request ran out of time', async () => {
+  await define('hasty', { ...approve, timeout: '100ms' })
+  const run = await rondo.run('hasty', { amount: 1 })
+  await outputOf(run)
+  const opened = (await rondo.events(run.id)).find(({ type }) => type === 'request.opened')
+  const page = await browser.open('/api')
+  // The list once lags behind, so that the request is seen however slow the machine is.
+  const items = [{ ...opened.data, run_id: run.id, workflow: 'hasty', user_id: null, opened_at: opened.at }]
+  await page.route('**/v1/requests?*', (route) => route.fulfill({ json: { items, total: 1 } }), { times: 1 })
+  await page.goto(`${rondo.url}/#/inbox?workflow=hasty`)
+  await page.getByText('Its time ran out').waitFor()
+})
+
 it('counts, pages and searches many requests, oldest first, and says what each is about', async () => {
   await define('audit', { ...approve, by: ['leads'] })
   const prompt = 'Item ${ item }.${ item == 1 ? input.long : "" }'
@@ -111,6 +124,11 @@ it('counts, pages and searches many requests, oldest first, and says what each i
   expect((await page.locator('.request-prompt').allTextContents()).map((text) => Number(/\d+/.exec(text)))).toEqual([
     ...Array(65).keys(),
   ])
+
+  await card(page, 'Item 64.').getByRole('link').click()
+  await page.getByRole('slider').waitFor()
+  await page.goBack()
+  await page.getByText('65 open', { exact: true }).waitFor()
 
   await page.getByLabel('Group').selectOption('leads (1)')
   await page.getByText('{"amount":7}').waitFor()
@@ -230,14 +248,14 @@ it("approves a tool's call with another input, and rejects one with a reason", a
   const errors = [{ path: 'value.input.amount', message: '90 is greater than 50.' }]
   await page.route(
     '**/answers',
-    (route) => route.fulfill({ status: 422, json: { status: 422, code: 'invalid_answer', detail: 'no', errors } }),
+    (route) => route.fulfill({ status: 422, contentType: 'application/problem+json', json: { status: 422, code: 'invalid_answer', detail: 'no', errors } }),
     { times: 1 },
   )
-  await button(edited, 'Approve with this input').click()
+  await button(edited, 'Approve as changed').click()
   await edited.locator('.form-field').getByText('Enter at most 50.').waitFor()
   expect(await scan(page)).toEqual([])
   await edited.getByLabel('amount').fill('45')
-  await button(edited, 'Approve with this input').click()
+  await button(edited, 'Approve as changed').click()
   await edited.getByRole('status').getByText('{"amount":45}').waitFor()
   await button(rejected, 'Reject').click()
   await expect.poll(() => rejected.getByRole('status').textContent()).toBe('RejectedReason: Paid already')

@@ -84,7 +84,7 @@ export function Decision({ runId, request: { id, tool, editable, input_schema },
           initial={tool.input}
           store={keptInput}
           errorRoot={/^value(\.input\b)?\.?/}
-          submitLabel="Approve with this input"
+          submitLabel="Approve as changed"
           onSubmit={(input) => send(true, canonical(input) === canonical(tool.input) ? undefined : input)}
         >
           {choice(false)}

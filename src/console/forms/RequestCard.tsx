@@ -2,10 +2,11 @@ import { useQuery } from '@tanstack/react-query'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import { isObject, toText } from '../../base/json.ts'
 import { type Json, type OpenRequest, RondoError, type Run } from '../../client/index.ts'
+import { isTransient } from '../../client/transport.ts'
 import { api } from '../api.ts'
 import { sendOnce } from '../once.ts'
 import { Decision } from './Decision.tsx'
-import { closingsQuery, isYesOrNo, type Outcome, outcomeOfAnswer } from './outcome.ts'
+import { closingsQuery, isYesOrNo, type Outcome, outcomeOfAnswer, titleOf } from './outcome.ts'
 import { HEADINGS, Question } from './Question.tsx'
 import { draftSweep, dropDrafts, requestDraft } from './request-drafts.ts'
 import { type KeptEntry, SchemaForm } from './SchemaForm.tsx'
@@ -24,6 +25,7 @@ export interface RequestCardProps {
 }
 
 const TOO_LATE = 'Your answer was not taken: someone answered first, the deadline passed, or the run has ended.'
+const MAY_BE_TAKEN = 'What you sent may have been taken. The run shows whether it was.'
 
 function signalSchema(names: string[]): Json {
   const name = { title: 'Signal', enum: names, ...(names.length === 1 && { default: names[0] ?? '' }) }
@@ -61,6 +63,7 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
       setTakesMore(kind === 'signal' && run.waiting.some((open) => open.id === id))
       onAnswered?.(run)
     } catch (thrown) {
+      setUnsure(isTransient(thrown))
       if (!(thrown instanceof RondoError) || thrown.status !== 409) throw thrown
       setTooLate(true)
       onTooLate?.(TOO_LATE)
@@ -92,17 +95,11 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
     )
   }
 
-  function outcomeElsewhere(): Outcome {
-    if (isUnsure && !isTooLate)
-      return {
-        tone: 'closed',
-        title: 'Closed',
-        detail: 'What you sent may have been taken. The run shows whether it was.',
-      }
-    return { tone: 'closed', title: closing ?? 'Closed', detail: isTooLate ? TOO_LATE : undefined }
-  }
-
-  const outcome = closedElsewhere ? outcomeElsewhere() : sent
+  const closed: Outcome =
+    isUnsure
+      ? { tone: 'closed', title: 'Closed', detail: MAY_BE_TAKEN }
+      : { tone: 'closed', title: titleOf(request, closing), detail: isTooLate ? TOO_LATE : undefined }
+  const outcome = closedElsewhere ? closed : sent
   return (
     <article
       className={`request-card request-${kind}`}

@@ -69,9 +69,7 @@ function Form({
   const form = useRef<HTMLFormElement>(null)
 
   useEffect(() => {
-    if (attempts === 0) return
-    // The page scrolls only if the field is out of sight.
-    form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus()
+    if (attempts > 0) form.current?.querySelector<HTMLElement>('[aria-invalid=true]')?.focus()
   }, [attempts])
 
   const field = entry.isJson ? AS_JSON : shaped

@@ -17,10 +17,12 @@ export function outcomeOfAnswer(request: OpenRequest, value: Json): Outcome {
   if (input === undefined) return { tone: 'approved', title: 'Approved', detail }
   return {
     tone: 'approved',
-    title: 'Approved with this input',
+    title: 'Approved with the input changed to',
     detail: [stringifyJson(input), detail ?? []].flat().join('\n'),
   }
 }
+
+type Closing = { at: string; reason: keyof typeof TITLES; answered_by?: string }
 
 const TITLES = {
   answered: 'Answered elsewhere',
@@ -28,24 +30,31 @@ const TITLES = {
   elapsed: 'Its time ran out',
   cancelled: 'Withdrawn by its run',
 }
+
+export function titleOf({ deadline }: OpenRequest, closing: Closing | undefined): string {
+  if (!closing) return 'Closed'
+  if (closing.answered_by) return `Answered by ${closing.answered_by}`
+  // A node's timeout cancels its request.
+  const isLate = closing.reason === 'cancelled' && deadline !== undefined && closing.at >= deadline
+  return TITLES[isLate ? 'elapsed' : closing.reason]
+}
+
 // A very long history is not read to its end only to word a card.
 const MAX_PAGES = 5
 
-/** The titles of a run's closed requests, by their ids. */
+/** How a run's requests closed, by their ids. */
 export const closingsQuery = (runId: string) =>
   queryOptions({
     queryKey: ['request-closings', runId],
     refetchOnWindowFocus: false,
     async queryFn() {
-      const titles = new Map<string, string>()
+      const closings = new Map<string, Closing>()
       let after: number | undefined = 0
       for (let pages = 0; after !== undefined && pages < MAX_PAGES; pages++) {
         const { items, next_cursor } = await api.runs.history(runId, { after })
-        for (const { type, data } of items)
-          if (type === 'request.closed')
-            titles.set(data.id, data.answered_by ? `Answered by ${data.answered_by}` : TITLES[data.reason])
+        for (const { type, at, data } of items) if (type === 'request.closed') closings.set(data.id, { ...data, at })
         after = next_cursor ? items.at(-1)?.seq : undefined
       }
-      return titles
+      return closings
     },
   })

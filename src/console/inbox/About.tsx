@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
+import { memo, useState } from 'react'
 import { Link } from 'wouter'
 import { stringifyJson } from '../../base/json-text.ts'
 import { api } from '../api.ts'
@@ -29,8 +29,8 @@ function RunInput({ runId }: { runId: string }) {
   )
 }
 
-/** Which run a request is of. */
-export function About({ wait: { run_id, workflow, user_id, labels = {}, opened_at } }: { wait: Wait }) {
+/** Which run a request is of. It is drawn once, since a time that gained its date at midnight could add a line. */
+export const About = memo(function About({ wait: { run_id, workflow, user_id, labels = {}, opened_at } }: { wait: Wait }) {
   return (
     <header className="inbox-about">
       <div className="row">
@@ -53,4 +53,4 @@ export function About({ wait: { run_id, workflow, user_id, labels = {}, opened_a
       <RunInput runId={run_id} />
     </header>
   )
-}
+})

@@ -4,22 +4,20 @@ import type { RequestGroup } from '../../client/index.ts'
 import { Fault } from '../forms/Fault.tsx'
 import { useHeld } from '../forms/held.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
+import { useVisitState } from '../shell/visit.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
 import { About } from './About.tsx'
 import { type Filter, type Found, findQuestions, findSignals, keyOf } from './waits.ts'
 
-export const PAGE = 20
+const PAGE = 20
 const RUNS_AT_A_TIME = 50
 const REFRESH_MS = 3_000
 
 interface Props {
   filter: Filter
   isSignals: boolean
-  /** How many cards to show at most. */
-  room: number
   empty: ReactNode
-  onRoom(room: number): void
   onGroups(groups: RequestGroup[]): void
 }
 
@@ -27,10 +25,11 @@ interface Props {
  * The cards of the waits that pass a filter. None moves or leaves unless the user asks. New ones join at the end until
  * the room is full, and only then is there a button below them, so no card ever takes that button's place.
  */
-export function WaitList({ filter, isSignals, room, empty, onRoom, onGroups }: Props) {
-  const [depth, setDepth] = useState(RUNS_AT_A_TIME)
+export function WaitList({ filter, isSignals, empty, onGroups }: Props) {
+  const [room, setRoom] = useVisitState('inbox-cards', PAGE)
+  const [depth, setDepth] = useVisitState('inbox-runs', RUNS_AT_A_TIME)
   const [shownRuns] = useState(() => new Set<string>())
-  const { data, error, isPending, isPlaceholderData, refetch } = useQuery({
+  const { data, error, isPending, refetch } = useQuery({
     queryKey: ['inbox', filter, isSignals ? { depth } : { room }],
     async queryFn({ signal }): Promise<Found> {
       if (!isSignals) return findQuestions(filter, room)
@@ -85,7 +84,7 @@ export function WaitList({ filter, isSignals, room, empty, onRoom, onGroups }: P
         </RequestCard>
       ))}
       {held.length >= room && (
-        <button type="button" disabled={unseen <= 0 || isPlaceholderData} onClick={() => onRoom(held.length + PAGE)}>
+        <button type="button" disabled={unseen <= 0} onClick={() => setRoom(held.length + PAGE)}>
           {unseen > 0 ? `Show ${Math.min(unseen, PAGE)} more` : 'No more to show'}
         </button>
       )}

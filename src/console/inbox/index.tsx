@@ -5,7 +5,7 @@ import type { RequestGroup } from '../../client/index.ts'
 import { draftSweep } from '../forms/request-drafts.ts'
 import { Empty } from '../ui/Empty.tsx'
 import { Search } from './Search.tsx'
-import { PAGE, WaitList } from './WaitList.tsx'
+import { WaitList } from './WaitList.tsx'
 import type { Filter } from './waits.ts'
 import './inbox.css'
 
@@ -20,7 +20,6 @@ export default function Inbox() {
   const view = params.get('view') === 'signals' ? 'signals' : undefined
   const search = String(queryOf(Object.fromEntries(FILTERS.map((name) => [name, params.get(name) ?? undefined]))))
   const filter: Filter = useMemo(() => Object.fromEntries(new URLSearchParams(search)), [search])
-  const room = Math.max(PAGE, Math.trunc(Number(params.get('show'))) || 0)
   useQuery(draftSweep)
 
   const empty = search ? (
@@ -62,9 +61,7 @@ export default function Inbox() {
         key={`${view} ${search}`}
         filter={filter}
         isSignals={view === 'signals'}
-        room={room}
         empty={empty}
-        onRoom={(show) => setParams(queryOf({ ...filter, view, show: String(show) }), { replace: true })}
         onGroups={setGroups}
       />
     </div>
