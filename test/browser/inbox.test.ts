@@ -248,7 +248,12 @@ it("approves a tool's call with another input, and rejects one with a reason", a
   const errors = [{ path: 'value.input.amount', message: '90 is greater than 50.' }]
   await page.route(
     '**/answers',
-    (route) => route.fulfill({ status: 422, contentType: 'application/problem+json', json: { status: 422, code: 'invalid_answer', detail: 'no', errors } }),
+    (route) =>
+      route.fulfill({
+        status: 422,
+        contentType: 'application/problem+json',
+        json: { status: 422, code: 'invalid_answer', detail: 'no', errors },
+      }),
     { times: 1 },
   )
   await button(edited, 'Approve as changed').click()

@@ -24,14 +24,12 @@ export const requestRoutes = [
       limit: shapes.pageSize(200, 50),
     }),
     responses: {
-      200: shapes
-        .page(shapes.requestListing)
-        .extend({
-          total: z.int(),
-          groups: z
-            .array(shapes.requestGroup)
-            .describe('The first 200 groups by name, with the total that each would give as `group`'),
-        }),
+      200: shapes.page(shapes.requestListing).extend({
+        total: z.int(),
+        groups: z
+          .array(shapes.requestGroup)
+          .describe('The first 200 groups by name, with the total that each would give as `group`'),
+      }),
     },
     handle: ({ env, principal, query }) =>
       tenantPart<TenantParts['requests']>(env, principal, 'requests', { list: true }).list(query),

@@ -95,10 +95,9 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
     )
   }
 
-  const closed: Outcome =
-    isUnsure
-      ? { tone: 'closed', title: 'Closed', detail: MAY_BE_TAKEN }
-      : { tone: 'closed', title: titleOf(request, closing), detail: isTooLate ? TOO_LATE : undefined }
+  const closed: Outcome = isUnsure
+    ? { tone: 'closed', title: 'Closed', detail: MAY_BE_TAKEN }
+    : { tone: 'closed', title: titleOf(request, closing), detail: isTooLate ? TOO_LATE : undefined }
   const outcome = closedElsewhere ? closed : sent
   return (
     <article

@@ -30,7 +30,11 @@ function RunInput({ runId }: { runId: string }) {
 }
 
 /** Which run a request is of. It is drawn once, since a time that gained its date at midnight could add a line. */
-export const About = memo(function About({ wait: { run_id, workflow, user_id, labels = {}, opened_at } }: { wait: Wait }) {
+export const About = memo(function About({
+  wait: { run_id, workflow, user_id, labels = {}, opened_at },
+}: {
+  wait: Wait
+}) {
   return (
     <header className="inbox-about">
       <div className="row">
