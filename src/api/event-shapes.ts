@@ -17,7 +17,10 @@ type Matching<Data, Shapes> = {
     : z.ZodType<Data[Type]>
 }
 
-const openRequest = () => request.extend({ schema: z.union([map, z.boolean()]).optional() })
+function openRequest() {
+  const schema = z.union([map, z.boolean()]).optional()
+  return request.extend({ schema, input_schema: schema })
+}
 
 function runEventData() {
   const shapes = {
