@@ -145,11 +145,14 @@ export const conversation = z.object({
   stage: z.enum(['exploring', 'acting', 'verifying']),
   state: z.record(z.string(), map).optional().describe(NOT_FOR_TOKENS),
   runs: z.array(runListing),
+  transactions: z
+    .array(z.object({ id: z.string(), domain: z.string(), run_id: z.string() }))
+    .describe('Those of `runs` that an intent started'),
 })
 
 export const conversationListing = z.object({
   id: z.string(),
-  user_id: z.string(),
+  user_id: z.string().nullable().describe('Null only with `without_user`'),
   title: z.string().nullable(),
   updated_at: time,
 })

@@ -147,7 +147,7 @@ export function createClient(options: ClientOptions) {
     },
 
     conversations: {
-      list: (query?: { user_id?: string; cursor?: string; limit?: number }) =>
+      list: (query?: { user_id?: string; without_user?: true; cursor?: string; limit?: number }) =>
         call<Page<ConversationListing>>('GET', '/v1/conversations', { query }),
       get: (id: string) => call<Conversation>('GET', at('conversations', id)),
       delete: (id: string) => remove(at('conversations', id)),

@@ -133,7 +133,10 @@ export type MessageRequest = {
   labels?: Labels
 }
 
-export type IntentRequest = ({ domain: string; operation: string; parameters?: JsonObject } | { query: string }) & {
+export type IntentRequest = (
+  | { domain: string; operation: string; parameters?: JsonObject; said?: string }
+  | { query: string }
+) & {
   context?: { conversation_id?: string; transaction_id?: string; user_id?: string; guided?: boolean }
   labels?: Labels
 }

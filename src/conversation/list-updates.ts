@@ -3,7 +3,14 @@ import { textOf } from '../engine/parts.ts'
 import type { Destination } from '../platform/outbox.ts'
 import type { Remote } from '../platform/rpc.ts'
 import { type Firing, firingsOf, type Occurrence } from './event-triggers.ts'
-import { type ConversationUpdate, type ListUpdate, listedFactsOf, listUpdateOf, type RunListWriter } from './listing.ts'
+import {
+  type ConversationUpdate,
+  type ListUpdate,
+  listedFactsOf,
+  listUpdateOf,
+  NO_USER,
+  type RunListWriter,
+} from './listing.ts'
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
 import type { Runs } from './runs.ts'
 import { GUESTS } from './storage/keys.ts'
@@ -44,7 +51,7 @@ function titleOf({ chat }: Store): string | null {
   return first ? textOf(first.message).slice(0, TITLE_LENGTH).toWellFormed().replace(/\s+/g, ' ').trim() : null
 }
 
-/** Undefined for a conversation that has no user, which most have not, so that it costs the tenant no row. */
+/** Undefined for a conversation that has neither a user nor messages, as most have not, so that it costs the tenant no row. */
 export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: number): ConversationUpdate | undefined {
   const { user: first, since: causedAt, isShared } = ownerOf(store)
   const { id, createdAt, fileBytes = 0 } = store.meta
@@ -55,12 +62,14 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
   }
   for (const [key, at] of isShared ? store.kv.list<number>({ prefix: GUESTS }) : [])
     if (!since.has(key.slice(GUESTS.length))) since.set(key.slice(GUESTS.length), at)
+  const isUserlessChat = first === null && !isShared && store.chat !== undefined
+  if (isUserlessChat) since.set(NO_USER, createdAt)
   if (since.size === 0) return undefined
   const users = Array.from(since, ([user, since]) => ({ user, since }))
   return {
     id,
     users,
-    owner: soleUserOf(store),
+    owner: isUserlessChat ? NO_USER : soleUserOf(store),
     title: titleOf(store),
     updatedAt,
     unfinished: store.open.size,

@@ -38,6 +38,9 @@ export type ListUpdate = { listing: RunListing; number: number; revision: number
 /** The names of a tenant's triggers that are `on` each event. */
 export type EventTriggers = Partial<Record<TriggerEvent, string[]>>
 
+/** Stands for the user of a conversation that has messages and no user. No user has this id. */
+export const NO_USER = ''
+
 /** `owner` is its one user, if it has just one. `users` are some of those who have something in it. */
 export type ConversationUpdate = {
   id: string

@@ -166,7 +166,7 @@ export class Runtime {
   /** Call this in place of `settle` after a change that is no run's, so that the user's list of conversations has it. */
   touch(): void {
     const { user, isShared } = ownerOf(this.store)
-    if (user !== null || isShared) this.#outbox.add('list', LIST_QUEUE, NO_RUN)
+    if (user !== null || isShared || this.store.chat) this.#outbox.add('list', LIST_QUEUE, NO_RUN)
     this.settle()
   }
 
@@ -228,8 +228,8 @@ export class Runtime {
   /** A conversation whose last run has passed `RETENTION`, and that holds nothing else, erases itself. */
   async settleOrErase(): Promise<void> {
     if (this.#isErased || !this.#outbox.isEmpty || !this.store.isErasable) return this.settle()
-    const { id, owner } = this.store.meta
-    const isListed = owner && (owner.user !== null || owner.isShared)
+    const { id, owner, hadChat } = this.store.meta
+    const isListed = hadChat || (owner && (owner.user !== null || owner.isShared))
     await this.#wipe(isListed ? () => this.#list().forgetConversation(id) : undefined)
   }
 

@@ -54,6 +54,7 @@ export type ConversationView = {
   stage: Stage
   state?: Record<string, JsonObject>
   runs: RunListing[]
+  transactions: { id: string; domain: string; run_id: string }[]
 }
 
 const PAGE_BYTES = 8_000_000
@@ -388,9 +389,13 @@ export class ConversationService {
     const { store } = this.#runtime
     const { id, createdAt } = store.meta
     const state = this.#isToken ? undefined : store.channelValues()
-    const listings = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })].map((each) => listingOf(id, each))
+    const summaries = [...store.summaries({ limit: RUNS_SHOWN, reverse: true })]
+    const listings = summaries.map((each) => listingOf(id, each))
+    const transactions = summaries.flatMap(({ id: run_id, transaction }) =>
+      transaction ? { id: transaction.id, domain: transaction.domain, run_id } : [],
+    )
     const runs = this.#isToken ? listings.map(listingForUser) : listings
-    return { id, created_at: isoTime(createdAt), stage: store.chat?.stage ?? 'exploring', state, runs }
+    return { id, created_at: isoTime(createdAt), stage: store.chat?.stage ?? 'exploring', state, runs, transactions }
   }
 
   /** Cancels its runs, lets their compensations finish, and removes all that it stored. */

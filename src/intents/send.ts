@@ -5,6 +5,7 @@ import { tokenIn } from '../platform/principal.ts'
 import { settingsOf } from '../platform/settings.ts'
 import { executeIntent, type IntentCall } from './execute.ts'
 import { followResult } from './mapper/followed.ts'
+import { recordSentence } from './mapper/history.ts'
 import { type IntentResponse, MAX_QUERY_LENGTH, type Query } from './mapper/query.ts'
 import { loadReaders } from './mapper/readers.ts'
 import { type Intent, type IntentResult, intentSchema } from './orchestrator.ts'
@@ -13,15 +14,11 @@ import { contextFor } from './tokens.ts'
 const DOUBLE_CLICK_MS = 500
 
 const { domain, operation, parameters, context } = intentSchema.shape
+const sentence = z.string().max(MAX_QUERY_LENGTH).regex(/\S/, 'cannot be empty').optional()
 
 /** The fields of a sentence and of a structured intent in one schema, since a union's error would name no field. */
 export const intentFields = z.strictObject({
-  query: z
-    .string()
-    .max(MAX_QUERY_LENGTH)
-    .regex(/\S/, 'cannot be empty')
-    .optional()
-    .describe('A sentence, in place of domain, operation and parameters'),
+  query: sentence.describe('A sentence, in place of domain, operation and parameters'),
   domain: domain.optional(),
   operation: operation.optional(),
   parameters: parameters.unwrap().optional(),
@@ -37,11 +34,13 @@ export const intentFields = z.strictObject({
   labels: labels.optional().describe('For the run that the intent starts, if it starts one'),
 })
 
-export type IntentRequest = (Intent | Query) & { labels?: Labels }
+export type IntentRequest = (Intent | Query) & { labels?: Labels; said?: string }
 
 export const intentRequest = intentFields
+  .extend({ said: sentence.describe('A structured intent in words. They and the answer join the messages') })
   .superRefine((request, issues) => {
     const fault = (key: string, message: string) => issues.addIssue({ code: 'custom', path: [key], message })
+    if (request.query !== undefined && request.said !== undefined) fault('said', 'is only for a structured intent')
     for (const key of ['domain', 'operation', 'parameters'] as const) {
       if (request.query !== undefined && request[key] !== undefined)
         fault(key, 'cannot go with `query`. Send a sentence or a structured intent, not both')
@@ -58,9 +57,10 @@ export const intentRequest = intentFields
       parameters = {},
       context: { guided, ...context },
       labels,
+      said,
     }): IntentRequest =>
       query === undefined
-        ? { domain, operation, parameters, context, labels }
+        ? { domain, operation, parameters, context, labels, said }
         : { query, context: { ...context, guided }, labels },
   )
 
@@ -78,7 +78,7 @@ const guidedFor = ({ query, context }: Query, isToken: boolean): Query => ({
 })
 
 /** The one way in for intents, from HTTP and from MCP. */
-export async function sendIntent({ labels, ...sent }: IntentRequest, given: IntentCall): Promise<IntentResponse> {
+export async function sendIntent({ labels, said, ...sent }: IntentRequest, given: IntentCall): Promise<IntentResponse> {
   const timing = { at: Date.now(), pauseMs: DOUBLE_CLICK_MS }
   const token = tokenIn(given.principal)
   if (token && labels) throw new Failure('forbidden', 'a token cannot choose `labels`')
@@ -87,6 +87,7 @@ export async function sendIntent({ labels, ...sent }: IntentRequest, given: Inte
   const response = await ('query' in request
     ? (await import('./mapper/index.ts')).sendQuery(guidedFor(request, Boolean(token)), call, execute, timing)
     : execute(request, call))
+  if (said !== undefined) await recordSentence(said, response, call)
   // A token gets back the transaction's id as it gave it.
   const isSwapped = token && response.transaction_id === request.context.transaction_id
   return isSwapped ? { ...response, transaction_id: sent.context.transaction_id ?? null } : response

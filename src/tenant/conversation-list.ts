@@ -1,9 +1,9 @@
 import { isoTime } from '../base/duration.ts'
-import type { ConversationUpdate, Page, UserUsage } from '../conversation/listing.ts'
+import { type ConversationUpdate, NO_USER, type Page, type UserUsage } from '../conversation/listing.ts'
 import { sha256 } from '../platform/hash.ts'
 
-export type ConversationListing = { id: string; user_id: string; title: string | null; updated_at: string }
-export type ConversationFilter = { user_id?: string; cursor?: string; limit: number }
+export type ConversationListing = { id: string; user_id: string | null; title: string | null; updated_at: string }
+export type ConversationFilter = { user_id?: string; without_user?: 'true'; cursor?: string; limit: number }
 
 type Row = { id: string; user_id: string; title: string | null; position: string; updated_at: number }
 
@@ -52,18 +52,21 @@ export class ConversationList {
     this.#sql.exec('DELETE FROM conversations WHERE id = ? AND user_id = ifnull(?, user_id)', id, user ?? null)
   }
 
-  /** The conversations that have one user, the latest first. */
+  /** The conversations that have one user, or with `NO_USER` the chats that have none, the latest first. */
   list({ user_id, cursor = END, limit }: ConversationFilter): Page<ConversationListing> {
     // This index costs each update a written row, so it is left to the first request that needs it.
-    if (user_id === undefined)
-      this.#sql.exec('CREATE INDEX IF NOT EXISTS conversations_by_time ON conversations (position)')
-    const query = `SELECT * FROM conversations WHERE owned AND position < ? ${user_id === undefined ? '' : 'AND user_id = ?'}
-      ORDER BY ${user_id === undefined ? '' : '+'}position DESC LIMIT ?`
-    const rows = this.#sql.exec<Row>(query, cursor, ...(user_id === undefined ? [] : [user_id]), limit + 1).toArray()
+    const isByTime = user_id === undefined || user_id === NO_USER
+    if (isByTime) this.#sql.exec('CREATE INDEX IF NOT EXISTS conversations_by_time ON conversations (position)')
+    const query = `SELECT * FROM conversations WHERE owned AND position < ? AND ${isByTime ? '+' : ''}user_id ${user_id === undefined ? '!=' : '='} ?
+      ORDER BY ${isByTime ? '' : '+'}position DESC LIMIT ?`
+    const rows = this.#sql.exec<Row>(query, cursor, user_id ?? NO_USER, limit + 1).toArray()
     return {
-      items: rows
-        .slice(0, limit)
-        .map(({ id, user_id, title, updated_at }) => ({ id, user_id, title, updated_at: isoTime(updated_at) })),
+      items: rows.slice(0, limit).map(({ id, user_id, title, updated_at }) => ({
+        id,
+        user_id: user_id || null,
+        title,
+        updated_at: isoTime(updated_at),
+      })),
       next_cursor: rows.length > limit ? (rows[limit - 1]?.position ?? null) : null,
     }
   }

@@ -4,6 +4,7 @@ import {
   type ConversationUpdate,
   type ListUpdate,
   listingForUser,
+  NO_USER,
   type RunListWriter,
 } from '../conversation/listing.ts'
 import type { RequestListWriter, RequestUpdate } from '../conversation/request-updates.ts'
@@ -80,7 +81,10 @@ export function partsFor(stores: Stores, token: TokenPrincipal | undefined) {
     conversations: {
       list(filter: ConversationFilter) {
         if (token) checkOwnUser(token, filter.user_id)
-        return users.conversations({ ...filter, user_id: token?.user ?? filter.user_id })
+        return users.conversations({
+          ...filter,
+          user_id: token?.user ?? filter.user_id ?? (filter.without_user && NO_USER),
+        })
       },
     },
     users: {

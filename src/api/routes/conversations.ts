@@ -21,6 +21,10 @@ export const conversationRoutes = [
     permission: 'use',
     query: z.strictObject({
       user_id: callerId.optional(),
+      without_user: z
+        .literal('true')
+        .optional()
+        .describe('List instead those that have messages and no user. Ignored for a token or with `user_id`'),
       cursor: shapes.listCursor,
       limit: shapes.pageSize(1000, 50),
     }),

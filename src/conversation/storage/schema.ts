@@ -365,6 +365,7 @@ export type Meta = {
   hasOutboxKeys?: boolean
   oldestEnd?: number
   notedAt?: number
+  hadChat?: boolean
   owner?: { user: string | null; since?: number; byToken?: boolean; isShared?: boolean }
   fileBytes?: number
   filedAt?: number

@@ -40,6 +40,8 @@ export type Meta = {
   oldestEnd?: number
   /** When the mapper last kept a note here. Its notes expire together, like a run that ended then. */
   notedAt?: number
+  /** Its messages have all been removed. The tenant's list of conversations may still name it. */
+  hadChat?: boolean
   /** Absent from a conversation of format 1, until `ownerOf` has worked it out. */
   owner?: Owner
   /** The size of all files. Absent if none has ever begun to arrive. */
@@ -338,6 +340,7 @@ export class Store {
     if (!chat || chat.remove(select) > 0 || this.open.size > 0) return
     chat.erase()
     this.kv.delete('chat')
+    this.setMeta({ hadChat: true })
     this.#chat = undefined
   }
 
