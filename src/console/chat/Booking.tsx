@@ -1,27 +1,34 @@
-import { useQuery } from '@tanstack/react-query'
-import { useState } from 'react'
+import { useMutation, useQuery } from '@tanstack/react-query'
+import { useRef } from 'react'
 import { Link } from 'wouter'
-import { isObject } from '../../base/json.ts'
-import type { JsonObject, Run } from '../../client/index.ts'
+import { canonical, isObject, type JsonObject } from '../../base/json.ts'
+import type { Conversation, Run } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
 import { SchemaForm } from '../forms/SchemaForm.tsx'
-import type { SendIntent } from './exchanges.ts'
-import { inWords, type Offer, type Order, offersShape, orderShape, priceText } from './goods.ts'
+import { useSaved } from '../saved.ts'
+import { ErrorBox } from '../ui/ErrorBox.tsx'
+import { Loading } from '../ui/Loading.tsx'
+import { type BookingState, bookingOf } from './booking-state.ts'
+import { Cart } from './Cart.tsx'
+import type { Said } from './deliver.ts'
+import { inWords, type Line, priceText } from './goods.ts'
+import { chatKey } from './history.ts'
+import { Offers } from './Offers.tsx'
+import { type Act, OrderActions } from './OrderActions.tsx'
 import { OrderSummary } from './OrderSummary.tsx'
 
 interface Props {
-  runId: string
-  domain: string
-  /** The key of the transaction's latest exchange. A new key reloads the run, so that no stale control is shown. */
-  after: string
-  /** The name, phone and address that the user last entered. */
-  customer?: JsonObject
+  conversation: string
+  transaction: Conversation['transactions'][number]
+  /** The text of the latest message about it. */
+  lastAnswer: string
   isBusy: boolean
-  send: SendIntent
+  say(said: Said): void
 }
 
 const REFRESH_MS = 3_000
+const CHANGED = 'This order had changed, so nothing was sent. It is now shown as it stands.'
 
 function detailsSchema(domain: string): JsonObject {
   const text = (title: string) => ({ type: 'string', title })
@@ -33,115 +40,108 @@ function detailsSchema(domain: string): JsonObject {
   return { type: 'object', required: Object.keys(properties), properties }
 }
 
-function Offers({ offers, onPick }: { offers: Offer[]; onPick(offer: Offer): void }) {
-  return (
-    <ol className="offers" aria-label="Offers">
-      {offers.map((offer) => (
-        <li key={offer.id}>
-          <button type="button" onClick={() => onPick(offer)}>
-            <strong>{offer.name}</strong>
-            <span className="offer-price">{priceText(offer.price)}</span>
-            <span className="offer-about">{[offer.provider, offer.description].filter(Boolean).join(' · ')}</span>
-          </button>
-        </li>
-      ))}
-    </ol>
-  )
-}
-
-function headingOf({ state, ended_at, workflow }: Run, order: Order | undefined, isAwaitingSeller: boolean): string {
+function headingOf({ state, ended_at, workflow }: Run, { order, offers, accepts }: BookingState): string {
   if (order?.id) return `Order ${order.status === 'ACTIVE' ? 'placed' : order.status.toLowerCase()}`
   if (state.stage === 'unsure' || state.stage === 'abandoned') return 'The seller has not said if it is placed'
   if (ended_at) return 'Ended'
-  if (order) return isAwaitingSeller ? 'Your order' : 'Not ordered yet'
-  return !isAwaitingSeller && offersShape.safeParse(state.offers).data?.length ? 'Pick an offer' : inWords(workflow)
-}
-
-/** Focuses the new card if focus was lost because the button that had it was removed with the previous card. */
-function takeLostFocus(card: HTMLElement | null) {
-  if (document.activeElement === document.body) card?.focus({ preventScroll: true })
+  if (order) return accepts.has('select') ? 'Not ordered yet' : 'Your order'
+  return offers.length > 0 ? 'Pick an offer' : inWords(workflow)
 }
 
 /** A transaction as it stands now, with a control for each intent that its run is waiting for. */
-export function Booking({ runId, domain, after, customer, isBusy, send }: Props) {
-  const [isCancelling, setCancelling] = useState(false)
-  const { data: run, error } = useQuery({
-    queryKey: ['booking', runId, after],
+export function Booking({ conversation, transaction: { id, domain, run_id: runId }, lastAnswer, isBusy, say }: Props) {
+  const [edited, setEdited] = useSaved<{ from: string; lines: Line[] }>(`chat/${conversation}/cart/${id}`)
+  const card = useRef<HTMLElement>(null)
+  const query = useQuery({
+    queryKey: [...chatKey(conversation), 'booking', runId],
     queryFn: () => api.runs.get(runId, { wait: 1 }),
-    refetchInterval: ({ state }) => (state.data?.ended_at || state.error ? false : REFRESH_MS),
+    refetchInterval: ({ state }) => (state.data?.ended_at ? false : REFRESH_MS),
   })
-  if (!run) return error && <p className="chat-failure">This transaction cannot be read: {error.message}</p>
+  // The order may have changed elsewhere since it was last read.
+  const check = useMutation({
+    async mutationFn(terms: string) {
+      // The control that has the focus is about to be disabled.
+      card.current?.focus({ preventScroll: true })
+      const { data } = await query.refetch({ throwOnError: true })
+      if (!data || bookingOf(data).terms !== terms) throw new Error(CHANGED)
+    },
+  })
+  const run = query.data
+  if (!run) return query.error ? <ErrorBox error={query.error} /> : <Loading />
 
-  const accepts = new Set(run.waiting.flatMap(({ signals = [] }) => signals))
-  const offers = (accepts.has('select') && offersShape.safeParse(run.state.offers).data) || []
-  const order = orderShape.safeParse(run.state.order).data
-  const isSandbox = isObject(run.state.booking) && run.state.booking.sandbox === true
-  const context = { transaction_id: run.transaction_id ?? undefined }
-  const act = (said: string, operation: string, parameters: JsonObject = {}) =>
-    send(said, { domain, operation, parameters, context })
+  const booking = bookingOf(run)
+  const { accepts, order, offers, cart, customer, terms } = booking
+  async function send(text: string, operation: string, parameters: JsonObject = {}) {
+    await check.mutateAsync(terms)
+    say({ to: 'booking', text, step: { domain, transaction: id, operation, parameters } })
+  }
+  // The card shows the error.
+  const act: Act = (...step) => void send(...step).catch(() => undefined)
+  const lines = edited?.from === canonical(cart) ? edited.lines : cart
+  const isCartChanged = canonical(lines) !== canonical(cart)
+  // A seller that declines a confirm may leave the order at a price that it no longer takes.
+  const isDeclined =
+    lastAnswer.startsWith('confirm_failed') &&
+    !(order?.price && lastAnswer.includes(`is now ${priceText(order.price)}`))
+  const isQuoted = accepts.has('confirm') && !(isDeclined && accepts.has('init'))
+
   const list = <Offers offers={offers} onPick={({ id, name }) => act(`Pick ${name}`, 'select', { offer_id: id })} />
   const form = (
     <SchemaForm
+      key={canonical(customer ?? null)}
       schema={detailsSchema(domain)}
       initial={customer}
+      draftName={`chat/${conversation}/details/${id}`}
       label="Your details"
       submitLabel="Get the final price"
-      onSubmit={(details) => isObject(details) && act(Object.values(details).join(', '), 'init', details)}
+      onSubmit={(details) => isObject(details) && send(Object.values(details).join(', '), 'init', details)}
     />
   )
 
   return (
-    <fieldset ref={takeLostFocus} tabIndex={-1} className="booking card stack" disabled={isBusy} aria-label="Booking">
-      <header className="row">
-        <h2>{headingOf(run, order, isBusy || !accepts.has('select'))}</h2>
-        {isSandbox && <span className="badge sandbox-mark">Sandbox: nothing real is booked</span>}
-        <Link href={`/runs/${runId}`}>View run</Link>
-      </header>
-      {order && <OrderSummary order={order} />}
-      {offers.length > 0 && !order && list}
-      {accepts.has('init') && !accepts.has('confirm') && form}
-      {run.waiting.map(
-        (request) => request.kind === 'human' && <RequestCard key={request.id} runId={runId} request={request} />,
-      )}
-      <div className="form-actions">
-        {accepts.has('confirm') && (
-          // The intent carries the price on screen, so that the user cannot confirm a different one.
-          <button
-            type="button"
-            className="primary"
-            onClick={() => act('Confirm', 'confirm', order?.price ? { price: order.price } : {})}
-          >
-            Confirm order{order?.price && ` for ${priceText(order.price)}`}
-          </button>
+    <section className="booking card" aria-label="Booking" tabIndex={-1} ref={card}>
+      <fieldset className="stack" disabled={isBusy || check.isPending}>
+        <header className="row">
+          <h2>{headingOf(run, booking)}</h2>
+          {booking.isSandbox && <span className="badge sandbox-mark">Sandbox: nothing real is booked</span>}
+          <Link href={`/runs/${runId}`}>View run</Link>
+        </header>
+        {query.error && <p className="chat-warning">This order cannot be read now, and may have changed.</p>}
+        {cart.length > 0 && (
+          <Cart
+            lines={lines}
+            offers={offers}
+            isChanged={isCartChanged}
+            onChange={(next) => setEdited(next && { from: canonical(cart), lines: next })}
+            onSave={(words) =>
+              send(`Make it ${words}`, 'select', { items: lines }).then(
+                () => setEdited(undefined),
+                () => undefined,
+              )
+            }
+          />
         )}
-        {accepts.has('status') && !isCancelling && (
-          <button type="button" onClick={() => act("What's the status?", 'status')}>
-            Check status
-          </button>
+        {order && <OrderSummary order={order} hasCart={cart.length > 0} isOutdated={isCartChanged} />}
+        {offers.length > 0 && !order && list}
+        {accepts.has('init') && !isQuoted && form}
+        {run.waiting.map(
+          (request) => request.kind === 'human' && <RequestCard key={request.id} runId={runId} request={request} />,
         )}
-        {accepts.has('cancel') && order && (
-          <button type="button" onClick={() => (order.id ? setCancelling(!isCancelling) : act('Cancel', 'cancel'))}>
-            {isCancelling ? 'Keep the order' : order.id ? 'Cancel order' : 'Give up'}
-          </button>
+        <OrderActions key={terms} booking={booking} isQuoted={isQuoted} isOutdated={isCartChanged} act={act} />
+        {accepts.has('init') && isQuoted && (
+          <details>
+            <summary>Change details, or get the price again</summary>
+            {form}
+          </details>
         )}
-        {accepts.has('cancel') && isCancelling && (
-          <button type="button" className="danger" onClick={() => act('Cancel the order', 'cancel')}>
-            Yes, cancel it
-          </button>
+        {offers.length > 0 && order && (
+          <details>
+            <summary>Pick another offer</summary>
+            {list}
+          </details>
         )}
-      </div>
-      {accepts.has('init') && accepts.has('confirm') && (
-        <details>
-          <summary>Change details, or get the price again</summary>
-          {form}
-        </details>
-      )}
-      {offers.length > 0 && order && (
-        <details>
-          <summary>Pick another offer</summary>
-          {list}
-        </details>
-      )}
-    </fieldset>
+        <ErrorBox error={check.error} />
+      </fieldset>
+    </section>
   )
 }

@@ -1,100 +1,89 @@
-import { useMutation, useQuery } from '@tanstack/react-query'
+import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
-import { type Page, RondoError } from '../../client/index.ts'
+import type { Page, RondoError } from '../../client/index.ts'
 import { send } from '../../client/transport.ts'
-import { api, apiKey } from '../api.ts'
+import { apiKey } from '../api.ts'
+import { caller } from '../caller.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
-import { Bubble } from './Bubble.tsx'
 import { ChatBar } from './ChatBar.tsx'
-import { Composer, type Mode } from './Composer.tsx'
-import { type SendIntent, useExchanges } from './exchanges.ts'
+import { Composer } from './Composer.tsx'
+import type { Said } from './deliver.ts'
+import { useDraft } from './draft.ts'
+import { FilesHome } from './Files.tsx'
 import { useFollowEnd } from './follow-end.ts'
-import { useHistory } from './history.ts'
+import { type History, historyQuery } from './history.ts'
 import { ModelHint } from './ModelHint.tsx'
-import { rememberChat } from './saved.ts'
+import { useOutbox } from './outbox.ts'
 import { Transcript } from './Transcript.tsx'
-
-const STARTERS = [
-  'Book me a cab from MG Road to the airport',
-  'Order a pizza from Dominos',
-  'I want to buy an iPhone 15',
-]
+import { Unsent } from './Unsent.tsx'
+import { Welcome } from './Welcome.tsx'
 
 async function hasModel(): Promise<boolean> {
   const response = await send({ url: location.origin, apiKey: apiKey.get() }, 'GET', '/v1/models')
   return ((await response.json()) as Page<{ default: boolean }>).items.some((model) => model.default)
 }
 
+const wasBooking = ({ messages, transactions }: History) =>
+  messages.length > 0 ? messages.at(-1)?.from_intent === true : transactions.length > 0
+
 export function Conversation({ id }: { id: string }) {
-  const history = useHistory(id)
-  const intents = useExchanges(id)
+  const history = useQuery(historyQuery(id))
+  const draft = useDraft(id)
+  const [refusal, setRefusal] = useState<RondoError>()
+  const outbox = useOutbox(id, (said, error) => {
+    draft.restore(said)
+    setRefusal(error)
+  })
   const { scroller, resume } = useFollowEnd()
   // Only an admin key may list the models. With any other key, a missing model shows when the first turn fails.
-  const model = useQuery({ queryKey: ['has-model'], queryFn: hasModel, retry: false })
+  const model = useQuery({ queryKey: ['has-model'], queryFn: hasModel, enabled: caller().access === 'admin' })
   const lacksModel = model.data === false
-  const wasBooking = (intents.exchanges.at(-1)?.at ?? '') > (history.data?.messages.at(-1)?.created_at ?? '')
-  const [chosen, setMode] = useState<Mode>()
-  const defaultMode = lacksModel || wasBooking ? 'booking' : 'assistant'
+  const usualMode = history.data && (lacksModel || wasBooking(history.data) ? 'booking' : 'assistant')
   // No mode is shown until the models have loaded. Clicking a preselected mode would fire no change, so the mode could
   // later switch against the user's choice.
-  const mode = chosen ?? (model.isLoading ? undefined : defaultMode)
+  const mode = draft.mode ?? (model.isLoading ? undefined : usualMode)
 
-  const sendMessage = useMutation({
-    async mutationFn(text: string) {
-      resume()
-      await api.conversations.send(id, { text })
-      rememberChat(id, text)
-      await history.refetch()
-    },
-  })
-  const sendIntent: SendIntent = (said, request) => {
+  function say(said: Said) {
     resume()
-    setMode('booking')
-    sendMessage.reset()
-    intents.send(said, request)
+    setRefusal(undefined)
+    draft.change({ mode: said.to })
+    outbox.add(said)
   }
-  const book = async (query: string) => sendIntent(query, { query })
-  const isEmpty =
-    history.data?.runs.length === 0 && history.data.messages.length === 0 && intents.exchanges.length === 0
-  const wantsModel = sendMessage.error instanceof RondoError && sendMessage.error.code === 'model_not_configured'
-  const isUnlisted =
-    sendMessage.isPending &&
-    history.data?.messages.findLast(({ role }) => role === 'user')?.text !== sendMessage.variables
+
+  const { messages = [], runs = [], old = [] } = history.data ?? {}
+  const isEmpty = messages.length + runs.length + old.length + outbox.items.length === 0
+  const [first] = outbox.items
+  // The answer to a sentence is shown only once its request has returned, so that both appear once and together.
+  const shown =
+    first?.to === 'booking' ? messages.filter(({ seq, from_intent }) => !from_intent || seq <= first.after) : messages
 
   return (
     <div className="chat">
-      <ChatBar id={id} isEmpty={isEmpty} />
+      <ChatBar id={id} title={old[0]?.said ?? messages[0]?.text} isEmpty={isEmpty} hasOld={old.length > 0} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <div className="chat-scroller" ref={scroller} role="log" aria-label="Messages" tabIndex={0}>
         <div className="chat-log">
           {history.isPending && <Loading />}
-          {isEmpty && sendMessage.isIdle && (
-            <div className="chat-welcome">
-              <h2>What would you like?</h2>
-              <p>Book a ride, a meal or goods over Beckn. Nothing is ordered until you confirm.</p>
-              <div className="form-actions">
-                {STARTERS.map((starter) => (
-                  <button key={starter} type="button" onClick={() => book(starter)}>
-                    {starter}
-                  </button>
-                ))}
-              </div>
-              {lacksModel ? <ModelHint /> : <p>Or ask the assistant, which can run workflows for you.</p>}
-            </div>
+          {history.data && isEmpty && !refusal && (
+            <Welcome lacksModel={lacksModel} onPick={(text) => say({ to: 'booking', text })} />
           )}
-          {history.data && <Transcript history={history.data} intents={{ ...intents, send: sendIntent }} />}
-          {isUnlisted && <Bubble from="user" text={sendMessage.variables} />}
-          {history.error && <ErrorBox error={history.error} />}
-          {wantsModel ? <ModelHint /> : <ErrorBox error={sendMessage.error} />}
+          <FilesHome value={id}>
+            {history.data && (
+              <Transcript
+                conversation={id}
+                history={{ ...history.data, messages: shown }}
+                isBusy={first !== undefined}
+                say={say}
+              />
+            )}
+            <Unsent outbox={outbox} messages={shown} />
+          </FilesHome>
+          <ErrorBox error={history.error} />
+          {refusal?.code === 'model_not_configured' ? <ModelHint /> : <ErrorBox error={refusal} />}
         </div>
       </div>
-      <Composer
-        mode={mode}
-        isBusy={model.isLoading || (mode === 'booking' ? intents.isBusy : sendMessage.isPending)}
-        onMode={setMode}
-        onSend={mode === 'booking' ? book : sendMessage.mutateAsync}
-      />
+      <Composer draft={draft} mode={history.isPending ? undefined : mode} outbox={outbox} onSend={say} />
     </div>
   )
 }

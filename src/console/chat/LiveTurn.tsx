@@ -1,60 +1,71 @@
-import { useQueryClient } from '@tanstack/react-query'
-import { useEffect, useState } from 'react'
+import { useMutation } from '@tanstack/react-query'
 import { Link } from 'wouter'
-import { messageOf } from '../../base/failure.ts'
 import type { RunListing } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
-import { eventsWhileVisible } from '../run-events.ts'
+import { sendOnce } from '../once.ts'
+import { queries } from '../shell/queries.ts'
+import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Bubble } from './Bubble.tsx'
-import { historyKey } from './history.ts'
+import { chatKey } from './history.ts'
+import { Reasoning } from './Reasoning.tsx'
 import { ToolCall } from './ToolCall.tsx'
-import { foldTurn, NEW_TURN } from './turn.ts'
+import { useLiveTurn } from './turn-events.ts'
 
-/** A chat turn in progress, rendered from its events. Once it ends, the stored messages are shown instead. */
-export function LiveTurn({ run: { id, conversation_id, status } }: { run: RunListing }) {
-  const [{ parts, partial, requests }, setTurn] = useState(NEW_TURN)
-  const [failure, setFailure] = useState<string>()
-  const queries = useQueryClient()
-
-  useEffect(() => {
-    const abort = new AbortController()
-    async function follow() {
-      setTurn(NEW_TURN)
-      for await (const event of eventsWhileVisible(id, 0, abort.signal)) setTurn((turn) => foldTurn(turn, event))
-      await queries.invalidateQueries({ queryKey: historyKey(conversation_id) })
-    }
-    follow().catch((thrown) => abort.signal.aborted || setFailure(messageOf(thrown)))
-    return () => abort.abort()
-  }, [id, conversation_id, queries])
-
+/** How a turn that has not ended stands, with a button that cancels it. */
+export function TurnControls({
+  run: { id, conversation_id },
+  note,
+  action,
+}: {
+  run: RunListing
+  note: string
+  action: string
+}) {
+  const cancelling = useMutation({
+    mutationFn: () => sendOnce(['cancel', id], (options) => api.runs.cancel(id, options)),
+    onSuccess: () => queries.invalidateQueries({ queryKey: chatKey(conversation_id) }),
+  })
   return (
     <>
-      {parts.map((part) =>
-        part.kind === 'text' ? (
-          <Bubble key={part.seq} from="assistant" text={part.text} />
-        ) : (
-          <ToolCall key={part.seq} tool={part} />
-        ),
-      )}
-      {partial?.text && <Bubble from="assistant" text={partial.text} />}
-      {requests.map((request) => (
-        <RequestCard key={request.id} runId={id} request={request} />
-      ))}
-      {failure && <p className="chat-failure">{failure}</p>}
+      <ErrorBox error={cancelling.error} />
       <p className="chat-note">
-        <span>
-          {requests.length > 0
-            ? 'Waiting'
-            : status === 'queued' && !partial && parts.length === 0
-              ? 'Queued…'
-              : 'Working…'}
-        </span>
-        <button type="button" onClick={() => api.runs.cancel(id).catch((thrown) => setFailure(messageOf(thrown)))}>
-          Stop
+        <span>{note}</span>
+        <button type="button" disabled={cancelling.isPending} onClick={() => cancelling.mutate()}>
+          {action}
         </button>
         <Link href={`/runs/${id}`}>View run</Link>
       </p>
+    </>
+  )
+}
+
+/** A chat turn in progress, rendered from its events. Once it ends, the stored messages are shown instead. */
+export function LiveTurn({ run, isLast }: { run: RunListing; isLast: boolean }) {
+  const { parts, partial, requests, error } = useLiveTurn(run, isLast || run.status !== 'waiting')
+  const isWaiting = requests.some(({ isClosed }) => !isClosed)
+  // The reply that is streaming has the place that it will keep, so that open reasoning stays open.
+  const shown = partial ? [...parts, { kind: 'reply', ...partial } as const] : parts
+  return (
+    <>
+      {shown.map((part, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: parts are only added at the end
+        <div key={index} className="chat-group">
+          {part.kind === 'tool' ? (
+            <ToolCall tool={part} isWaiting={isWaiting} />
+          ) : (
+            <>
+              {part.reasoning && <Reasoning text={part.reasoning} isLive={index === parts.length && !part.text} />}
+              {part.text && <Bubble from="model" text={part.text} />}
+            </>
+          )}
+        </div>
+      ))}
+      {requests.map(({ request, isClosed }) => (
+        <RequestCard key={request.id} runId={run.id} request={request} isClosed={isClosed} />
+      ))}
+      <ErrorBox error={error} />
+      <TurnControls run={run} note={isWaiting ? 'Waiting' : 'Working…'} action="Stop" />
     </>
   )
 }

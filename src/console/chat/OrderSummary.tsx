@@ -14,20 +14,30 @@ function detailOf(name: string, value: unknown): string[] {
   return [name === 'otp' ? 'Code' : inWords(name), flatten(value)]
 }
 
-export function OrderSummary({ order }: { order: Order }) {
+const placeText = (place?: { name?: string | null; gps?: string | null } | null) => place?.name ?? place?.gps ?? ''
+
+/** With `hasCart`, the items are shown elsewhere. It `isOutdated` while changes to them have not been sent. */
+export function OrderSummary({ order, hasCart, isOutdated }: { order: Order; hasCart: boolean; isOutdated: boolean }) {
   const items = order.items.map(({ name, quantity }) => `${quantity > 1 ? `${quantity} × ` : ''}${name ?? 'Item'}`)
   const rows = [
     ['Order', order.id ?? ''],
     ['Progress', order.id && order.progress ? inWords(order.progress) : ''],
+    ['Store', (hasCart && order.provider) || ''],
+    ['From', placeText(order.route?.origin)],
+    ['To', placeText(order.route?.destination)],
+    ['Deliver to', order.delivery?.address ?? ''],
+    ['Area', placeText(order.delivery?.location)],
     ...Object.entries(order.details).map(([name, value]) => detailOf(name, value)),
     ...order.breakup.map(({ title, price }) => [title, priceText(price)]),
   ].filter(([, text]) => text)
   return (
     <>
-      <p className="order-title">
-        <strong>{items.join(', ')}</strong>
-        {order.provider && ` from ${order.provider}`}
-      </p>
+      {!hasCart && (
+        <p className="order-title">
+          <strong>{items.join(', ')}</strong>
+          {order.provider && ` from ${order.provider}`}
+        </p>
+      )}
       <dl className="order-rows">
         {rows.map(([name, text]) => (
           <div key={`${name} ${text}`}>
@@ -36,7 +46,7 @@ export function OrderSummary({ order }: { order: Order }) {
           </div>
         ))}
         <div className="order-total">
-          <dt>Total</dt>
+          <dt>{isOutdated ? 'Total before your changes' : 'Total'}</dt>
           <dd>{order.price ? priceText(order.price) : 'Not quoted'}</dd>
         </div>
       </dl>

@@ -1,73 +1,90 @@
 import { Fragment, type ReactNode } from 'react'
-import type { Message } from '../../client/index.ts'
+import type { RunListing } from '../../client/index.ts'
+import { OldAnswer } from './Answer.tsx'
 import { Booking } from './Booking.tsx'
 import { Bubble } from './Bubble.tsx'
-import { ExchangeView } from './ExchangeView.tsx'
-import type { Exchange, useExchanges } from './exchanges.ts'
+import type { Said } from './deliver.ts'
 import type { History } from './history.ts'
-import { LiveTurn } from './LiveTurn.tsx'
-import { ToolCall } from './ToolCall.tsx'
+import { LiveTurn, TurnControls } from './LiveTurn.tsx'
+import { StoredMessage } from './StoredMessage.tsx'
 import { TurnEnding } from './TurnEnding.tsx'
+import { UnstartedMessage } from './UnstartedMessage.tsx'
 
-type Entry = { key: string; at: string; view: ReactNode }
-type Intents = ReturnType<typeof useExchanges>
-
-function Stored({ message, later }: { message: Message; later: Message[] }) {
-  const { role, text, tool_calls = [] } = message
-  return (
-    <>
-      {text && <Bubble from={role === 'user' ? 'user' : 'assistant'} text={text} />}
-      {tool_calls.map(({ id, name, input }) => {
-        const answer = later.find(({ tool_call_id }) => tool_call_id === id)
-        return (
-          <ToolCall key={id} tool={{ id, name, input, result: answer?.result, isError: answer?.is_error, steps: [] }} />
-        )
-      })}
-    </>
-  )
+interface Props {
+  conversation: string
+  history: History
+  /** Whether something is still to be answered. */
+  isBusy: boolean
+  say(said: Said): void
 }
 
-function turnEntries({ messages, runs }: History): Entry[] {
-  const turns = runs.filter(({ workflow }) => workflow === 'chat')
-  const live = new Set(turns.filter(({ ended_at }) => !ended_at).map(({ id }) => id))
-  const said = messages.flatMap((message, index) => {
-    // A sentence is shown by its exchange, which has the booking's controls.
-    if (message.from_intent) return []
-    if (message.role === 'tool' || (message.role === 'assistant' && live.has(message.run_id))) return []
-    const later = messages.slice(index + 1, index + 1 + (message.tool_calls?.length ?? 0))
-    return [{ key: `message ${message.seq}`, at: message.created_at, view: <Stored message={message} later={later} /> }]
-  })
-  const endings = turns.map((run) => ({
-    key: run.id,
-    at: messages.findLast(({ run_id }) => run_id === run.id)?.created_at ?? run.created_at,
-    view: run.ended_at ? <TurnEnding run={run} /> : <LiveTurn run={run} />,
+type Entry = { key: string; at: number; view: ReactNode }
+
+const LAST = Number.MAX_SAFE_INTEGER
+const isTurn = ({ workflow }: RunListing) => workflow === 'chat'
+
+function oldEntries({ old }: History): Entry[] {
+  return old.map((exchange) => ({
+    key: exchange.key,
+    at: Date.parse(exchange.at),
+    view: (
+      <>
+        <Bubble from="user" text={exchange.said} />
+        <OldAnswer exchange={exchange} />
+      </>
+    ),
   }))
-  return [...said, ...endings]
 }
 
-const intentOf = ({ request, result }: Exchange) => ('domain' in request ? request : result?.intent)
-
-function intentEntries({ exchanges, send, resend, isBusy }: Intents): Entry[] {
-  const customer = exchanges.map(intentOf).findLast((intent) => intent?.operation === 'init')?.parameters
-  return exchanges.map((exchange) => {
-    const { key, at, result } = exchange
-    const runId = result?.run_id
-    const isLatest = exchanges.findLast((other) => other.result?.run_id === runId) === exchange
-    const domain = intentOf(exchange)?.domain
-    const view = (
-      <ExchangeView exchange={exchange} onResend={() => resend(key)}>
-        {runId && domain && isLatest && (
-          <Booking runId={runId} domain={domain} after={key} customer={customer} isBusy={isBusy} send={send} />
-        )}
-      </ExchangeView>
-    )
-    return { key, at, view }
+function messageEntries({ messages, runs }: History): Entry[] {
+  const turns = new Map(runs.filter(isTurn).map((run) => [run.id, run]))
+  return messages.flatMap((message, index) => {
+    const run = turns.get(message.run_id)
+    // A live turn's replies are drawn from its events.
+    if (message.role === 'tool' || (message.model && run && !run.ended_at)) return []
+    const results = messages.slice(index + 1, index + 1 + (message.tool_calls?.length ?? 0))
+    const view = <StoredMessage message={message} results={results} run={run} />
+    return { key: `message ${message.seq}`, at: Date.parse(message.created_at), view }
   })
 }
 
-/** The assistant's turns and the intents of one conversation, in order of time. */
-export function Transcript({ history, intents }: { history: History; intents: Intents }) {
-  return [...turnEntries(history), ...intentEntries(intents)]
-    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+/** When a run was last spoken of. */
+function lastHeardOf({ messages, old }: History, { id, created_at }: RunListing): number {
+  const message = messages.findLast(({ run_id }) => run_id === id)
+  return Date.parse(message?.created_at ?? old.findLast(({ result }) => result?.run_id === id)?.at ?? created_at)
+}
+
+function turnEntries(history: History): Entry[] {
+  const turns = history.runs.filter(isTurn)
+  const started = new Set(history.messages.map(({ run_id }) => run_id))
+  const last = turns.findLast(({ id }) => started.has(id))
+  return turns.map((run) => {
+    const isQueued = run.status === 'queued' && !started.has(run.id)
+    const view = (
+      <>
+        {!started.has(run.id) && <UnstartedMessage run={run} />}
+        {isQueued && <TurnControls run={run} note="Queued…" action="Withdraw" />}
+        {!isQueued && (run.ended_at ? <TurnEnding run={run} /> : <LiveTurn run={run} isLast={run === last} />)}
+      </>
+    )
+    return { key: run.id, at: isQueued ? LAST : lastHeardOf(history, run), view }
+  })
+}
+
+function bookingEntries({ conversation, history, isBusy, say }: Props): Entry[] {
+  return history.runs.flatMap((run) => {
+    const transaction = history.transactions.find(({ run_id }) => run_id === run.id)
+    if (!transaction) return []
+    const lastAnswer = history.messages.findLast(({ run_id }) => run_id === run.id)?.text ?? ''
+    const view = <Booking {...{ conversation, transaction, lastAnswer, isBusy, say }} />
+    return { key: `booking ${run.id}`, at: lastHeardOf(history, run), view }
+  })
+}
+
+/** A conversation's messages in order of time. Each turn's ending and each booking's card follows its last message. */
+export function Transcript(props: Props) {
+  const { history } = props
+  return [...oldEntries(history), ...messageEntries(history), ...turnEntries(history), ...bookingEntries(props)]
+    .sort((a, b) => a.at - b.at)
     .map(({ key, view }) => <Fragment key={key}>{view}</Fragment>)
 }

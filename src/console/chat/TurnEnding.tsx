@@ -1,17 +1,12 @@
-import { useQuery } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import type { RunListing } from '../../client/index.ts'
-import { api } from '../api.ts'
+import { useTurnRun } from './history.ts'
 import { ModelHint } from './ModelHint.tsx'
 
-export function TurnEnding({ run: { id, status, ended_at } }: { run: RunListing }) {
+export function TurnEnding({ run }: { run: RunListing }) {
+  const { id, status } = run
   const hasFailed = status === 'failed'
-  const { data: run } = useQuery({
-    queryKey: ['turn', id, ended_at],
-    queryFn: () => api.runs.get(id),
-    enabled: hasFailed,
-  })
-  const error = run?.error
+  const error = useTurnRun(run, hasFailed).data?.error
   return (
     <>
       {error?.code === 'model_not_configured' ? (

@@ -14,18 +14,25 @@ export const offersShape = z.array(
   }),
 )
 
+export const cartShape = z.array(z.object({ offer_id: z.string(), quantity: z.number() }))
+
+const place = z.object({ name: z.string().nullish(), gps: z.string().nullish() })
+
 export const orderShape = z.object({
   id: z.string().nullable(),
   status: z.string(),
   progress: z.string().nullable(),
   provider: z.string().nullable(),
   items: z.array(z.object({ name: z.string().nullable(), quantity: z.number() })),
+  route: z.object({ origin: place, destination: place }).nullish(),
+  delivery: z.object({ address: z.string().nullish(), location: place.nullish() }).nullish(),
   price: money.nullable(),
   breakup: z.array(z.object({ title: z.string(), price: money })),
   details: z.record(z.string(), z.unknown()),
 })
 
 export type Offer = z.infer<typeof offersShape>[number]
+export type Line = z.infer<typeof cartShape>[number]
 export type Order = z.infer<typeof orderShape>
 
 export const priceText = ({ value, currency }: z.infer<typeof money>) => `${value} ${currency}`

@@ -1,16 +1,23 @@
-import { useMemo } from 'react'
+import { useEffect, useMemo } from 'react'
 import { Redirect, useRoute } from 'wouter'
 import { newId } from '../once.ts'
+import { saved } from '../saved.ts'
 import { Conversation } from './Conversation.tsx'
-import { recentChats } from './saved.ts'
 import './chat.css'
+import './booking.css'
+import './markdown.css'
+
+const lastOpened = () => saved<string>('chat/last')
 
 function Resume() {
-  const id = useMemo(() => recentChats.read()[0]?.id ?? newId(), [])
+  const id = useMemo(() => lastOpened().read() ?? newId(), [])
   return <Redirect to={`/chat/${encodeURIComponent(id)}`} replace />
 }
 
 export default function Chat() {
-  const [, params] = useRoute('/chat/:id')
-  return params ? <Conversation key={params.id} id={params.id} /> : <Resume />
+  const id = useRoute('/chat/:id')[1]?.id
+  useEffect(() => {
+    if (id) lastOpened().write(id)
+  }, [id])
+  return id ? <Conversation key={id} id={id} /> : <Resume />
 }

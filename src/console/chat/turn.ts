@@ -1,18 +1,25 @@
-import type { EventType, Json, OpenRequest, TypedEvent } from '../../client/index.ts'
+import { isObject } from '../../base/json.ts'
+import type { EventType, Json, OpenRequest, TypedEvent, TypedReasoningEvent } from '../../client/index.ts'
 
-export type Progress = { path: string; status: 'running' | 'completed' | 'failed' | 'cancelled' }
+export type Progress = { path: string; status: 'running' | 'completed' | 'failed' | 'cancelled' | 'rejected' }
 export type ToolUse = { id: string; name: string; input: Json; result?: Json; isError?: boolean; steps: Progress[] }
-export type Part = { seq: number } & ({ kind: 'text'; text: string } | ({ kind: 'tool' } & ToolUse))
+type Reply = { text: string; reasoning: string }
+type Part = ({ kind: 'reply' } & Reply) | ({ kind: 'tool' } & ToolUse)
 
 /** The state of a chat turn, built from its events so far. */
 export interface Turn {
   parts: Part[]
   /** The reply being streamed. It moves to `parts` when the model returns, and is dropped if the call fails. */
-  partial?: { attempt?: number; text: string }
-  requests: OpenRequest[]
+  partial?: Reply & { attempt?: number }
+  /** Closed requests stay, so that the next does not move under the pointer. */
+  requests: { request: OpenRequest; isClosed: boolean }[]
 }
 
 export const NEW_TURN: Turn = { parts: [], requests: [] }
+const NO_REPLY: Reply = { text: '', reasoning: '' }
+
+const isRejection = (answer: Json) =>
+  answer === false || (isObject(answer) && (answer.approved ?? answer.approve) === false)
 
 const STEP_STATUS: Partial<Record<EventType, Progress['status']>> = {
   'node.started': 'running',
@@ -38,25 +45,35 @@ function noteStep(turn: Turn, call: string, step: Progress): Turn {
   )
 }
 
-export function foldTurn(turn: Turn, event: TypedEvent): Turn {
+export function foldTurn(turn: Turn, event: TypedEvent | TypedReasoningEvent): Turn {
   // A path below the turn's own node belongs to a workflow that runs as a tool.
-  const [, call, step, deeper] = event.path?.split('/') ?? []
-  if (event.type === 'node.delta') {
+  const [, call, ...below] = event.path?.split('/') ?? []
+  if (event.type === 'node.delta' || event.type === 'node.reasoning') {
     if (call) return turn
-    const before = turn.partial?.attempt === event.attempt ? (turn.partial?.text ?? '') : ''
-    return { ...turn, partial: { attempt: event.attempt, text: before.slice(0, event.data.offset) + event.data.text } }
+    const { attempt, data } = event
+    const before = (turn.partial?.attempt === attempt && turn.partial) || NO_REPLY
+    const field = event.type === 'node.delta' ? 'text' : 'reasoning'
+    return { ...turn, partial: { ...before, attempt, [field]: before[field].slice(0, data.offset) + data.text } }
   }
-  const { seq, type, data } = event
-  if (type === 'request.opened') return { ...turn, requests: [...turn.requests, data] }
-  if (type === 'request.closed') return { ...turn, requests: turn.requests.filter(({ id }) => id !== data.id) }
-  if (call && step) {
-    const status = STEP_STATUS[type]
-    return status && !deeper ? noteStep(turn, call, { path: step, status }) : turn
+  const { type, data, path = '' } = event
+  if (type === 'request.opened') return { ...turn, requests: [...turn.requests, { request: data, isClosed: false }] }
+  if (type === 'request.closed')
+    return {
+      ...turn,
+      requests: turn.requests.map((one) => (one.request.id === data.id ? { ...one, isClosed: true } : one)),
+    }
+  if (call && below.length > 0) {
+    const hasAsked = turn.requests.some(
+      ({ request }) => request.path === path && request.kind === 'human' && !request.tool,
+    )
+    const isRejected = type === 'node.completed' && hasAsked && isRejection(data.output)
+    const status = isRejected ? 'rejected' : below.length === 1 && STEP_STATUS[type]
+    return status ? noteStep(turn, call, { path: below.join('/'), status }) : turn
   }
   switch (type) {
     case 'tool.called': {
       const tool = { id: data.id, name: data.name, input: data.input, steps: [] }
-      return { ...turn, parts: [...turn.parts, { seq, kind: 'tool', ...tool }] }
+      return { ...turn, parts: [...turn.parts, { kind: 'tool', ...tool }] }
     }
     case 'tool.returned':
       return updateTool(
@@ -66,8 +83,8 @@ export function foldTurn(turn: Turn, event: TypedEvent): Turn {
       )
     case 'model.returned': {
       if (call || data.purpose !== 'reply') return turn
-      const said: Part[] = data.text ? [{ seq, kind: 'text', text: data.text }] : []
-      return { ...turn, parts: [...turn.parts, ...said], partial: undefined }
+      const reply = { text: data.text ?? '', reasoning: turn.partial?.reasoning ?? '' }
+      return { ...turn, parts: [...turn.parts, { kind: 'reply', ...reply }], partial: undefined }
     }
     case 'model.failed':
     case 'node.retrying':
