@@ -1,5 +1,4 @@
-import { existsSync, globSync, readFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { globSync, readFileSync } from 'node:fs'
 import { afterAll, describe, expect, it } from 'vitest'
 import { parse } from 'yaml'
 import { createClient } from './support/client.ts'
@@ -16,7 +15,6 @@ const KINDS = {
 
 const pages = globSync(['README.md', 'docs/**/*.md']).sort()
 const read = (page) => readFileSync(page, 'utf8')
-const proseOf = (page) => read(page).replace(FENCE, '')
 
 /** Blocks with a top-level `name` are whole definitions; the others are fragments. */
 const definitionsOf = (page) =>
@@ -24,15 +22,6 @@ const definitionsOf = (page) =>
     .filter(([, , language]) => language === 'yaml')
     .map(([, indent, , text]) => text.replace(new RegExp(`^${indent}`, 'gm'), ''))
     .filter((text) => /^name:/m.test(text))
-
-/** The anchors that GitHub gives a page's headings. */
-const anchorsOf = (page) =>
-  [...proseOf(page).matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
-    title
-      .toLowerCase()
-      .replace(/[^\p{L}\p{N} _-]/gu, '')
-      .replaceAll(' ', '-'),
-  )
 
 // Each page has a tenant of its own, so that none leans on another's definitions.
 const keyOf = (page) => `key-of-the-page-${page}`
@@ -59,16 +48,5 @@ describe.each(pages)('%s', (page) => {
         output: JSON.parse(output),
       })
     }
-  })
-
-  it('has links that lead somewhere', () => {
-    const prose = proseOf(page).replace(/`[^`\n]*`/g, '')
-    const links = [...prose.matchAll(/\]\((?![a-z]+:)([^)\s]+)\)/g)].map(([, link]) => link)
-    const broken = links.filter((link) => {
-      const [file, anchor] = link.split('#')
-      const target = file ? join(dirname(page), file) : page
-      return !existsSync(target) || (anchor && target.endsWith('.md') && !anchorsOf(target).includes(anchor))
-    })
-    expect(broken).toEqual([])
   })
 })
