@@ -7,6 +7,7 @@ import { alone } from './scenarios/alone.ts'
 import { billing } from './scenarios/billing.ts'
 import { peers } from './scenarios/peers.ts'
 import { tenfold } from './scenarios/tenfold.ts'
+import { systems } from './systems/index.ts'
 
 const PAGE = new URL('../docs/performance.md', import.meta.url)
 const FIGURES = /(?<=<!-- figures -->).*(?=<!-- \/figures -->)/s
@@ -18,10 +19,19 @@ function refuse(message: string): never {
 
 const { positionals, values: flags } = parseArgs({
   allowPositionals: true,
-  options: { write: { type: 'boolean' }, rondo: { type: 'boolean' } },
+  options: { write: { type: 'boolean' }, rondo: { type: 'boolean' }, against: { type: 'string' } },
 })
 const words = positionals.map((word) => word.toLowerCase())
-if (flags.write && (words.length > 0 || flags.rondo)) refuse('--write replaces every figure, so it needs a whole run.')
+if (flags.write && (words.length > 0 || flags.rondo || flags.against))
+  refuse('--write replaces every figure, so it needs a whole run.')
+
+const names = Object.values(systems).map(({ name }) => name)
+function named(word: string) {
+  const found = names.filter((name) => name.toLowerCase().includes(word))
+  return found.length > 0 ? found : refuse(`No system is named "${word}". They are: ${names.join(', ')}.`)
+}
+const rivals = flags.rondo ? [] : (flags.against?.toLowerCase().split(',').flatMap(named) ?? names)
+const compared = new Set([systems.rondo.name, ...rivals])
 
 const scenarios = [...peers, ...alone, ...billing, ...tenfold]
 const labels = scenarios.map(({ table, measures }) => `${table}: ${measures.map(({ name }) => name).join('; ')}`)
@@ -32,7 +42,7 @@ const rows: Row[] = []
 for (const [index, scenario] of scenarios.entries()) {
   if (!isChosen(labels[index])) continue
   const { table, measures } = scenario
-  const sides = flags.rondo && table === 'peers' ? scenario.sides.slice(0, 1) : scenario.sides
+  const sides = scenario.sides.filter(({ name }) => table !== 'peers' || compared.has(name))
   const { ms, result } = await timed(() => measure({ ...scenario, sides }))
   console.error(`${Math.round(ms / 1_000)} s: ${measures[0].name}`)
   for (const [column, measured] of measures.entries()) {

@@ -36,6 +36,19 @@ export async function conversations(system: System, count: number) {
   return (await timed(() => repeat(count, 32, () => loop(system, 5)))).ms
 }
 
+/** New runs of five calls each. The service must get each of the five once for every run. */
+export async function callingRuns(system: System, count: number, { service }: World) {
+  const rounds = 5
+  const run = async () => assert.equal(await system.run('calls', { rounds, url: service.url }), rounds)
+  const { ms } = await timed(() => repeat(count, 32, run))
+  const received = service.calls.splice(0).map(({ body }) => body.n)
+  assert.deepEqual(
+    received.sort((a, b) => a - b),
+    range(rounds).flatMap((n) => Array(count).fill(n)),
+  )
+  return ms
+}
+
 /** Each turn's time, in one new conversation. */
 export async function turns(system: System, count: number) {
   const conversation = crypto.randomUUID()

@@ -52,8 +52,16 @@ export const billing: Scenario[] = [
     measures: [
       { name: 'Billed for each call, in a run of 200', unit: 'rows', targets: [{ text: '3 rows', atMost: 3 }] },
       { name: 'Billed for 25 pure steps, in a run of 1,000', unit: 'rows', targets: [{ text: '1 row', atMost: 1 }] },
-      { name: 'Billed for a five-step run in a new conversation', unit: 'rows' },
-      { name: 'Requests to objects for that run, alarms included', unit: 'requests' },
+      {
+        name: 'Billed for a five-step run in a new conversation',
+        unit: 'rows',
+        targets: [{ text: '8 rows', atMost: 8 }],
+      },
+      {
+        name: 'Requests to objects for that run, alarms included',
+        unit: 'requests',
+        targets: [{ text: '2 requests', atMost: 2 }],
+      },
       { name: 'A million such runs, rows and requests (calculated)', unit: 'USD' },
       { name: 'A million runs of ten calls, rows and requests (calculated)', unit: 'USD' },
     ],

@@ -1,7 +1,7 @@
-import { type Scenario, timed } from '../scenario.ts'
+import { type Scenario, timed, type World } from '../scenario.ts'
 import { systems } from '../systems/index.ts'
 import type { System } from '../systems/system.ts'
-import { calls, conversations, fanOut, lastToFirst, loop, total, turns, weighed } from '../work.ts'
+import { callingRuns, calls, conversations, fanOut, lastToFirst, loop, total, turns, weighed } from '../work.ts'
 import { sideOf, type Trial } from './side.ts'
 
 const { rondo, shipped, fsync, workflows, floor } = systems
@@ -9,6 +9,20 @@ const across = (trial: Trial<System>, chosen = Object.values(systems)) => chosen
 
 const faster = (times: number) => ({ text: `1/${times} of ${shipped.name}`, atMost: 1 / times, of: shipped.name })
 const ahead = ({ name }: { name: string }) => ({ text: `Ahead of ${name}`, atMost: 1, of: name })
+const nearFloor = { text: '1.4 times the floor', atMost: 1.4, of: floor.name }
+
+/** Times many new runs until the last answer, and until the system has done what it put off. */
+const newRuns = (work: (system: System, count: number, world: World) => Promise<number>, count: number) =>
+  across({
+    warmUp: (system, world) => work(system, 64, world),
+    async sample(system, world) {
+      const answeredMs = await work(system, count, world)
+      const { ms } = await timed(async () => system.settle?.())
+      await system.drain?.()
+      return [answeredMs, answeredMs + ms]
+    },
+  })
+const listed = { name: 'The same, until Rondo has listed them all', unit: 'ms' }
 
 export const peers: Scenario[] = [
   {
@@ -17,15 +31,21 @@ export const peers: Scenario[] = [
       {
         name: '200 calls in a row, each committed',
         unit: 'ms',
-        targets: [ahead(fsync), ahead(workflows), { text: '1.5 times the floor', atMost: 1.5, of: floor.name }],
+        targets: [nearFloor, ...[shipped, fsync, workflows].map(ahead)],
       },
     ],
     sides: across({ sample: async (system, world) => [await calls(system, 200, world)] }),
   },
   {
     table: 'peers',
+    samples: 3,
+    measures: [{ name: '200 new runs of 5 calls, 32 at once', unit: 'ms', targets: [nearFloor] }, listed],
+    sides: newRuns(callingRuns, 200),
+  },
+  {
+    table: 'peers',
     measures: [
-      { name: 'Loop of 1,000 pure steps', unit: 'ms', targets: [faster(15)] },
+      { name: 'Loop of 1,000 pure steps', unit: 'ms', targets: [faster(31)] },
       { name: 'Stored for each pure step', unit: 'bytes', targets: [{ text: '250 bytes', atMost: 250 }] },
     ],
     sides: across({
@@ -38,7 +58,7 @@ export const peers: Scenario[] = [
   },
   {
     table: 'peers',
-    measures: [{ name: 'Fan-out of 1,000 pure items', unit: 'ms', targets: [faster(10)] }],
+    measures: [{ name: 'Fan-out of 1,000 pure items', unit: 'ms', targets: [faster(23)] }],
     sides: across({ sample: async (system) => [await fanOut(system, 1_000)] }),
   },
   {
@@ -53,17 +73,9 @@ export const peers: Scenario[] = [
           { text: "70% of the floor's rate (1.43 times its time)", atMost: 1 / 0.7, of: floor.name },
         ],
       },
-      { name: 'The same, until Rondo has listed them all', unit: 'ms' },
+      listed,
     ],
-    sides: across({
-      warmUp: (system) => conversations(system, 64),
-      async sample(system) {
-        const answeredMs = await conversations(system, 300)
-        const { ms } = await timed(async () => system.settle?.())
-        await system.drain?.()
-        return [answeredMs, answeredMs + ms]
-      },
-    }),
+    sides: newRuns(conversations, 300),
   },
   {
     table: 'peers',
