@@ -49,7 +49,7 @@ export function LiveTurn({ run, isLast }: { run: RunListing; isLast: boolean }) 
   return (
     <>
       {shown.map((part, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: parts are only added at the end
+        // Parts are only added at the end, so their places are their keys.
         <div key={index} className="chat-group">
           {part.kind === 'tool' ? (
             <ToolCall tool={part} isWaiting={isWaiting} />
