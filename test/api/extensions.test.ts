@@ -179,6 +179,31 @@ it('does not start a Worker with a broken manifest', async () => {
   )
 })
 
+it('names rondo/mcp when a core Worker calls an MCP server, and compensates nothing', async ({ onTestFinished }) => {
+  const model = await startScriptedModel()
+  onTestFinished(model.stop)
+  const manifests = [
+    { name: 'tracker', mcp: { url: 'http://127.0.0.1/mcp' } },
+    { name: 'file_bug', mcp: { url: 'http://127.0.0.1/mcp', tool: 'file_bug' } },
+  ]
+  const worker = readFileSync(join(home, 'worker.ts'), 'utf8')
+  const entry = write('no-mcp.ts', worker.replace('extensions:', `manifests: ${JSON.stringify(manifests)}, $&`))
+  const rondo = await startRondo({ entry, config: CORE_CONFIG, vars: model.vars })
+  onTestFinished(rondo.stop)
+  await rondo.publish('roles', { name: 'triager', instructions: 'File bugs.', tools: ['tracker'] })
+  const nodes = {
+    call: { type: 'compute', protocol: 'file_bug', compensate: { type: 'compute', protocol: 'label', with: { city: 'Pune' } } },
+    agent: { type: 'agent', role: 'triager', goal: 'File it' },
+  }
+  for (const [name, node] of Object.entries(nodes)) {
+    await rondo.publish('workflows', chain(name, { node }))
+    const run = (await rondo.post('/v1/runs?wait=30', { workflow: name })).body
+    const events = (await rondo.get(`/v1/runs/${run.id}/events`)).body.items
+    expect(events.filter(({ type }) => type === 'node.started')).toHaveLength(1)
+    expect(run.error).toMatchObject({ code: 'protocol_unavailable', message: expect.stringContaining('rondo/mcp') })
+  }
+})
+
 it("accepts an operation on_hold, but not from a sentence, while Beckn's on_order stays reserved", async ({
   onTestFinished,
 }) => {
