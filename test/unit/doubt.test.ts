@@ -34,6 +34,7 @@ it.each([
   ['ride_placed', 'I want a burger', 'search'],
   ['food_placed', 'Find me a ride on the night bus from Pune to Goa', 'search'],
   ['ride_quoted', 'Actually I want to go to Mysore', 'search'],
+  ['ride_quoted', "I'd rather go to sleep", 'search'],
   ['ride_placed', 'Go to Hebbal instead', 'update'],
   ['ride_placed', 'Change the destination to Hebbal?', 'update'],
   ['food_placed', 'Rate this 2', 'rating'],
@@ -69,6 +70,47 @@ it.each([
   ['ride_placed', 'Pick me up from Domlur instead'],
   ['ride_quoted', 'Five stars'],
 ])('at %s, "%s" changes nothing', async (situation, text) => expect((await after(situation, text)).intent).toBeNull())
+
+describe('after a question that reads a change back', () => {
+  it.each(['Yes, order it', 'Confirm', 'ok, place the order', 'Great', 'I want to pay'])(
+    '"%s" gets it again, and places no order',
+    async (text) => {
+      const said = ['I want three burgers and a coke from Dominos', text, text]
+      expect((await after('food_quoted', ...said)).results.question).toBe(
+        'I need a clear yes or no. Shall I start a new search for 3 × burgers and coke from Dominos?',
+      )
+      expect((await after('food_quoted', ...said, 'yes')).intent.operation).toBe('search')
+      expect((await after('food_quoted', ...said, 'no', 'confirm')).intent.operation).toBe('confirm')
+    },
+  )
+
+  it.each(['Great', 'Yes, confirm'])('"%s" loses no details', async (text) =>
+    expect((await after('food_name', 'meera', text, 'yes')).intent.parameters).toMatchObject({
+      name: 'meera',
+      phone: '9876543210',
+    }),
+  )
+
+  it('a long no closes it', async () =>
+    expect((await after('food_placed', 'Cancel that', 'No, leave it as it is', 'ok')).intent).toBeNull())
+
+  it.each([
+    ['food_name', 'meera', 'No, Mira', { name: 'Mira' }],
+    ['food_name', 'meera', "No, it's Mira Nair", { name: 'Mira Nair' }],
+    ['food_address', 'Domlur', 'No, 14 Church Street', { address: '14 Church Street' }],
+  ])('at %s, "%s" and then "%s" is a correction', async (situation, first, second, details) =>
+    expect((await after(situation, first, second)).intent.parameters).toMatchObject(details),
+  )
+})
+
+it.each([
+  ['none', 'Buy a 12 pack of batteries', { product: '12 pack of batteries' }],
+  ['none', 'Order an 8 slice pizza', { dish: '8 slice pizza' }],
+  ['none', 'Order a 2 dosas', { dish: 'dosas', quantity: 2 }],
+  ['food_quoted', 'Add a 6 pack of coke', { items: [{ quantity: 1 }, { name: '6 pack coke', quantity: 1 }] }],
+])('at %s, tells a size from a quantity in "%s"', async (situation, text, parameters) =>
+  expect((await after(situation, text)).intent.parameters).toMatchObject(parameters),
+)
 
 it('takes "cancel it" as a yes to the question whether to cancel', async () =>
   expect((await after('ride_placed', 'cancel', 'Yes, cancel it')).intent.operation).toBe('cancel'))

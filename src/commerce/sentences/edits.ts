@@ -1,4 +1,5 @@
 import { numberOf, type Offer, type Phrases, POLITE, phrases, type Sentence, wordsOf } from '../../seam.ts'
+import { describesOne } from './things.ts'
 
 /** `take` has no verb of its own, as in "two dosas". `swap` adds as many as the `remove` beside it took out. */
 export type Verb = 'take' | 'add' | 'remove' | 'set' | 'only' | 'swap'
@@ -108,6 +109,7 @@ export function editsIn(sentence: Sentence, offers: Offer[]): Edit[] {
     } else if (word === 'and' || (word === 'with' && hasItem)) begin(edit.verb)
     else if (
       count !== undefined &&
+      !describesOne(sentence, index) &&
       edit.quantity === undefined &&
       (!hasItem || edit.verb === 'set' || word.includes('x'))
     )

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import type { OpenQuestion, Reading, Sentence, SentenceReader, Situation } from '../../seam.ts'
-import { assentOf } from './assent.ts'
+import { assentOf, isAgreement } from './assent.ts'
 import { linesIn } from './basket.ts'
 import { completeCart, readCart } from './cart.ts'
 import { clarifyChoice, readChoice } from './choice.ts'
@@ -12,7 +12,7 @@ import { completeRating, readFollowUp, readRating } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { adviceFor, guide, proposalFor } from './guidance.ts'
 import { readNext } from './next-step.ts'
-import { answerReadBack, resumed, review } from './read-back.ts'
+import { answerReadBack, correctionIn, declineReadBack, isReadingBack, resumed, review } from './read-back.ts'
 import { readReroute } from './reroute.ts'
 import { completeRide, readRide } from './ride.ts'
 import { NOUNS } from './vocabulary.ts'
@@ -59,6 +59,13 @@ function readAnswer(sentence: Sentence, asked: OpenQuestion, situation: Situatio
   return domain === 'mobility' ? completeRide(sentence, asked) : completeGoods(sentence, asked)
 }
 
+function correctDetails(sentence: Sentence, situation: Situation): Reading | undefined {
+  const [correction, before] = [correctionIn(sentence, situation), resumed(situation)]
+  if (!correction || before.asked?.draft.operation !== 'init') return undefined
+  const isOfItems = readCart(sentence, situation) ?? readChoice(correction, before)
+  return isOfItems ? undefined : completeContact(correction, before.asked, before)
+}
+
 /** Reads sentences about rides, goods and meals, from the search to the rating. */
 const orderSentences: SentenceReader = {
   starters: STARTERS,
@@ -66,10 +73,15 @@ const orderSentences: SentenceReader = {
   nouns: NOUNS,
   parameters: PARAMETERS,
   readFirst: (sentence, situation) =>
+    correctDetails(sentence, situation) ??
     answerReadBack(sentence, situation) ??
     completeCart(sentence, situation) ??
     unlessInDoubt(readCart(sentence, situation), sentence, resumed(situation)),
-  read: (sentence, situation) => unlessInDoubt(read(sentence, resumed(situation)), sentence, resumed(situation)),
+  read(sentence, situation) {
+    // Here "great" is an unclear answer to the question, and does not mean to go on.
+    if (isReadingBack(situation) && isAgreement(sentence)) return undefined
+    return unlessInDoubt(read(sentence, resumed(situation)), sentence, resumed(situation))
+  },
   readAnswer: (sentence, asked, situation) =>
     readAnswer(sentence, resumed(situation).asked ?? asked, resumed(situation)),
   checkCancel: unlessInDoubt,
@@ -82,7 +94,8 @@ const orderSentences: SentenceReader = {
   },
   readNext,
   review: (byModel, byRules, situation) => review(withPlace(byModel, situation), byRules, situation),
-  clarify: (sentence, situation) => clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence, situation),
+  clarify: (sentence, situation) =>
+    declineReadBack(sentence, situation) ?? clarifyChoice(sentence, situation) ?? askKindOfGoods(sentence, situation),
   flags: deliveryFlags,
   assent: assentOf,
   proposal: proposalFor,

@@ -8,11 +8,11 @@ import {
   POLITE,
   phrases,
   type Reading,
-  type Sentence,
+  Sentence,
   type Situation,
 } from '../../seam.ts'
 import { isNo, isSureYes } from './assent.ts'
-import { cartOf, linesIn } from './basket.ts'
+import { cartOf, linesIn, wishesIn } from './basket.ts'
 import { isGoods } from './delivery.ts'
 import { describe } from './offers.ts'
 
@@ -20,6 +20,7 @@ import { describe } from './offers.ts'
 
 const READ_BACK = 'read_back'
 const CANCEL_IT = [...POLITE, ...phrases('cancel, it, that')]
+const NO = phrases('no, nope, nah')
 const CHANGES = ['search', 'select', 'init', 'update', 'rating']
 
 /** `before` is the question that this one interrupts, so that the details given so far are not lost. */
@@ -37,9 +38,11 @@ export function resumed(situation: Situation): Situation {
   return before ? { ...situation, asked: before } : situation
 }
 
+export const isReadingBack = ({ asked }: Situation): boolean => asked?.draft.operation === READ_BACK
+
 export function answerReadBack(sentence: Sentence, { asked }: Situation): Reading | undefined {
   if (asked?.draft.operation !== READ_BACK) return undefined
-  const { reading, before } = asked.draft.parameters as { reading: Reading; before?: OpenQuestion }
+  const { reading } = asked.draft.parameters as { reading: Reading }
   const isCancel = reading.type === 'intent' && reading.draft.operation === 'cancel'
   const insists =
     isCancel &&
@@ -47,7 +50,23 @@ export function answerReadBack(sentence: Sentence, { asked }: Situation): Readin
     !sentence.text.includes('?') &&
     sentence.skip(CANCEL_IT, afterLeadIn(sentence)) === sentence.length
   if (insists || isSureYes(sentence)) return reading
-  if (sentence.length > 3 || !isNo(sentence)) return undefined
+  // A longer no may hold a correction, so the other rules come first.
+  return sentence.length <= 3 && isNo(sentence) ? declined(asked) : undefined
+}
+
+/** "No, leave it as it is", once no other rule has found a correction in it. */
+export const declineReadBack = (sentence: Sentence, situation: Situation): Reading | undefined =>
+  isReadingBack(situation) && sentence.at(NO, 0) && isNo(sentence) ? declined(situation.asked) : undefined
+
+/** The "Mira" of "no, Mira", said to a name or an address that was read back. */
+export function correctionIn(sentence: Sentence, situation: Situation): Sentence | undefined {
+  if (!isReadingBack(situation) || !sentence.at(NO, 0) || !/^\p{L}+,/u.test(sentence.text)) return undefined
+  const rest = new Sentence(sentence.text.slice(sentence.text.indexOf(',') + 1).trim())
+  return isNo(rest) ? undefined : rest
+}
+
+function declined(asked: OpenQuestion | undefined): Reading {
+  const before = asked?.draft.parameters.before as OpenQuestion | undefined
   return before?.question
     ? ask(before.question, before.missing, before.draft)
     : ask('All right, nothing has changed. What would you like to do?', ['intent'])
@@ -56,6 +75,8 @@ export function answerReadBack(sentence: Sentence, { asked }: Situation): Readin
 const inWords = (value: Json): string =>
   (Array.isArray(value) || isObject(value) ? Object.values(value).map(inWords).join(', ') : String(value)).slice(0, 200)
 
+const counted = (quantity: number, name: string) => (quantity > 1 ? `${quantity} × ${name}` : name)
+
 export function questionAbout({ operation, parameters, transaction }: Draft, { open }: Situation): string {
   const details = Object.entries(parameters)
     .map(([name, value]) => `${name} ${inWords(value)}`)
@@ -63,19 +84,20 @@ export function questionAbout({ operation, parameters, transaction }: Draft, { o
   if (operation === 'cancel') return 'Shall I cancel your order?'
   if (operation === 'rating') return `Shall I give your order ${parameters.value} out of 5?`
   if (operation === 'search') {
-    const { origin, destination, dish, product, restaurant } = parameters
-    const count = Number(parameters.quantity) > 1 ? `${parameters.quantity} × ` : ''
+    const { origin, destination, dish, product, restaurant, quantity = 1 } = parameters
+    const wishes = wishesIn(parameters.items ?? [{ name: dish ?? product ?? restaurant ?? details, quantity }])
+    const seller = restaurant && dish ? ` from ${inWords(restaurant)}` : ''
     const what =
       origin && destination
         ? `a ride from ${inWords(origin)} to ${inWords(destination)}`
-        : `${count}${inWords(dish ?? product ?? restaurant ?? details)}`
+        : wishes.map(({ name, quantity }) => counted(quantity, inWords(name))).join(' and ') + seller
     return `Shall I start a new search for ${what}?`
   }
   if (operation !== 'select') return `Shall I put these details on your order: ${details}?`
   const target = open.find((one) => one.transaction === transaction)
   const lines = linesIn(parameters.items ?? [parameters]).map(({ offer_id, quantity }) => {
     const offer = target?.offers.find(({ id }) => id === offer_id)
-    return `${quantity > 1 ? `${quantity} × ` : ''}${offer ? describe(offer) : offer_id}`
+    return counted(quantity, offer ? describe(offer) : offer_id)
   })
   const opening = target && cartOf(target).length > 0 ? 'Shall I change your order to' : 'Do you mean'
   return `${opening} ${lines.join(' and ')}?`

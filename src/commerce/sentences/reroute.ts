@@ -15,8 +15,7 @@ import { questionAbout, readBack } from './read-back.ts'
 import { MARKS, routeOf } from './route.ts'
 import { VEHICLES } from './vocabulary.ts'
 
-const INSTEAD = phrases('instead, rather')
-const CORRECTING = [...INSTEAD, ...phrases('actually, sorry, i meant, i mean')]
+const CORRECTING = phrases('instead, rather, actually, sorry, i meant, i mean')
 const MOVING = phrases('go, going, head, take, drive, drop, pick, pickup, start, leave')
 /** All that may stand around the place, which keeps out "send it to Ravi instead". */
 const AROUND_PLACE = [
@@ -53,6 +52,8 @@ export function readReroute(said: Sentence, situation: Situation): Reading | und
   const operation = isPlaced ? 'update' : 'search'
   if (!target.accepts.includes(operation)) return undefined
   const reading = isPlaced ? intent(draftFor(target, operation, route)) : rerouted(target, route)
-  const isSure = !guided || (!isPlaced && said.has(INSTEAD))
+  // "I'd rather go to sleep" and "sorry, I need to go to the bathroom" have the same form as a correction.
+  const isNamed = /^[\p{Lu}\d]/u.test(String(place))
+  const isSure = !isPlaced && (said.words.includes('instead') || (isNamed && (!guided || said.words.includes('rather'))))
   return isSure || reading?.type !== 'intent' ? reading : readBack(questionAbout(reading.draft, situation), reading)
 }

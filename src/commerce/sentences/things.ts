@@ -1,4 +1,4 @@
-import { numberOf, type Phrases, phrases, Sentence } from '../../seam.ts'
+import { numberOf, type Phrases, POLITE, phrases, Sentence } from '../../seam.ts'
 import { COFFEES, DISHES, DRINKS, MEALS, NAMED_PRODUCTS, PRODUCTS, RESTAURANTS } from './vocabulary.ts'
 import { BRANDS, WARES } from './wares.ts'
 
@@ -42,7 +42,16 @@ const AMOUNTS: [Phrases, number][] = [
   [phrases('couple of, couple'), 2],
 ]
 
-/** The number with which a thing begins. "65 inch TV", "5 kg rice" and "2% milk" begin with none. */
+const AFTER_COUNT = [...POLITE, ...phrases('dozen, more, of, instead')]
+
+/** Whether a number is part of the name of one thing, as in "a 12 pack" and "a two seater". */
+export function describesOne(sentence: Sentence, index: number): boolean {
+  const [before = '', word, next = ''] = [-1, 0, 1].map((offset) => sentence.words[index + offset])
+  const isSingular = /[^s]$/.test(next) && !sentence.at(AFTER_COUNT, index + 1)
+  return ['a', 'an'].includes(before) && (numberOf(word) ?? 0) > 1 && isSingular
+}
+
+/** The number with which a thing begins. "65 inch TV", "5 kg rice", "2% milk" and "a 12 pack" begin with none. */
 export function countAt(sentence: Sentence, from: number): { quantity?: number; end: number } {
   for (const [list, quantity] of AMOUNTS) {
     const end = sentence.at(list, from)
@@ -50,7 +59,7 @@ export function countAt(sentence: Sentence, from: number): { quantity?: number; 
   }
   const quantity = numberOf(sentence.words[from]?.replace(/^(\d+)x$/, '$1'))
   const isApart = from + 1 >= sentence.length || sentence.gapBefore(from + 1).trim() === ''
-  if (quantity === undefined || !isApart || sentence.at(SIZES, from + 1)) return { end: from }
+  if (quantity === undefined || !isApart || sentence.at(SIZES, from + 1) || describesOne(sentence, from)) return { end: from }
   return sentence.words[from + 1] === 'dozen' ? { quantity: quantity * 12, end: from + 2 } : { quantity, end: from + 1 }
 }
 

@@ -4,6 +4,7 @@ import {
   ask,
   draftFor,
   type OngoingTransaction,
+  type OpenQuestion,
   type Proposal,
   type Reading,
   type Situation,
@@ -14,12 +15,21 @@ import { Sentence, wordsOf } from './sentence.ts'
 // What `context.guided` adds: confirming with a yes to a question, and a question in place of a refusal.
 
 const SORRY = "Sorry, I didn't understand that."
+const UNCLEAR = 'I need a clear yes or no.'
 const LISTED = 5
 const SAME_ROOT = 4
 
 /** Whether nothing has happened in the transaction since its terms were put to the user. */
 export const isStanding = (proposal: Proposal, now: OngoingTransaction | undefined): boolean =>
   proposal.transaction === now?.transaction && proposal.revision === (now.revision ?? 0)
+
+function askAgain(opening: string, { question = '', missing, draft }: OpenQuestion): Reading {
+  return ask(`${opening} ${question.replace(`${SORRY} `, '').replace(`${UNCLEAR} `, '')}`, missing, draft)
+}
+
+/** The open question again, if it wants a yes or a no. */
+export const askForYesOrNo = ({ asked }: Situation): Reading | undefined =>
+  asked?.missing.includes('confirmation') ? askAgain(UNCLEAR, asked) : undefined
 
 /** A yes to a quote gets a question. Only a sure yes to that question, as the very next sentence, confirms. */
 export function readAssent(sentence: Sentence, situation: Situation, degree: 'yes' | 'probably'): Reading | undefined {
@@ -30,7 +40,7 @@ export function readAssent(sentence: Sentence, situation: Situation, degree: 'ye
   const isRepeat = proposal !== undefined && isStanding(proposal, target)
   if (degree === 'yes' && isRepeat) return { type: 'intent', draft: draftFor(target, 'confirm'), accepted: proposal }
   const terms = firstAnswer(readers, (reader) => reader.proposal?.(target)) ?? 'Shall I confirm it?'
-  const question = isRepeat ? `I need a clear yes or no. ${terms}` : terms
+  const question = isRepeat ? `${UNCLEAR} ${terms}` : terms
   const { transaction, revision = 0 } = target
   return { type: 'question', question, missing: ['confirmation'], proposal: { transaction, revision } }
 }
@@ -53,7 +63,7 @@ function thingsToSay({ open: [current], starters, readers }: Situation): string[
 /** The question for a sentence that was not understood: the one still open, or else what can be done next. */
 export function guide(text: string, situation: Situation): Reading {
   const { asked, readers } = situation
-  if (asked?.question) return ask(`${SORRY} ${asked.question.replace(`${SORRY} `, '')}`, asked.missing, asked.draft)
+  if (asked?.question) return askAgain(SORRY, asked)
   const advice = firstAnswer(readers, (reader) => reader.guide?.(new Sentence(text), situation))
   if (advice) return advice
   const examples = thingsToSay(situation).slice(0, LISTED)

@@ -1,6 +1,6 @@
 import { readAwaited } from './awaited.ts'
 import { clarifyCancel, clarifyConfirm, readCommitment } from './commitment.ts'
-import { readAssent } from './guided.ts'
+import { askForYesOrNo, readAssent } from './guided.ts'
 import { afterLeadIn, isBare, isRequest, POLITE } from './mood.ts'
 import { exampleOf, firstAnswer } from './readers.ts'
 import { ask, isSameKind, type OpenQuestion, type Reading, type Situation } from './reading.ts'
@@ -27,15 +27,19 @@ function nothing({ starters, readers, open: [current] }: Situation): Reading {
   }
 }
 
+const isAgreeing = (sentence: Sentence, situation: Situation) =>
+  firstAnswer(situation.readers, (reader) => reader.assent?.(sentence, situation)) !== undefined
+
 function readStandalone(sentence: Sentence, situation: Situation): Reading | undefined {
   const workflow = readWorkflow(sentence, situation)
   // What follows "analyze this:" is material, whatever it seems to ask for.
   if (workflow?.isSure) return workflow.reading
+  const clarification = clarifyConfirm(sentence, situation)
   return (
     clarifyCancel(sentence, situation) ??
     firstAnswer(situation.readers, (reader) => reader.read?.(sentence, situation)) ??
     readAwaited(sentence, situation) ??
-    clarifyConfirm(sentence, situation) ??
+    (clarification && (askForYesOrNo(situation) ?? clarification)) ??
     workflow?.reading
   )
 }
@@ -63,6 +67,10 @@ export function readBinding(text: string, situation: Situation): Reading | undef
   const reading = first ?? readCommitment(sentence, situation) ?? readAssent(sentence, situation, 'yes')
   if (reading?.type === 'intent' && reading.draft.operation === 'cancel')
     return firstAnswer(readers, (reader) => reader.checkCancel?.(reading, sentence, situation)) ?? reading
+  // After "Shall I search for a laptop?", "yes, order it" must not place the order that is open.
+  const isConfirm = reading && 'draft' in reading && reading.draft?.operation === 'confirm'
+  const again = isConfirm && askForYesOrNo(situation)
+  if (again) return again
   if (!guided || reading?.type !== 'early') return reading
   return firstAnswer(readers, (reader) => reader.readEarly?.(reading.draft, situation)) ?? reading
 }
@@ -87,6 +95,7 @@ export function readByRules(text: string, situation: Situation): Reading {
     (isChange || asked ? undefined : readAssent(sentence, situation, 'probably')) ??
     found ??
     firstAnswer(situation.readers, (reader) => reader.clarify?.(sentence, situation)) ??
+    (isAgreeing(sentence, situation) ? askForYesOrNo(situation) : undefined) ??
     nothing(situation)
   )
 }
