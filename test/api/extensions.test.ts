@@ -192,7 +192,11 @@ it('names rondo/mcp when a core Worker calls an MCP server, and compensates noth
   onTestFinished(rondo.stop)
   await rondo.publish('roles', { name: 'triager', instructions: 'File bugs.', tools: ['tracker'] })
   const nodes = {
-    call: { type: 'compute', protocol: 'file_bug', compensate: { type: 'compute', protocol: 'label', with: { city: 'Pune' } } },
+    call: {
+      type: 'compute',
+      protocol: 'file_bug',
+      compensate: { type: 'compute', protocol: 'label', with: { city: 'Pune' } },
+    },
     agent: { type: 'agent', role: 'triager', goal: 'File it' },
   }
   for (const [name, node] of Object.entries(nodes)) {

@@ -54,6 +54,7 @@ export function readReroute(said: Sentence, situation: Situation): Reading | und
   const reading = isPlaced ? intent(draftFor(target, operation, route)) : rerouted(target, route)
   // "I'd rather go to sleep" and "sorry, I need to go to the bathroom" have the same form as a correction.
   const isNamed = /^[\p{Lu}\d]/u.test(String(place))
-  const isSure = !isPlaced && (said.words.includes('instead') || (isNamed && (!guided || said.words.includes('rather'))))
+  const isSure =
+    !isPlaced && (said.words.includes('instead') || (isNamed && (!guided || said.words.includes('rather'))))
   return isSure || reading?.type !== 'intent' ? reading : readBack(questionAbout(reading.draft, situation), reading)
 }

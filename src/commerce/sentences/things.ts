@@ -59,7 +59,8 @@ export function countAt(sentence: Sentence, from: number): { quantity?: number; 
   }
   const quantity = numberOf(sentence.words[from]?.replace(/^(\d+)x$/, '$1'))
   const isApart = from + 1 >= sentence.length || sentence.gapBefore(from + 1).trim() === ''
-  if (quantity === undefined || !isApart || sentence.at(SIZES, from + 1) || describesOne(sentence, from)) return { end: from }
+  if (quantity === undefined || !isApart || sentence.at(SIZES, from + 1) || describesOne(sentence, from))
+    return { end: from }
   return sentence.words[from + 1] === 'dozen' ? { quantity: quantity * 12, end: from + 2 } : { quantity, end: from + 1 }
 }
 
