@@ -81,6 +81,7 @@ export class Retention {
       store.eraseRun(summary)
       this.#runs.drop(summary.number)
     }
+    store.removeReplacedText(runs)
   }
 
   /** A failed run's children go on only for as long as it can be retried. */

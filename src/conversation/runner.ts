@@ -24,6 +24,8 @@ const COMMITS_PER_ALARM = 100
 type WithoutTime<T> = T extends unknown ? Omit<T, 'at'> : never
 export type UntimedStimulus = WithoutTime<Stimulus>
 
+const isForChat = ({ type }: Command) => type === 'say' || type === 'summary'
+
 export interface RunnerHooks {
   dependencies(): CallDependencies
   settings: Settings
@@ -81,8 +83,10 @@ export class Runner {
       const reads = Object.keys(run.environment.reads).length > 0 ? run.environment.reads : undefined
       this.#ctx.storage.transactionSync(() => {
         const commit = { initial, ...toCommit(machine.records, stimulus, changes, baseline), reads, ended }
+        // The chat is written first, so that the commit can quote it.
+        for (const command of changes.commands) if (isForChat(command)) this.#applyToStore(run, command)
         run.journal.append(commit, hasEnded(machine.header.status) ? undefined : machine.records)
-        for (const command of changes.commands) this.#applyToStore(run, command)
+        for (const command of changes.commands) if (!isForChat(command)) this.#applyToStore(run, command)
         this.#updateSummary(run)
         this.#hooks.onCommit(run, changes, run.summary.revision !== summary.revision)
         if (ended) this.#hooks.onSpans(run)
@@ -152,7 +156,7 @@ export class Runner {
           .openChat()
           .say({ run: summary.id, user: summary.userId, messageId: summary.messageId }, command.messages)
       case 'summary':
-        return this.#store.openChat().summarise(command.upTo, command.summary)
+        return this.#store.summariseChat(command.upTo, command.summary)
       // These have effects outside the object, so the outbox or `#afterCommit` carries them out.
       case 'list_questions':
       case 'send_remote':

@@ -137,7 +137,7 @@ export function regenerate(
   // The new turn must start now, and put the user's message back.
   queue.check(turn.pinned.workflow, { onBusy: 'reject' })
   return runtime.ctx.storage.transactionSync(() => {
-    chat.remove((entry) => isOfTurn(entry) && (!hasCalledTools || isReply(entry) || isAskingAgain(entry)))
+    chat.replace((entry) => isOfTurn(entry) && (!hasCalledTools || isReply(entry) || isAskingAgain(entry)))
     const replaced = runner.runs.get(last.number)
     replaced.summary = { ...replaced.summary, isReplaced: true }
     store.save(replaced.summary, false)

@@ -99,12 +99,14 @@ export async function eraseShareOf(runtime: Runtime, user: string): Promise<void
   if (open().length > 0 || !runtime.owesNothing)
     throw new Failure('conversation_busy', "the user's runs are still being compensated")
   runtime.ctx.storage.transactionSync(() => {
-    store.removeMessages(isSaidFor(store, user))
+    const isTheirs = isSaidFor(store, user)
+    // The runs go first, since removing one may read its journal, which quotes its messages.
+    runtime.removeRuns(runsOf(store, user))
+    store.removeMessages(isTheirs)
     store.chat?.forgetSummary()
     store.removeFilesOf(user)
     store.forgetReadings()
     store.kv.delete(GUESTS + user)
-    runtime.removeRuns(runsOf(store, user))
     const { owner } = store.meta
     if (owner?.user === user) store.setMeta({ owner: { ...owner, user: null } })
     runtime.settle()

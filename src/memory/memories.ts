@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { isoTime } from '../base/duration.ts'
 import { fuseRankings } from '../base/ranking.ts'
 import type { Memory } from '../engine/dialogue.ts'
@@ -12,7 +13,11 @@ export type Search = { query: string; limit: number; meaning?: Embedding; except
 
 export type MemoryPage = { items: Memory[]; next: number | null }
 
+type Row = { id: number; text: string; at: number }
+type StoredRow = { id: number; text: string | ArrayBuffer; at: number }
+
 const PAGE = 100
+const DEFLATE_FROM_LENGTH = 256
 const CANDIDATES = 50
 const MAX_MATCHES = 500
 // Vector search is a linear scan, so it covers only this many of the latest memories. Keyword search covers all.
@@ -34,13 +39,25 @@ const TABLES = `
   )`
 const IS_WANTED = '(memories.chat IS NOT ? OR memories.at < ?)'
 
+const inflated = ({ id, text, at }: StoredRow): Row => ({
+  id,
+  text: typeof text === 'string' ? text : inflateRawSync(text).toString(),
+  at,
+})
+const asMemory = ({ text, at }: Row): Memory => ({ text, created_at: isoTime(at) })
+
 /** The memories of one conversation or one user. The tables are made by the first write. */
 export class Memories {
   readonly #storage: DurableObjectStorage
   readonly #sql: SqlStorage
+  readonly #deflates: boolean
   #exists: boolean | undefined
+  /** What the latest search found. A memory never changes, and goes only with its object, so its id can stand for it. */
+  lastFound: Row[] = []
 
-  constructor(storage: DurableObjectStorage) {
+  /** With `deflates`, a long text is stored as a deflated blob, which stored format 1 does not allow. */
+  constructor(storage: DurableObjectStorage, { deflates = false } = {}) {
+    this.#deflates = deflates
     this.#storage = storage
     this.#sql = storage.sql
   }
@@ -61,7 +78,7 @@ export class Memories {
       .exec<{ id: number }>(
         insert,
         key,
-        text,
+        this.#deflates && text.length >= DEFLATE_FROM_LENGTH ? deflateRawSync(text) : text,
         chat ?? null,
         Date.now(),
         meaning?.model ?? null,
@@ -78,18 +95,21 @@ export class Memories {
     const filter = [except?.chat ?? '', except?.since ?? 0]
     const byWords = this.#distinct(this.#byWords(query, filter), meaning ? CANDIDATES : limit)
     const byMeaning = this.#distinct(meaning ? this.#byMeaning(meaning, filter) : [], CANDIDATES)
-    return fuseRankings([[...byWords.keys()], [...byMeaning.keys()]])
+    this.lastFound = fuseRankings([[...byWords.keys()], [...byMeaning.keys()]])
       .slice(0, limit)
-      .map((text) => ({ text, created_at: isoTime(byWords.get(text) ?? byMeaning.get(text) ?? 0) }))
+      .flatMap((text) => byWords.get(text) ?? byMeaning.get(text) ?? [])
+    return this.lastFound.map(asMemory)
+  }
+
+  get(id: number): Row {
+    return inflated(this.#sql.exec<StoredRow>('SELECT id, text, at FROM memories WHERE id = ?', id).one())
   }
 
   /** The memories after the one numbered `after`, oldest first. */
   page(after: number): MemoryPage {
     const select = 'SELECT id, text, at FROM memories WHERE id > ? ORDER BY id LIMIT ?'
-    const rows = this.exists
-      ? this.#sql.exec<{ id: number; text: string; at: number }>(select, after, PAGE).toArray()
-      : []
-    return { items: rows.map(({ text, at }) => ({ text, created_at: isoTime(at) })), next: rows[PAGE - 1]?.id ?? null }
+    const rows = this.exists ? this.#sql.exec<StoredRow>(select, after, PAGE).toArray() : []
+    return { items: rows.map(inflated).map(asMemory), next: rows[PAGE - 1]?.id ?? null }
   }
 
   *all(): Generator<Memory> {
@@ -135,14 +155,12 @@ export class Memories {
     })
   }
 
-  /** The first `count` different texts, with their times, so that copies of one do not crowd out the others. */
-  #distinct(ids: number[], count: number): Map<string, number> {
-    const found = new Map<string, number>()
+  /** The first `count` different texts, with their rows, so that copies of one do not crowd out the others. */
+  #distinct(ids: number[], count: number): Map<string, Row> {
+    const found = new Map<string, Row>()
     for (const id of ids) {
-      const { text, at } = this.#sql
-        .exec<{ text: string; at: number }>('SELECT text, at FROM memories WHERE id = ?', id)
-        .one()
-      if (!found.has(text)) found.set(text, at)
+      const row = this.get(id)
+      if (!found.has(row.text)) found.set(row.text, row)
       if (found.size === count) break
     }
     return found

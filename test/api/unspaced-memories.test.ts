@@ -1,4 +1,5 @@
 import { DatabaseSync } from 'node:sqlite'
+import { inflateRawSync } from 'node:zlib'
 import { afterAll, describe, expect, it } from 'vitest'
 import { whileStopped } from '../support/remains.ts'
 import { startRondo } from '../support/server.ts'
@@ -34,11 +35,13 @@ const QUERIES = [
   ['京都', undefined],
 ]
 
-/** Leaves every object's memories as the first release did: indexed as plain text, and without the key that says so. */
+/** Leaves every object's memories as the first release did: stored and indexed as plain text, and without the key that says so. */
 function indexAsReleased(stateDir: string, className: string) {
   for (const file of databaseFiles(stateDir, className)) {
     using database = new DatabaseSync(file)
     if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'memories'").get()) continue
+    database.function('inflate', (blob) => inflateRawSync(blob).toString())
+    database.exec("UPDATE memories SET text = inflate(text) WHERE typeof(text) = 'blob'")
     database.exec("INSERT INTO memory_words (memory_words) VALUES ('rebuild')")
     expect(database.prepare("DELETE FROM _cf_KV WHERE key = 'memories/plain'").run().changes).toBe(1)
   }

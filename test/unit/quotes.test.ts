@@ -38,3 +38,20 @@ it.each(Object.entries(values))('stores %s as a quote, and reads it back the sam
 it('does not take a value for one with its keys in another order', () => {
   expect(roundTrip(messages.map(({ n, text }) => ({ text, n })))).toBeGreaterThan(5_000)
 })
+
+const kept = [notes.slice(0, 300), notes.slice(1_000, 1_400), 'short'].map((text, chat) => ({ place: { chat }, text }))
+const [asked, answered] = kept.map(({ text }) => text)
+
+it.each([
+  asked,
+  `User: ${asked}\nAssistant: ${answered.slice(0, 150)} [cut] short`,
+  answered + asked,
+  `${asked.slice(0, asked.lastIndexOf('😀'))}😁`,
+])('stores text that holds the start of kept texts as pieces, and reads it back the same (%#)', (text) => {
+  const original = { text, again: [text] }
+  const extracted = extractQuotes(original, {}, kept)
+  expect(stringifyJson(extracted)).not.toContain('message')
+  const { entry, quotes } = decode(encode(extracted).bytes).entry
+  restoreQuotes(quotes, {}, ({ chat }) => kept[chat].text)
+  expect([entry, original]).toEqual(Array(2).fill({ text, again: [text] }))
+})

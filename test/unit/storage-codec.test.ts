@@ -84,7 +84,9 @@ it('reads an entry of format 1, whose dictionary may never change', () => {
       { type: 'run.completed', data: { output: text } },
     ],
   })
-  expect(hash('sha256', DICTIONARY)).toBe('a37a2f31ebbc595163bdbf9e7e8718c9f1aa8a35c7b7268cab23c6092a7dbdbc')
+  const ofFormat1 = DICTIONARY.subarray(-1_977)
+  expect(hash('sha256', ofFormat1)).toBe('a37a2f31ebbc595163bdbf9e7e8718c9f1aa8a35c7b7268cab23c6092a7dbdbc')
+  expect(hash('sha256', DICTIONARY)).toBe('e3b0fc9486b4dcd5d9eea5501b667221d531e186801d12291b0424736ba6cff6')
 })
 
 it('rebuilds each version from stored patches, changing neither the first nor the patches', () => {

@@ -3,6 +3,7 @@ import type { Same } from '../../base/same-type.ts'
 import type { ChatWindow, Message, Stage } from '../../engine/dialogue.ts'
 import type { Log } from './log.ts'
 import { MIGRATIONS, VERSION } from './migrations.ts'
+import type { KeptText } from './quotes.ts'
 import type * as schema from './schema.ts'
 
 /** Where messages come from. `run` is empty for a sentence that reached no run. */
@@ -15,14 +16,29 @@ export type ChatEntry = {
   messageId?: string
   fromIntent?: boolean
   messages: Message[]
+  /** In an entry without messages: a summary, or what a regenerated turn had said. Journals quote it. */
+  text?: string
 }
 export type StoredMessage = Origin & { seq: number; at: number; message: Message }
 
 /** Holds the place of a message that was removed. No prompt gets anything of it. */
 const REMOVED: Message = { role: 'assistant', parts: [] }
+const EMPTY_ENTRY: ChatEntry = { format: VERSION, run: '', at: 0, messages: [] }
 
-/** `summary` covers the messages up to and including number `upTo`. */
-export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
+// How many of the latest entries their runs may quote.
+const QUOTABLE_ENTRIES = 8
+// `replace` must fit the text into one row.
+const MAX_QUOTABLE_LENGTH = 100_000
+
+export type ChatHead = {
+  log: number
+  /** `summary` covers the messages up to and including this one. */
+  upTo: number
+  summary?: string
+  /** Where the log has the summary too, and whose runs may quote it there. */
+  summaryEntry?: { position: number; user?: string }
+  stage: Stage
+}
 
 // These fail to compile when a type here no longer says what `schema.ts` does.
 true satisfies Same<ChatEntry, schema.ChatEntry>
@@ -34,6 +50,12 @@ const upToDate = ({ format = 1, messages }: ChatEntry) =>
     messages,
   ) as Message[]
 
+/** The one text of an entry that journals may quote. Stored quotes depend on this choice, so it must not change. */
+function quotableIn(entry: ChatEntry): string | undefined {
+  const said = upToDate(entry)[0]?.parts.find((part) => part.type === 'text')?.text
+  return entry.text ?? (said && said.length <= MAX_QUOTABLE_LENGTH ? said : undefined)
+}
+
 /**
  * All of a conversation's messages, numbered from 1. Compaction deletes none; it only changes which a model is shown.
  */
@@ -43,6 +65,7 @@ export class Chat {
   #head: ChatHead
   /** The messages after `upTo`, so that a turn costs the same however long the chat is. */
   #recent: StoredMessage[] | undefined
+  #quotable: (KeptText & Origin)[] = []
 
   constructor(log: Log<ChatEntry, never>, head: ChatHead, save: (head: ChatHead) => void) {
     this.#log = log
@@ -65,16 +88,37 @@ export class Chat {
 
   say(origin: Origin, messages: Message[]): void {
     const [at, first] = [Date.now(), this.length + 1]
-    this.#log.append({ format: VERSION, ...origin, at, messages }, this.length + messages.length)
+    const entry = { format: VERSION, ...origin, at, messages }
+    const [position, text] = [this.#append(entry), quotableIn(entry)]
+    if (text && !origin.fromIntent)
+      this.#quotable = [...this.#quotable, { ...origin, place: { chat: position }, text }].slice(-QUOTABLE_ENTRIES)
     this.#recent?.push(...messages.map((message, index) => ({ seq: first + index, ...origin, at, message })))
     const stage = messages.reduce(stageAfter, this.stage)
     if (stage !== this.stage) this.#setHead({ stage })
   }
 
-  summarise(upTo: number, summary: string): void {
+  /**
+   * If all that was said is for one user, or for none, pass `sole`. The log then keeps the summary for their runs to quote,
+   * until they are erased. A summary of several users' messages must not be kept, since erasing one would leave it.
+   */
+  summarise(upTo: number, summary: string, sole?: { user?: string }): void {
     if (upTo <= this.#head.upTo) return
     this.#recent = this.#recent?.filter(({ seq }) => seq > upTo)
-    this.#setHead({ upTo, summary })
+    const entry = { format: VERSION, run: '', ...sole, at: Date.now(), messages: [], text: summary }
+    this.#setHead({ upTo, summary, summaryEntry: sole && { position: this.#append(entry), ...sole } })
+  }
+
+  /** What a run has lately said, and the summary. None of it is removed before the run is. */
+  quotableBy(run: string, user: string | undefined): KeptText[] {
+    const said = this.#quotable.filter((entry) => entry.run === run && entry.user === user)
+    const { summary, summaryEntry } = this.#head
+    if (!summary || !summaryEntry || summaryEntry.user !== user) return said
+    return [...said, { place: { chat: summaryEntry.position }, text: summary }]
+  }
+
+  textAt(position: number): string | undefined {
+    const [found] = this.#log.updatesFrom(position)
+    return found && quotableIn(found.entry)
   }
 
   between(from: number, to: number): Message[] {
@@ -87,23 +131,37 @@ export class Chat {
     return messages
   }
 
-  /** Removes some entries' messages. The others keep their numbers. Returns how many entries still have any. */
+  /** Takes some entries' messages out of the history. What their runs may have quoted stays, until `remove` takes it. */
+  replace(select: (entry: ChatEntry) => boolean): void {
+    this.#log.rewrite((entry) => {
+      if (entry.messages.length === 0 || !select(entry)) return undefined
+      const text = entry.fromIntent ? undefined : quotableIn(entry)
+      return text ? { format: VERSION, run: entry.run, user: entry.user, at: 0, messages: [], text } : EMPTY_ENTRY
+    })
+    this.#recent = undefined
+  }
+
+  /**
+   * Removes some entries, which no run that stays may have quoted. The other messages keep their numbers. Returns how many
+   * entries are left.
+   */
   remove(select: (entry: ChatEntry) => boolean): number {
     let left = 0
     this.#log.rewrite((entry) => {
-      if (entry.messages.length === 0) return undefined
-      if (select(entry)) return { format: VERSION, run: '', at: 0, messages: [] }
+      if (entry.messages.length === 0 && entry.text === undefined) return undefined
+      if (select(entry)) return EMPTY_ENTRY
       left++
       return undefined
     })
     this.#recent = undefined
+    this.#quotable = []
     return left
   }
 
   /** The next turn is shown the whole history again, and compacts that. */
   forgetSummary(): void {
     this.#recent = undefined
-    this.#setHead({ upTo: 0, summary: undefined })
+    this.#setHead({ upTo: 0, summary: undefined, summaryEntry: undefined })
   }
 
   erase(): void {
@@ -125,6 +183,14 @@ export class Chat {
       }))
       yield* numbered.filter(({ seq }) => seq > after)
     }
+  }
+
+  /** Returns the entry's position. */
+  #append(entry: ChatEntry): number {
+    const seq = this.length + entry.messages.length
+    const position = this.#log.nextPosition(seq)
+    this.#log.append(entry, seq)
+    return position
   }
 
   #loaded() {

@@ -7,6 +7,8 @@ import { DICTIONARY } from './dictionary.ts'
 
 const MARK = '\u0001'
 const SHARE_FROM_LENGTH = 64
+// Up to this length, searching the dictionary well takes next to no time, and saves up to a third.
+const SHORT_LENGTH = 4_096
 
 export function encode(entry: unknown): { bytes: Uint8Array; length: number } {
   const seen = new Map<unknown, number>()
@@ -19,7 +21,8 @@ export function encode(entry: unknown): { bytes: Uint8Array; length: number } {
     }
     return isText && value.startsWith(MARK) ? MARK + value : value
   })
-  return { bytes: deflateRawSync(text, { level: 1, dictionary: DICTIONARY }), length: text.length }
+  const level = text.length <= SHORT_LENGTH ? 6 : 1
+  return { bytes: deflateRawSync(text, { level, dictionary: DICTIONARY }), length: text.length }
 }
 
 export function decode<T>(bytes: Uint8Array): { entry: T; length: number } {

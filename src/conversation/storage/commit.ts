@@ -6,7 +6,7 @@ import { type Header, type Records, ROOT } from '../../engine/records.ts'
 import type { EndedSpans } from '../../traces/ended-span.ts'
 import { VERSION } from './migrations.ts'
 import { diffMembers, type Patch, type Patcher } from './patch.ts'
-import type { Quote, Reads } from './schema.ts'
+import type { Quote, Reads, TextQuote } from './schema.ts'
 import { type StoredRecord, toStored } from './stored-names.ts'
 
 /** An event as the journal holds it. The `run.completed` of a run whose output is its state has no `output`. */
@@ -25,8 +25,8 @@ export interface Commit {
   events: JournalEvent[]
   /** With traces on: the spans that end with this commit. */
   ended?: EndedSpans
-  /** Only as stored: the values that are left out, since this version of the conversation channels holds them. */
-  quoted?: { version: number; quotes: Quote[] }
+  /** Only as stored: the values that are left out, since the conversation holds them. `version` is that of its channels. */
+  quoted?: { version?: number; quotes: (Quote | TextQuote)[] }
 }
 
 // The root's first record is stored as a change to this, so that a run does not copy its conversation's channels.

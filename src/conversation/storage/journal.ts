@@ -6,7 +6,8 @@ import { applyCommit, type Commit, type JournalEvent, storeAll } from './commit.
 import type { Log } from './log.ts'
 import { MIGRATIONS } from './migrations.ts'
 import { Patcher } from './patch.ts'
-import { extractQuotes, restoreQuotes } from './quotes.ts'
+import { extractQuotes, type KeptText, restoreQuotes } from './quotes.ts'
+import type { TextPlace } from './schema.ts'
 import { fromStored, type StoredRecord } from './stored-names.ts'
 
 export type NumberedEvent = { seq: number; event: JournalEvent }
@@ -15,7 +16,12 @@ export type NumberedEvent = { seq: number; event: JournalEvent }
 export interface JournalContext {
   channels(): ConversationChannels | undefined
   plan(): Plan
+  /** The texts that the run's next commit is likely to repeat. */
+  keptTexts(): KeptText[]
+  textAt(place: TextPlace): string
 }
+
+const NO_CHANNELS: JsonObject = {}
 
 const byId = (records: StoredRecord[]) => new Map(records.map((record) => [record.id, record]))
 
@@ -124,15 +130,18 @@ export class Journal {
 
   #withQuotes(commit: Commit): Commit {
     const channels = this.#context.channels()
-    if (!channels) return commit
-    const { entry, quotes } = extractQuotes(commit, channels.values)
+    const { entry, quotes } = extractQuotes(commit, channels?.values ?? NO_CHANNELS, this.#context.keptTexts())
+    if (quotes.length === 0) return commit
+    const version = quotes.some((quote) => 'path' in quote) ? channels?.version : undefined
     // With quotes, `entry` is a copy. It must stay the same object, since a quote may go straight into it.
-    return quotes.length > 0 ? Object.assign(entry, { quoted: { version: channels.version, quotes } }) : commit
+    return Object.assign(entry, { quoted: { version, quotes } })
   }
 
   #whole(commit: Commit): Commit {
     const { quoted } = commit
-    if (quoted) restoreQuotes(quoted.quotes, this.#channelsAt(quoted.version))
+    if (!quoted) return commit
+    const channels = quoted.version === undefined ? NO_CHANNELS : this.#channelsAt(quoted.version)
+    restoreQuotes(quoted.quotes, channels, this.#context.textAt)
     return commit
   }
 

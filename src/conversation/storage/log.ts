@@ -35,6 +35,11 @@ export class Log<Update, Snapshot> {
     return this.#tail().seq
   }
 
+  /** The position that an entry gets if it is appended now, with this `seq`. */
+  nextPosition(seq: number): number {
+    return Math.max(this.#tail().position + 1, seq)
+  }
+
   append(update: Update, seq: number): void {
     const length = this.#write(update, seq, UPDATE)
     this.#since = { length: this.#since.length + length, entries: this.#since.entries + 1 }
@@ -110,7 +115,7 @@ export class Log<Update, Snapshot> {
 
   #write(entry: unknown, seq: number, kind: number): number {
     const { bytes, length } = encode(entry)
-    let position = Math.max(this.#tail().position, seq - 1)
+    let position = this.nextPosition(seq) - 1
     for (let at = 0; at < bytes.length; at += PART_BYTES) {
       const part = bytes.subarray(at, at + PART_BYTES)
       this.#sql.exec(

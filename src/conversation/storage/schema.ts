@@ -339,7 +339,20 @@ export type Quote = {
   after: string | unknown[] | object
 }
 
-/** An entry of the chat's log. Its messages are in the given `format`, or else in format 1. */
+/** A text that the conversation keeps outside its journals: by its position in the chat's log, or a memory by its id. */
+export type TextPlace = { chat: number } | { memory: number }
+
+/** A text in a commit that is made of `pieces`. A piece with a `count` stands for so many characters of a kept text. */
+export type TextQuote = {
+  into: Record<string, unknown>
+  key: string | number
+  pieces: (string | (TextPlace & { count: number }))[]
+}
+
+/**
+ * An entry of the chat's log. Its messages are in the given `format`, or else in format 1. One with `text` has no messages,
+ * and is there for journals to quote: it holds a summary, or what a regenerated turn had said.
+ */
 export type ChatEntry = {
   format?: number
   run: string
@@ -348,10 +361,17 @@ export type ChatEntry = {
   messageId?: string
   fromIntent?: boolean
   messages: Message[]
+  text?: string
 }
 
 /** The key `chat`. */
-export type ChatHead = { log: number; upTo: number; summary?: string; stage: Stage }
+export type ChatHead = {
+  log: number
+  upTo: number
+  summary?: string
+  summaryEntry?: { position: number; user?: string }
+  stage: Stage
+}
 
 /** The key `meta`. */
 export type Meta = {

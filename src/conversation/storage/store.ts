@@ -154,7 +154,7 @@ export class Store {
     this.kv = kv
     this.#sql = sql
     this.keys = new IdempotencyKeys(kv)
-    this.memories = new Memories(storage)
+    this.memories = new Memories(storage, { deflates: true })
     this.files = new Files(kv)
     this.#meta = kv.get<Meta>('meta')
     if (this.#meta?.fileBytes !== undefined) this.files.removeArriving()
@@ -280,12 +280,23 @@ export class Store {
   }
 
   journal(summary: Summary, isNew = false): Journal {
-    const { number, workflow } = summary
+    const { number, id, workflow, userId } = summary
     return new Journal(this.log(number, isNew), {
       channels: () => this.channels(workflow),
       // Records in an older format were written before any migration to another version.
       plan: () => this.plan(bundleAt(summary, 0)),
+      keptTexts: () => [
+        ...(this.#chat?.quotableBy(id, userId) ?? []),
+        ...this.memories.lastFound.map(({ id: memory, text }) => ({ place: { memory }, text })),
+      ],
+      textAt: (place) => this.#textAt(place),
     })
+  }
+
+  #textAt(place: schema.TextPlace): string {
+    const text = 'chat' in place ? this.chat?.textAt(place.chat) : this.memories.get(place.memory).text
+    if (text === undefined) throw new Error('a message that a journal quotes is missing')
+    return text
   }
 
   /** Keeps a run's definitions in the conversation itself, once for all runs that share them. */
@@ -332,6 +343,17 @@ export class Store {
   openChat(): Chat {
     if (!this.chat) this.kv.put<ChatHead>('chat', { log: this.newLog(), upTo: 0, stage: 'exploring' })
     return this.chat as Chat
+  }
+
+  summariseChat(upTo: number, summary: string): void {
+    const { owner } = this.meta
+    this.openChat().summarise(upTo, summary, owner && !owner.isShared ? { user: owner.user ?? undefined } : undefined)
+  }
+
+  /** Call it once these runs are erased: the chat has kept what the regenerated ones said only for their journals. */
+  removeReplacedText(runs: Summary[]): void {
+    const replaced = new Set(runs.filter(({ isReplaced }) => isReplaced).map(({ id }) => id))
+    if (replaced.size > 0) this.removeMessages(({ run, messages }) => messages.length === 0 && replaced.has(run))
   }
 
   /** A chat that is left with no message goes as a whole, so that the conversation can expire. */
