@@ -19,14 +19,22 @@ function table(title: string, head: string[], rows: string[][]): string[] {
   return [`### ${title}`, lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')]
 }
 
-function comparison({ name, unit, sides }: Row): string[] {
-  const [own] = sides.values()
-  const cells = Object.values(systems).map((system) => {
-    const values = sides.get(system.name)
-    if (!values) return '–'
+/** Rondo beside those of `rivals` that ran. All the systems in one table would be too wide to read. */
+function comparison(title: string, rows: Row[], rivals: { name: string }[]): string[] {
+  const names = [systems.rondo, ...rivals]
+    .map(({ name }) => name)
+    .filter((name) => rows.some(({ sides }) => sides.has(name)))
+  function cell({ unit, sides }: Row, name: string) {
+    const [own] = sides.values()
+    const values = sides.get(name)
+    if (!values || values.some(Number.isNaN)) return '–'
     return figure(values, unit) + (values === own ? '' : `, **${format(median(values) / median(own))}×**`)
-  })
-  return [name, ...cells]
+  }
+  return table(
+    title,
+    ['Work', ...names],
+    rows.map((row) => [row.name, ...names.map((name) => cell(row, name))]),
+  )
 }
 
 function growth({ name, unit, sides }: Row): string[] {
@@ -48,14 +56,14 @@ function verdicts({ name, unit, sides, targets = [] }: Row): string[][] {
 export function report(rows: Row[]): string {
   const rowsOf = (table: Row['table']) => rows.filter((row) => row.table === table)
   const alone = ({ name, unit, sides }: Row) => [name, figure([...sides.values()][0], unit)]
+  const { floor, restate, dbos, shipped, fsync, workflows } = systems
+  const others = [shipped, fsync, workflows]
+  const hasOthers = rows.some(({ sides }) => others.some(({ name }) => sides.has(name)))
   return [
     `${availableParallelism()} cores of ${cpus()[0]?.model}, Node ${process.versions.node}. ` +
       'Medians, with the range in brackets. A bold ratio is to Rondo, which leads where it is above 1.',
-    ...table(
-      'Side by side',
-      ['Work', ...Object.values(systems).map(({ name }) => name)],
-      rowsOf('peers').map(comparison),
-    ),
+    ...comparison('Side by side', rowsOf('peers'), [floor, restate, dbos]),
+    ...(hasOthers ? comparison('Beside LangGraph and Workflows', rowsOf('peers'), others) : []),
     ...table('Rondo alone', ['Work', 'Rondo'], rowsOf('alone').map(alone)),
     ...table('Ten times the size', ['Work', 'A tenth', 'Full size', 'Growth'], rowsOf('tenfold').map(growth)),
     ...table('Targets', ['Work', 'Target', 'Rondo', 'Reached'], rows.flatMap(verdicts)),

@@ -1,5 +1,6 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { parseArgs } from 'node:util'
+import { exitWithError } from '../scripts/launch/process.js'
 import { measure } from './measure.ts'
 import { type Row, report } from './report.ts'
 import { timed } from './scenario.ts'
@@ -37,6 +38,15 @@ const scenarios = [...peers, ...alone, ...billing, ...tenfold]
 const labels = scenarios.map(({ table, measures }) => `${table}: ${measures.map(({ name }) => name).join('; ')}`)
 const isChosen = (label: string) => words.length === 0 || words.some((word) => label.toLowerCase().includes(word))
 if (!labels.some(isChosen)) refuse(`No row holds "${words.join('" or "')}". They are:\n${labels.join('\n')}`)
+
+if (scenarios.some(({ table }, index) => table === 'peers' && isChosen(labels[index]))) {
+  for (const system of Object.values(systems)) {
+    const obstacle = compared.has(system.name) && 'install' in system && (await system.install().catch(exitWithError))
+    if (!obstacle) continue
+    console.error(`${system.name} is left out: ${obstacle}.`)
+    compared.delete(system.name)
+  }
+}
 
 const rows: Row[] = []
 for (const [index, scenario] of scenarios.entries()) {

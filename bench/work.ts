@@ -68,9 +68,10 @@ export const lastToFirst = (times: number[]) => median(times.slice(-20)) / media
 
 /** What `act` gave, and the bytes by which it made the system's databases grow. */
 export async function weighed<T>(system: System, act: () => Promise<T>) {
+  const size = () => system.size?.() ?? usedBytes(system.stateDir)
   await system.settle?.()
-  const before = usedBytes(system.stateDir)
+  const before = await size()
   const result = await act()
   await system.settle?.()
-  return { result, bytes: usedBytes(system.stateDir) - before }
+  return { result, bytes: (await size()) - before }
 }

@@ -4,7 +4,7 @@ import type { System } from '../systems/system.ts'
 import { callingRuns, calls, conversations, fanOut, lastToFirst, loop, total, turns, weighed } from '../work.ts'
 import { sideOf, type Trial } from './side.ts'
 
-const { rondo, shipped, fsync, workflows, floor } = systems
+const { rondo, floor, restate, dbos, shipped, fsync, workflows } = systems
 const across = (trial: Trial<System>, chosen = Object.values(systems)) => chosen.map((system) => sideOf(system, trial))
 
 const faster = (times: number) => ({ text: `1/${times} of ${shipped.name}`, atMost: 1 / times, of: shipped.name })
@@ -31,7 +31,7 @@ export const peers: Scenario[] = [
       {
         name: '200 calls in a row, each committed',
         unit: 'ms',
-        targets: [nearFloor, ...[shipped, fsync, workflows].map(ahead)],
+        targets: [nearFloor, ...[restate, dbos, shipped, fsync, workflows].map(ahead)],
       },
     ],
     sides: across({ sample: async (system, world) => [await calls(system, 200, world)] }),
@@ -39,7 +39,7 @@ export const peers: Scenario[] = [
   {
     table: 'peers',
     samples: 3,
-    measures: [{ name: '200 new runs of 5 calls, 32 at once', unit: 'ms', targets: [nearFloor] }, listed],
+    measures: [{ name: '200 new runs of 5 calls, 32 at once', unit: 'ms', targets: [nearFloor, ahead(dbos)] }, listed],
     sides: newRuns(callingRuns, 200),
   },
   {
@@ -94,7 +94,7 @@ export const peers: Scenario[] = [
         },
       },
       // A Workflows instance keeps nothing for the next one.
-      [rondo, shipped, fsync, floor],
+      [rondo, floor, restate, dbos, shipped, fsync],
     ),
   },
 ]

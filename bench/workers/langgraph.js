@@ -1,11 +1,10 @@
-import { createServer } from 'node:http'
-import { json } from 'node:stream/consumers'
+import { join } from 'node:path'
 import { Annotation, DeltaChannel, END, Send, START, StateGraph } from '@langchain/langgraph'
 import { SqliteSaver } from '@langchain/langgraph-checkpoint-sqlite'
+import { callService, serve, settings } from './peer.js'
 
-const [file, mode] = process.argv.slice(2)
-const checkpointer = SqliteSaver.fromConnString(file)
-if (mode === 'fsync') {
+const checkpointer = SqliteSaver.fromConnString(join(settings.stateDir, 'checkpoints.sqlite'))
+if (settings.mode === 'fsync') {
   // Entering WAL mode would otherwise lower the level again.
   checkpointer.db.pragma('journal_mode=WAL')
   checkpointer.db.pragma('synchronous=FULL')
@@ -21,7 +20,7 @@ const loopOf = (step) =>
 const loop = loopOf(() => ({ n: 1 }))
 
 const calls = loopOf(async ({ n }, { context }) => {
-  await (await fetch(context.url, { method: 'POST', body: JSON.stringify({ n }) })).json()
+  await callService(context.url, n)
   return { n: 1 }
 })
 
@@ -37,23 +36,16 @@ const turn = new StateGraph(Annotation.Root({ messages, count: Annotation() }))
   .addEdge(START, 'add')
   .compile({ checkpointer })
 
-const workflows = {
-  loop: async (context, config) => (await loop.invoke({ n: 0 }, { ...config, context })).n,
-  calls: async (context, config) => (await calls.invoke({ n: 0 }, { ...config, context })).n,
-  fan: async (input, config) => (await fan.invoke(input, config)).doubled,
-  turn: async ({ text }, config) => (await turn.invoke({ messages: [text] }, config)).count,
-}
-
-const server = createServer(async (req, res) => {
-  const [, workflow, thread_id] = req.url.split('/')
-  try {
-    const config = { configurable: { thread_id }, durability: 'sync', recursionLimit: 100_000 }
-    const output = await workflows[workflow](await json(req), config)
-    res.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(output))
-  } catch (error) {
-    res.writeHead(500).end(error.stack)
-  }
+const config = (thread_id, context) => ({
+  configurable: { thread_id },
+  context,
+  durability: 'sync',
+  recursionLimit: 100_000,
 })
-server.keepAliveTimeout = 0
-server.listen(0, '127.0.0.1', () => process.send(server.address().port))
-process.on('disconnect', () => process.exit())
+
+await serve({
+  loop: async (input, id) => (await loop.invoke({ n: 0 }, config(id, input))).n,
+  calls: async (input, id) => (await calls.invoke({ n: 0 }, config(id, input))).n,
+  fan: async (input, id) => (await fan.invoke(input, config(id))).doubled,
+  turn: async ({ text }, id) => (await turn.invoke({ messages: [text] }, config(id))).count,
+})
