@@ -112,6 +112,13 @@ it.each([
   expect((await after(situation, text)).intent.parameters).toMatchObject(parameters),
 )
 
+it.each([
+  ['none', /^What do you want to order/],
+  ['food_quoted', /say "confirm"/],
+])('at %s, does not ask what kind of thing "please order" names', async (situation, question) =>
+  expect((await after(situation, 'Please order')).results.question).toMatch(question),
+)
+
 it('takes "cancel it" as a yes to the question whether to cancel', async () =>
   expect((await after('ride_placed', 'cancel', 'Yes, cancel it')).intent.operation).toBe('cancel'))
 

@@ -8,6 +8,7 @@ import {
   type JsonObject,
   numberOf,
   type OpenQuestion,
+  POLITE,
   phrases,
   type Reading,
   Sentence,
@@ -139,14 +140,16 @@ export function readGoods(sentence: Sentence, situation?: Situation): Reading | 
 
 /** "Order" goes with kitchens and shops alike, so an unknown item needs a question. */
 export function askKindOfGoods(sentence: Sentence, situation?: Situation): Reading | undefined {
-  if (!situation?.open.length && isBlankOrder(sentence))
+  const { verb, from = 0 } = requestAt(sentence, 0) ?? {}
+  const namesNothing = verb === 'order' && sentence.skip(POLITE, from) === sentence.length
+  if (!situation?.open.length && (namesNothing || isBlankOrder(sentence)))
     return ask('What do you want to order?', ['product', ...neededIn(situation)], {
       domain: '',
       operation: 'search',
       parameters: {},
     })
-  const { verb, from = 0 } = requestAt(sentence, 0) ?? {}
-  if (verb !== 'order' || sentence.at(phrases('it, this, that, to, status, confirmed'), from)) return undefined
+  if (verb !== 'order' || namesNothing || sentence.at(phrases('it, this, that, to, status, confirmed'), from))
+    return undefined
   return askKind(sentence.slice(from), neededIn(situation))
 }
 
