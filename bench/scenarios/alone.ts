@@ -1,35 +1,39 @@
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { prose } from '../model.ts'
-import { median, type Scenario, timed, type World } from '../scenario.ts'
+import { byKey, byPage, chat } from '../chatting.ts'
+import { median, type Scenario, timed } from '../scenario.ts'
 import { systems } from '../systems/index.ts'
-import type { Engine } from '../systems/rondo.ts'
 import { calls, lastToFirst, total, turns, weighed } from '../work.ts'
 import { sideOf } from './side.ts'
 
-/** Streams `count` turns of a new chat. Each is followed by a request straight to the model, whose time is taken off. */
-async function chat({ api }: Engine, count: number, { model }: World) {
-  const path = `/v1/conversations/${crypto.randomUUID()}/messages`
-  const [turnMs, addedMs]: number[][] = [[], []]
-  while (turnMs.length < count) {
-    const [body, from] = [{ text: prose() }, performance.now()]
-    let [tokenMs, text, last] = [0, '', '']
-    for await (const { event = '', data } of (await api.stream(path, { body })).events) {
-      last = event
-      if (event !== 'node.delta') continue
-      tokenMs ||= performance.now() - from
-      text += data.data.text
-    }
-    turnMs.push(performance.now() - from)
-    assert.deepEqual([last, text.length], ['run.completed', body.text.length])
-    const ask = { method: 'POST', body: JSON.stringify(body) }
-    const direct = await timed(async () => (await fetch(model.vars.OPENAI_BASE_URL, ask)).text())
-    addedMs.push(tokenMs - direct.ms)
-  }
-  return { turnMs, addedMs }
+const firstToken = [{ text: '15 ms', atMost: 15 }]
+const levelDelay = [{ text: '1.2 times', atMost: 1.2 }]
+
+/** The delay early and late in a chat of 200 turns, and the ratio of the two. */
+function delays(addedMs: number[]) {
+  const [early, late] = [addedMs.slice(1, 25), addedMs.slice(-24)].map(median)
+  return [early, late, late / early]
 }
 
-const firstToken = [{ text: '15 ms', atMost: 15 }]
+const fromPage = (how: string, sendsOne: boolean): Scenario => ({
+  table: 'alone',
+  samples: 3,
+  measures: [
+    { name: `Delay through \`/v1/chat\` with a token, ${how}, chat turns 2 to 25`, unit: 'ms' },
+    { name: `Delay through \`/v1/chat\` with a token, ${how}, chat turns 177 to 200`, unit: 'ms' },
+    { name: `Late delay against early through \`/v1/chat\`, ${how}`, unit: 'times', targets: levelDelay },
+    ...(sendsOne ? [] : [{ name: "Stored for 200 chat turns of a user, with the user's memories", unit: 'MB' }]),
+  ],
+  sides: [
+    sideOf(systems.rondo, {
+      warmUp: async (rondo, world) => chat(await byPage(rondo, sendsOne), 40, world),
+      async sample(rondo, world) {
+        const { result, bytes } = await weighed(rondo, async () => chat(await byPage(rondo, sendsOne), 200, world))
+        return [...delays(result.addedMs), bytes / 1e6]
+      },
+    }),
+  ],
+})
 
 export const alone: Scenario[] = [
   {
@@ -54,22 +58,24 @@ export const alone: Scenario[] = [
     measures: [
       { name: "Delay added to a model's first token, chat turns 2 to 25", unit: 'ms', targets: firstToken },
       { name: "Delay added to a model's first token, chat turns 177 to 200", unit: 'ms', targets: firstToken },
+      { name: 'Late delay against early', unit: 'times', targets: levelDelay },
       { name: 'A full chat turn, 1 KB each way', unit: 'ms' },
       { name: 'Last of 200 chat turns against the first', unit: 'times' },
-      { name: 'Stored for 200 chat turns', unit: 'MB' },
+      { name: 'Stored for 200 chat turns', unit: 'MB', targets: [{ text: '1.5 MB', atMost: 1.5 }] },
     ],
     sides: [
       sideOf(systems.rondo, {
-        warmUp: (rondo, world) => chat(rondo, 40, world),
+        warmUp: (rondo, world) => chat(byKey(rondo), 40, world),
         async sample(rondo, world) {
-          const { result, bytes } = await weighed(rondo, () => chat(rondo, 200, world))
+          const { result, bytes } = await weighed(rondo, () => chat(byKey(rondo), 200, world))
           const { turnMs, addedMs } = result
-          const [early, late] = [addedMs.slice(1, 25), addedMs.slice(-24)].map(median)
-          return [early, late, median(turnMs), lastToFirst(turnMs), bytes / 1e6]
+          return [...delays(addedMs), median(turnMs), lastToFirst(turnMs), bytes / 1e6]
         },
       }),
     ],
   },
+  fromPage('whole history sent', false),
+  fromPage('one message sent', true),
   {
     table: 'alone',
     samples: 1,
