@@ -46,8 +46,18 @@ function partBytes(part: Part): number {
   return sizeOf(part.type === 'tool_result' ? part : part.text)
 }
 
-const messageBytes = ({ parts }: Message) =>
-  parts.map(partBytes).reduce((sum, bytes) => sum + bytes, MESSAGE_OVERHEAD_BYTES)
+// Each request of a chat measures its whole history, and a message never changes.
+const measured = new WeakMap<Message, number>()
+
+function messageBytes(message: Message): number {
+  let bytes = measured.get(message)
+  if (bytes === undefined) {
+    bytes = message.parts.map(partBytes).reduce((sum, size) => sum + size, MESSAGE_OVERHEAD_BYTES)
+    measured.set(message, bytes)
+  }
+  return bytes
+}
+
 export const bytesOf = (messages: Message[]): number =>
   messages.reduce((sum, message) => sum + messageBytes(message), 0)
 

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import type { Json } from '../base/json.ts'
 import { parseJson } from '../base/json-text.ts'
-import { checkSize } from '../base/size.ts'
+import { checkParsed } from '../base/size.ts'
 
 export function decodeText(bytes: Uint8Array): string {
   try {
@@ -19,6 +19,6 @@ export function parseBody(text: string): Json {
   } catch (thrown) {
     throw new Failure('malformed_request', `the request body is not valid JSON: ${messageOf(thrown)}`)
   }
-  checkSize(value, 'the request body', Number.POSITIVE_INFINITY)
+  checkParsed(value)
   return value
 }

@@ -13,10 +13,17 @@ interface Extent {
 const measured = new WeakMap<object, Extent>()
 const REMEMBER_FROM_BYTES = 256
 const NEEDS_ESCAPE = /[^\x20\x21\x23-\x5b\x5d-\x7e]/
+const NOT_ASCII = /[\u0080-\uffff]/
 const encoder = new TextEncoder()
 
-const textBytes = (text: string) =>
-  NEEDS_ESCAPE.test(text) ? encoder.encode(stringifyJson(text)).length : text.length + 2
+function textBytes(text: string): number {
+  if (!NEEDS_ESCAPE.test(text)) return text.length + 2
+  const json = stringifyJson(text)
+  return NOT_ASCII.test(json) ? encoder.encode(json).length : json.length
+}
+
+const tooDeep = () =>
+  exceeded('json_depth', LIMITS.jsonDepth, `JSON is nested deeper than the depth limit of ${LIMITS.jsonDepth}`)
 
 function measure(value: unknown, room: number): Extent {
   if (typeof value === 'string') return { bytes: textBytes(value), depth: 0 }
@@ -27,9 +34,7 @@ function measure(value: unknown, room: number): Extent {
     throw new Failure('not_json', `${isNumber(value) ? Number(value) : typeName(value)} cannot be stored as JSON`)
   }
   const known = measured.get(value)
-  if ((known?.depth ?? 1) > room) {
-    throw exceeded('json_depth', LIMITS.jsonDepth, `JSON is nested deeper than the depth limit of ${LIMITS.jsonDepth}`)
-  }
+  if ((known?.depth ?? 1) > room) throw tooDeep()
   if (known) return known
 
   const extent = { bytes: 1, depth: 1 }
@@ -54,6 +59,14 @@ export function checkSize(value: unknown, what: string, maxBytes: number = LIMIT
   const { bytes } = measure(value, LIMITS.jsonDepth)
   if (bytes > maxBytes) throw tooLarge(what, maxBytes)
   return bytes
+}
+
+/** Refuses what `checkSize` would in a parsed value of any size, without the work of measuring its texts. */
+export function checkParsed(value: Json, room: number = LIMITS.jsonDepth): void {
+  if (typeof value === 'string') return
+  if (typeof value !== 'object' || value === null) return void measure(value, room)
+  if (room < 1) throw tooDeep()
+  for (const member of Array.isArray(value) ? value : Object.values(value)) checkParsed(member, room - 1)
 }
 
 export const tooLarge = (what: string, maxBytes: number, remedy?: string): Failure =>
