@@ -87,6 +87,22 @@ describe('a cart', () => {
     expect(await me.send('confirm')).toMatchObject(failure('out_of_order'))
   })
 
+  it('is confirmed or cancelled only as it was `shown`, though another at the same price has replaced it', async () => {
+    const me = await buyer(QUOTED)
+    const shown = async () => ({ shown: (await me.state()).order })
+    const first = await shown()
+    await me.send('init', { ...BUYER, address: { ...ADDRESS, building: '2 Elm Road' } })
+    expect(await me.send('confirm', first)).toMatchObject(failure('order_changed'))
+    await me.send('select', me.choose(1))
+    await me.send('init')
+    expect(await me.send('confirm', first)).toMatchObject(failure('order_changed'))
+    expect(await me.send('confirm', { shown: { items: [null] } })).toMatchObject(failure('invalid_input', 'shown'))
+    const draft = await shown()
+    expect((await me.send('confirm', draft)).status).toBe('completed')
+    expect(await me.send('cancel', draft)).toMatchObject(failure('order_changed'))
+    expect([me.sent('confirm').length, me.sent('cancel').length, (await me.state()).stage]).toEqual([1, 0, 'placed'])
+  })
+
   it('is kept when a select cannot be sent', async () => {
     const me = await buyer(QUOTED)
     const before = await me.state()

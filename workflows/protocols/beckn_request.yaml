@@ -30,6 +30,11 @@ input:
           description: With confirm, the price that the caller means to pay.
           required: [value, currency]
           properties: { value: { type: string, maxLength: 40 }, currency: { type: string } }
+        shown:
+          type: object
+          description: With confirm or cancel, the order as the buyer saw it.
+          required: [items]
+          properties: { items: { type: array, items: { type: object } } }
         reason: *words
         reason_id: *words
         value: { type: integer, minimum: 1, maximum: 5 }

@@ -1,4 +1,4 @@
-import { Failure } from '../../seam.ts'
+import { Failure, stringifyJson } from '../../seam.ts'
 import type { Action, Money, Order } from './model.ts'
 
 const plain = (decimal: string) =>
@@ -26,6 +26,23 @@ export const orderChanged = (change: string): Failure =>
     `the seller's order is not the one that was chosen: ${change}. Nothing was ordered: ask for a new quote`,
     { details: { unsent: true } },
   )
+
+/** An order as a caller gives it back. */
+export type ShownOrder = Partial<Order> & Pick<Order, 'items'>
+
+/** Which order it is, who sells what, and where it goes. */
+function essenceOf({ id, seller, provider, items, route, delivery }: ShownOrder): string {
+  const places = [route?.origin, route?.destination, delivery?.location].map((place) => place?.gps)
+  const lines = items.map(({ name, quantity }) => [name, quantity])
+  return stringifyJson([id, seller, provider, lines, places, delivery?.address])
+}
+
+/** Throws if the order is no longer the one that the buyer saw, as when another device has changed or placed it. */
+export function checkShown(shown: ShownOrder, order: Order): void {
+  if (essenceOf(shown) === essenceOf(order)) return
+  const message = 'the order has changed since it was shown. Nothing was sent to the seller'
+  throw new Failure('order_changed', message, { details: { unsent: true } })
+}
 
 export const hasEnded = ({ status }: Order): boolean => status === 'COMPLETE' || status === 'CANCELLED'
 

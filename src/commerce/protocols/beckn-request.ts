@@ -3,7 +3,7 @@ import { stringifyJson } from '../../seam.ts'
 import { addressText } from '../beckn/asked.ts'
 import type { OrderRequest } from '../beckn/client.ts'
 import type { Address, Customer, Domain, Money, Offer, Order, Query } from '../beckn/model.ts'
-import { isSamePrice, present, priceChanged } from '../beckn/order.ts'
+import { checkShown, isSamePrice, present, priceChanged, type ShownOrder } from '../beckn/order.ts'
 import { type Geocoded, placeOf } from '../beckn/places.ts'
 import { summaryOf } from '../beckn/summary.ts'
 import { UNREAD_TOTAL } from '../beckn/told.ts'
@@ -17,6 +17,7 @@ type Parameters = Pick<Customer, 'name' | 'phone' | 'email'> & {
   items?: Choice[]
   quantity?: number
   price?: Money
+  shown?: ShownOrder
   destination?: Json
   reason?: string
   reason_id?: string
@@ -60,7 +61,8 @@ function requestOf(input: Input): OrderRequest {
   const { action, parameters, places, query, ref } = input
   if (action === 'select') return { action, lines: linesOf(input), query }
   const order = { ...(input.order as Order), ref }
-  const { price, reason, reason_id, value, category } = parameters
+  const { price, shown, reason, reason_id, value, category } = parameters
+  if (shown && (action === 'confirm' || action === 'cancel')) checkShown(shown, order)
   switch (action) {
     case 'init':
       return { action, order, query, customer: customerOf(parameters) }
