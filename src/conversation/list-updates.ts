@@ -19,7 +19,10 @@ import type { Store, Summary } from './storage/store.ts'
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
 export type Removal = { runs: ListUpdate[] }
 
-/** A run of format 1 that is listed again with what its summary lacked. This is no activity in its conversation. */
+/**
+ * A run of format 1 that is listed again with what its summary lacked, or with `NO_RUN` a conversation whose sentences
+ * have expired. This is no activity in the conversation.
+ */
 type Relisting = { relisted: number }
 
 /** A number is that of a run whose status has changed. The messages share one queue, so they arrive in order. */
@@ -51,7 +54,7 @@ function titleOf({ chat }: Store): string | null {
   return first ? textOf(first.message).slice(0, TITLE_LENGTH).toWellFormed().replace(/\s+/g, ' ').trim() : null
 }
 
-/** Undefined for a conversation that has neither a user nor messages, as most have not, so that it costs the tenant no row. */
+/** Undefined for a conversation that never had a user or messages, as most have not, so that it costs the tenant no row. */
 export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: number): ConversationUpdate | undefined {
   const { user: first, since: causedAt, isShared } = ownerOf(store)
   const { id, createdAt, fileBytes = 0 } = store.meta
@@ -64,7 +67,7 @@ export function conversationUpdateOf(store: Store, runs: Summary[], updatedAt: n
     if (!since.has(key.slice(GUESTS.length))) since.set(key.slice(GUESTS.length), at)
   const isUserlessChat = first === null && !isShared && store.chat !== undefined
   if (isUserlessChat) since.set(NO_USER, createdAt)
-  if (since.size === 0) return undefined
+  if (since.size === 0 && !store.meta.hadChat) return undefined
   const users = Array.from(since, ([user, since]) => ({ user, since }))
   return {
     id,
@@ -114,7 +117,9 @@ export function listDestination(
         if (typeof message !== 'number' && 'relisted' in message) completeSummary(store, runs, message.relisted)
       const summaries = runsIn(batch).flatMap((number) => store.summary(number) ?? [])
       const isActive = batch.some((message) => typeof message === 'number')
-      const update = isActive ? conversationUpdateOf(store, summaries, Date.now()) : undefined
+      const isChanged = isActive || runsIn(batch).includes(NO_RUN)
+      // The list keeps the later of two times.
+      const update = isChanged ? conversationUpdateOf(store, summaries, isActive ? Date.now() : 0) : undefined
       const triggers = await list().record(
         summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
         update,

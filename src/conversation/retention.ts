@@ -1,6 +1,6 @@
 import type { Outbox } from '../platform/outbox.ts'
 import type { Firing } from './event-triggers.ts'
-import { isRemoval, type ListMessage, runsIn } from './list-updates.ts'
+import { isRemoval, type ListMessage, NO_RUN, runsIn } from './list-updates.ts'
 import { listUpdateOf } from './listing.ts'
 import { cancelsFor, type RemoteMessage } from './remote-sending.ts'
 import type { Runs } from './runs.ts'
@@ -58,11 +58,17 @@ export class Retention {
 
     const ends = this.#removable().flatMap(({ endedAt }) => endedAt ?? [])
     const { notedAt, filedAt } = store.meta
-    if (notedAt !== undefined && notedAt <= cutoff) store.eraseNotes()
+    if (notedAt !== undefined && notedAt <= cutoff) this.#eraseNotes()
     else if (notedAt !== undefined) ends.push(notedAt)
     if (filedAt !== undefined && filedAt > cutoff) ends.push(filedAt)
     store.setMeta({ oldestEnd: ends.length > 0 ? Math.min(...ends) : undefined })
     store.flush()
+  }
+
+  /** The tenant's list has the first message as a title, which must not outlast it. */
+  #eraseNotes() {
+    if (this.#store.chat) this.#outbox.add('list', LIST_QUEUE, { relisted: NO_RUN })
+    this.#store.eraseNotes()
   }
 
   /** Removes runs that have ended. */

@@ -51,3 +51,13 @@ it('stops listing a chat once it has a user, or has expired', async () => {
   await becomes(0)
   expect((await rondo.get('/v1/conversations/brief')).status).toBe(404)
 })
+
+it('forgets the title of a chat whose sentences have expired, though the conversation stays', async () => {
+  await rondo.restart({ vars: { RETENTION: '3s' } })
+  for (const context of [{ conversation_id: 'stays' }, { conversation_id: 'hers', user_id: 'mira' }])
+    await rondo.post('/v1/intents', search(context, { said: 'A secret' }))
+  await expect.poll(() => listed('?user_id=mira')).toEqual([['hers', 'mira', 'A secret']])
+  await until(async () => (await listed('?user_id=mira'))[0][2] === null)
+  expect((await rondo.get('/v1/conversations/stays/messages')).body.items).toEqual([])
+  await expect.poll(() => listed()).toEqual([['stays', null, null]])
+})
