@@ -74,6 +74,7 @@ function nodeEventData() {
       id: text,
       reason: z.enum(['answered', 'signalled', 'elapsed', 'cancelled']),
       answered_by: text.optional(),
+      approved: z.boolean().optional(),
     }),
     'child.started': z.object({ id: text, workflow: text }),
     'signal.skipped': z.object({ name: text, error }),

@@ -48,7 +48,12 @@ export interface NodeEventData {
   'node.retrying': { error: RunError; delay: number }
   'node.cancelled': Record<never, never>
   'request.opened': OpenRequest
-  'request.closed': { id: string; reason: 'answered' | 'signalled' | 'elapsed' | 'cancelled'; answered_by?: string }
+  'request.closed': {
+    id: string
+    reason: 'answered' | 'signalled' | 'elapsed' | 'cancelled'
+    answered_by?: string
+    approved?: boolean
+  }
   'child.started': { id: string; workflow: string }
   'signal.skipped': { name: string; error: RunError }
   'model.called': { model: string; purpose: string }

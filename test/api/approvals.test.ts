@@ -50,6 +50,7 @@ describe('an approval for a group', () => {
       id: 'req_1',
       reason: 'answered',
       answered_by: 'sam',
+      approved: true,
     })
     expect((await say('Great')).status).toBe('completed')
     expect(textOf(requests.at(-1))).not.toContain('waits for')

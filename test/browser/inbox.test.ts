@@ -57,7 +57,7 @@ it('moves nothing as requests arrive and close, and says how each closed', async
 
   const large = await rondo.run('refund', { amount: 9000 })
   await Promise.all([answer(runs[0], false, { answered_by: 'sam' }), rondo.post(`/v1/runs/${runs[1].id}/cancel`, {})])
-  await card(page, '>100<').getByText('Answered by sam').waitFor()
+  await card(page, '>100<').getByText('Rejected by sam').waitFor()
   await card(page, '>200<').getByText('Withdrawn by its run').waitFor()
   await page.getByText('Refund <b>9000</b>?').waitFor()
   await page.mouse.down()

@@ -6,7 +6,7 @@ import { isTransient } from '../../client/transport.ts'
 import { api } from '../api.ts'
 import { sendOnce } from '../once.ts'
 import { Decision } from './Decision.tsx'
-import { closingsQuery, isYesOrNo, type Outcome, outcomeOfAnswer, titleOf } from './outcome.ts'
+import { closingQuery, isYesOrNo, type Outcome, outcomeOfAnswer, outcomeOfClosing } from './outcome.ts'
 import { HEADINGS, Question } from './Question.tsx'
 import { draftSweep, dropDrafts, requestDraft } from './request-drafts.ts'
 import { type KeptEntry, SchemaForm } from './SchemaForm.tsx'
@@ -19,9 +19,7 @@ export interface RequestCardProps {
   isClosed?: boolean
   /** Shown at the top of the card. */
   children?: ReactNode
-  onAnswered?(run: Run): void
-  /** Called if the request had already closed, so that a page that removes this card can show the reason itself. */
-  onTooLate?(reason: string): void
+  onAnswered?(): void
 }
 
 const TOO_LATE = 'Your answer was not taken: someone answered first, the deadline passed, or the run has ended.'
@@ -37,7 +35,7 @@ export function RequestCard(props: RequestCardProps) {
   return <Card key={`${props.runId} ${props.request.id}`} {...props} />
 }
 
-function Card({ runId, request, isClosed = false, children, onAnswered, onTooLate }: RequestCardProps) {
+function Card({ runId, request, isClosed = false, children, onAnswered }: RequestCardProps) {
   const { id, kind, schema = { type: 'string' } } = request
   const [sent, setSent] = useState<Outcome>()
   const [isTooLate, setTooLate] = useState(false)
@@ -46,7 +44,7 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
   const [takesMore, setTakesMore] = useState(false)
   const status = useRef<HTMLDivElement>(null)
   const closedElsewhere = !sent && (isClosed || isTooLate)
-  const closing = useQuery({ ...closingsQuery(runId), enabled: closedElsewhere }).data?.get(id)
+  const closing = useQuery({ ...closingQuery(runId, id), enabled: closedElsewhere }).data
   useQuery(draftSweep)
   useEffect(() => {
     if (closing) dropDrafts(runId, id)
@@ -61,12 +59,11 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
       setUnsure(false)
       // A wait may skip a signal, or collect several.
       setTakesMore(kind === 'signal' && run.waiting.some((open) => open.id === id))
-      onAnswered?.(run)
+      onAnswered?.()
     } catch (thrown) {
       setUnsure(isTransient(thrown))
       if (!(thrown instanceof RondoError) || thrown.status !== 409) throw thrown
       setTooLate(true)
-      onTooLate?.(TOO_LATE)
     }
     // The button that had the focus is about to be hidden.
     if (status.current?.parentElement?.contains(document.activeElement)) status.current.focus({ preventScroll: true })
@@ -97,7 +94,7 @@ function Card({ runId, request, isClosed = false, children, onAnswered, onTooLat
 
   const closed: Outcome = isUnsure
     ? { tone: 'closed', title: 'Closed', detail: MAY_BE_TAKEN }
-    : { tone: 'closed', title: titleOf(request, closing), detail: isTooLate ? TOO_LATE : undefined }
+    : { ...outcomeOfClosing(request, closing), detail: isTooLate ? TOO_LATE : undefined }
   const outcome = closedElsewhere ? closed : sent
   return (
     <article

@@ -1,7 +1,7 @@
 import { queryOptions } from '@tanstack/react-query'
 import { isObject, type Json, toText } from '../../base/json.ts'
 import { stringifyJson } from '../../base/json-text.ts'
-import type { OpenRequest } from '../../client/index.ts'
+import type { OpenRequest, TypedStoredEvent } from '../../client/index.ts'
 import { api } from '../api.ts'
 
 /** How a request closed, as its card says it. Only an answer that is known to approve has the tone `approved`. */
@@ -22,39 +22,44 @@ export function outcomeOfAnswer(request: OpenRequest, value: Json): Outcome {
   }
 }
 
-type Closing = { at: string; reason: keyof typeof TITLES; answered_by?: string }
+type Closing = Extract<TypedStoredEvent, { type: 'request.closed' }>['data'] & { at: string }
 
-const TITLES = {
-  answered: 'Answered elsewhere',
+const UNANSWERED = {
   signalled: 'Its signal has arrived',
   elapsed: 'Its time ran out',
   cancelled: 'Withdrawn by its run',
 }
 
-export function titleOf({ deadline }: OpenRequest, closing: Closing | undefined): string {
-  if (!closing) return 'Closed'
-  if (closing.answered_by) return `Answered by ${closing.answered_by}`
+/** The outcome of a request that this card did not close. */
+export function outcomeOfClosing({ deadline }: OpenRequest, closing: Closing | null | undefined): Outcome {
+  if (!closing) return { tone: 'closed', title: 'Closed' }
+  const { reason, at, approved, answered_by } = closing
+  if (reason === 'answered') {
+    const by = answered_by ? `by ${answered_by}` : 'elsewhere'
+    if (approved === undefined) return { tone: 'closed', title: `Answered ${by}` }
+    return approved ? { tone: 'approved', title: `Approved ${by}` } : { tone: 'rejected', title: `Rejected ${by}` }
+  }
   // A node's timeout cancels its request.
-  const isLate = closing.reason === 'cancelled' && deadline !== undefined && closing.at >= deadline
-  return TITLES[isLate ? 'elapsed' : closing.reason]
+  const isLate = reason === 'cancelled' && deadline !== undefined && at >= deadline
+  return { tone: 'closed', title: UNANSWERED[isLate ? 'elapsed' : reason] }
 }
 
 // A very long history is not read to its end only to word a card.
 const MAX_PAGES = 5
 
-/** How a run's requests closed, by their ids. */
-export const closingsQuery = (runId: string) =>
+/** How a request closed, or null if that was not found. */
+export const closingQuery = (runId: string, requestId: string) =>
   queryOptions({
-    queryKey: ['request-closings', runId],
-    refetchOnWindowFocus: false,
-    async queryFn() {
-      const closings = new Map<string, Closing>()
+    queryKey: ['request-closing', runId, requestId],
+    staleTime: Infinity,
+    async queryFn(): Promise<Closing | null> {
       let after: number | undefined = 0
       for (let pages = 0; after !== undefined && pages < MAX_PAGES; pages++) {
         const { items, next_cursor } = await api.runs.history(runId, { after })
-        for (const { type, at, data } of items) if (type === 'request.closed') closings.set(data.id, { ...data, at })
+        for (const { type, at, data } of items)
+          if (type === 'request.closed' && data.id === requestId) return { ...data, at }
         after = next_cursor ? items.at(-1)?.seq : undefined
       }
-      return closings
+      return null
     },
   })

@@ -1,6 +1,6 @@
 import { isoTime } from '../../base/duration.ts'
 import { Failure, type RunError } from '../../base/failure.ts'
-import type { Json } from '../../base/json.ts'
+import { isObject, type Json } from '../../base/json.ts'
 import { exceeded, formatCount, LIMITS } from '../../base/limits.ts'
 import { sizeOf, tooLarge } from '../../base/size.ts'
 import { bodyOf, scopeOf, sourceAt, stepOf, visitOf } from '../context.ts'
@@ -62,20 +62,22 @@ function open(m: Machine, wait: Wait) {
   m.emit('request.opened', describe(m, wait), sourceAt(m, wait))
 }
 
-function close(m: Machine, wait: Wait, reason: EventData['request.closed']['reason'], answered_by?: string) {
+type Closing = EventData['request.closed']
+
+function close(m: Machine, wait: Wait, reason: Closing['reason'], more?: Pick<Closing, 'answered_by' | 'approved'>) {
   if (wait.request === undefined) return
-  m.emit(
-    'request.closed',
-    { id: requestId(wait.request), reason, ...(answered_by && { answered_by }) },
-    sourceAt(m, wait),
-  )
+  m.emit('request.closed', { id: requestId(wait.request), reason, ...more }, sourceAt(m, wait))
   if (wait.kind === 'listen') SignalIndex.of(m).delete(wait)
   if (wait.kind === 'question') m.command({ type: 'list_questions' })
   m.update(wait, { request: undefined })
 }
 
 export function answer(m: Machine, question: Question, value: Json, answeredBy?: string): void {
-  close(m, question, 'answered', answeredBy)
+  const approved = isObject(value) ? value.approved : value
+  close(m, question, 'answered', {
+    ...(answeredBy && { answered_by: answeredBy }),
+    ...(typeof approved === 'boolean' && { approved }),
+  })
   m.finish(question, { output: value })
 }
 
