@@ -138,11 +138,25 @@ describe('without a model', () => {
     await setHidden(page, false)
     expect(await quantities()).toEqual(['3'])
 
+    // A confirm is lost on its way. Before it is tried again, the address changes and the price does not.
+    await page.route('**/v1/intents*', (route) => route.abort())
+    await confirm.click()
+    await button(page, 'Try again').waitFor()
+    await page.unrouteAll()
+    await other.getByText('Change details').click()
+    await other.getByLabel('Address').fill('7 Other Road')
+    await button(other, 'Get the final price').click()
+    await other.getByText('Deliver to7 Other Road').waitFor()
+    await button(page, 'Try again').click()
+    await page.getByText('the order has changed since it was shown').waitFor()
+    expect(await sandbox.orders()).toHaveLength(before)
+    await confirm.click({ trial: true })
+
     const quoted = await price()
     await sandbox.surcharge(10)
     onTestFinished(() => sandbox.surcharge(0))
     await confirm.click()
-    await page.locator('.chat-failure').waitFor()
+    await page.locator('.chat-failure').nth(1).waitFor()
     await expect.poll(price).toBe(quoted + 10)
     expect(await sandbox.orders()).toHaveLength(before)
     await confirm.click()
@@ -238,6 +252,37 @@ describe('with a model', () => {
     await expect.poll(() => replies(page)).toEqual(['A false start'])
     seen.resolve()
     await expect.poll(() => replies(page)).toEqual(['Better'])
+  })
+
+  it('says why a turn failed, also after a reload', async () => {
+    model.otherwise(() => 400)
+    onTestFinished(() => model.reset())
+    const page = await browser.open('/chat')
+    await say(page, 'Hello')
+    await page.getByText(/^The turn failed: .*scripted failure/).waitFor()
+    await page.reload()
+    await page.getByText(/^The turn failed: .*scripted failure/).waitFor()
+    expect(await sent(page)).toEqual(['Hello'])
+  })
+
+  it('puts no Approve where another was, and says what someone else chose', async () => {
+    const ask = { type: 'human', prompt: 'Pay ${ input.amount }?', schema: { type: 'boolean' } }
+    await rondo.publish('workflows', chain('pay', { ask }, { description: 'Pay.' }))
+    await rondo.publish('roles', { name: 'assistant', description: 'Pays.', instructions: 'Help.', workflows: ['pay'] })
+    const pay = (amount) => ({ tool: 'pay', input: { amount } })
+    model.next(['Well.\n\n'.repeat(30), pay(300)], ['And another.', pay(9000)])
+    const page = await browser.open('/chat/paying', PHONE)
+    await say(page, 'Pay them')
+    await button(page, 'Approve').hover()
+    const { x, y } = await button(page, 'Approve').boundingBox()
+    const [run] = (await rondo.get('/v1/conversations/paying')).body.runs
+    await rondo.post(`/v1/runs/${run.id}/answers`, { request_id: 'req_1', value: false })
+    await page.getByText('Rejected elsewhere').waitFor()
+    await button(page, 'More below').waitFor()
+    expect(await page.evaluate(`document.elementFromPoint(${x + 10}, ${y + 10}).tagName`)).not.toBe('BUTTON')
+    await button(page, 'More below').press('Enter')
+    await button(page, 'More below').waitFor({ state: 'detached' })
+    await button(page, 'Stop').click()
   })
 
   it("shows a workflow's progress, takes the answer to its request, and marks a rejection", async () => {

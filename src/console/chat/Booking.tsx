@@ -4,6 +4,7 @@ import { Link } from 'wouter'
 import { canonical, isObject, type JsonObject } from '../../base/json.ts'
 import type { Conversation, Run } from '../../client/index.ts'
 import { api } from '../api.ts'
+import { useHeld } from '../forms/held.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
 import { SchemaForm } from '../forms/SchemaForm.tsx'
 import { useSaved } from '../saved.ts'
@@ -46,6 +47,19 @@ function headingOf({ state, ended_at, workflow }: Run, { order, offers, accepts 
   if (ended_at) return 'Ended'
   if (order) return accepts.has('select') ? 'Not ordered yet' : 'Your order'
   return offers.length > 0 ? 'Pick an offer' : inWords(workflow)
+}
+
+/** A question that closes keeps its place, or the next would slide under the pointer. */
+function Questions({ run }: { run: Run }) {
+  const open = run.waiting.filter(({ kind }) => kind === 'human')
+  return useHeld(open, ({ id }) => id).held.map((request) => (
+    <RequestCard
+      key={request.id}
+      runId={run.id}
+      request={request}
+      isClosed={!open.some(({ id }) => id === request.id)}
+    />
+  ))
 }
 
 /** A transaction as it stands now, with a control for each intent that its run is waiting for. */
@@ -124,10 +138,14 @@ export function Booking({ conversation, transaction: { id, domain, run_id: runId
         {order && <OrderSummary order={order} hasCart={cart.length > 0} isOutdated={isCartChanged} />}
         {offers.length > 0 && !order && list}
         {accepts.has('init') && !isQuoted && form}
-        {run.waiting.map(
-          (request) => request.kind === 'human' && <RequestCard key={request.id} runId={runId} request={request} />,
-        )}
-        <OrderActions key={terms} booking={booking} isQuoted={isQuoted} isOutdated={isCartChanged} act={act} />
+        <Questions run={run} />
+        <OrderActions
+          key={`${isBusy} ${terms}`}
+          booking={booking}
+          isQuoted={isQuoted}
+          isOutdated={isCartChanged}
+          act={act}
+        />
         {accepts.has('init') && isQuoted && (
           <details>
             <summary>Change details, or get the price again</summary>

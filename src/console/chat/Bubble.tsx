@@ -1,5 +1,5 @@
 import type { FileInfo } from '../../client/index.ts'
-import { Files } from './Files.tsx'
+import { Files } from '../ui/Files.tsx'
 import { Markdown } from './Markdown.tsx'
 
 /** Only a model writes Markdown. What a user, a seller or a workflow says is shown as it is. */

@@ -1,8 +1,8 @@
 import { useRef } from 'react'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
+import { sizeText } from '../ui/file-info.ts'
 import type { Said } from './deliver.ts'
 import type { Draft, Mode } from './draft.ts'
-import { sizeText } from './file-info.ts'
 import type { Outbox } from './outbox.ts'
 
 interface Props {
@@ -70,7 +70,7 @@ export function Composer({ draft, mode, outbox, onSend }: Props) {
         />
       </div>
       {mode === 'assistant' && (files.length > 0 || attaching.isPending) && (
-        <ul className="chat-files" aria-label="Attached">
+        <ul className="files" aria-label="Attached">
           {files.map((file) => (
             <li key={file.id}>
               <button

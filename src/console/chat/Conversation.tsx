@@ -5,12 +5,12 @@ import { send } from '../../client/transport.ts'
 import { apiKey } from '../api.ts'
 import { caller } from '../caller.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
+import { FilesHome } from '../ui/Files.tsx'
 import { Loading } from '../ui/Loading.tsx'
 import { ChatBar } from './ChatBar.tsx'
 import { Composer } from './Composer.tsx'
 import type { Said } from './deliver.ts'
 import { useDraft } from './draft.ts'
-import { FilesHome } from './Files.tsx'
 import { useFollowEnd } from './follow-end.ts'
 import { type History, historyQuery } from './history.ts'
 import { ModelHint } from './ModelHint.tsx'
@@ -35,7 +35,7 @@ export function Conversation({ id }: { id: string }) {
     draft.restore(said)
     setRefusal(error)
   })
-  const { scroller, resume } = useFollowEnd()
+  const { scroller, isAtEnd, resume } = useFollowEnd()
   // Only an admin key may list the models. With any other key, a missing model shows when the first turn fails.
   const model = useQuery({ queryKey: ['has-model'], queryFn: hasModel, enabled: caller().access === 'admin' })
   const lacksModel = model.data === false
@@ -82,6 +82,19 @@ export function Conversation({ id }: { id: string }) {
           <ErrorBox error={history.error} />
           {refusal?.code === 'model_not_configured' ? <ModelHint /> : <ErrorBox error={refusal} />}
         </div>
+      </div>
+      <div className="chat-more">
+        {!isAtEnd && (
+          <button
+            type="button"
+            onClick={() => {
+              resume()
+              scroller.current?.focus()
+            }}
+          >
+            More below
+          </button>
+        )}
       </div>
       <Composer draft={draft} mode={history.isPending ? undefined : mode} outbox={outbox} onSend={say} />
     </div>

@@ -42,8 +42,8 @@ export function TurnControls({
 
 /** A chat turn in progress, rendered from its events. Once it ends, the stored messages are shown instead. */
 export function LiveTurn({ run, isLast }: { run: RunListing; isLast: boolean }) {
-  const { parts, partial, requests, error } = useLiveTurn(run, isLast || run.status !== 'waiting')
-  const isWaiting = requests.some(({ isClosed }) => !isClosed)
+  const { parts, partial, error } = useLiveTurn(run, isLast || run.status !== 'waiting')
+  const isWaiting = parts.some((part) => part.kind === 'request' && !part.isClosed)
   // The reply that is streaming has the place that it will keep, so that open reasoning stays open.
   const shown = partial ? [...parts, { kind: 'reply', ...partial } as const] : parts
   return (
@@ -51,18 +51,15 @@ export function LiveTurn({ run, isLast }: { run: RunListing; isLast: boolean }) 
       {shown.map((part, index) => (
         // Parts are only added at the end, so their places are their keys.
         <div key={index} className="chat-group">
-          {part.kind === 'tool' ? (
-            <ToolCall tool={part} isWaiting={isWaiting} />
-          ) : (
+          {part.kind === 'tool' && <ToolCall tool={part} isWaiting={isWaiting} />}
+          {part.kind === 'request' && <RequestCard runId={run.id} request={part.request} isClosed={part.isClosed} />}
+          {part.kind === 'reply' && (
             <>
               {part.reasoning && <Reasoning text={part.reasoning} isLive={index === parts.length && !part.text} />}
               {part.text && <Bubble from="model" text={part.text} />}
             </>
           )}
         </div>
-      ))}
-      {requests.map(({ request, isClosed }) => (
-        <RequestCard key={request.id} runId={run.id} request={request} isClosed={isClosed} />
       ))}
       <ErrorBox error={error} />
       <TurnControls run={run} note={isWaiting ? 'Waiting' : 'Working…'} action="Stop" />

@@ -13,10 +13,10 @@ interface Props {
   act: Act
 }
 
-/** How long a quote is on screen before it can be confirmed, so that a click meant for the one before misses it. */
+/** How long a quote is on screen before it can be confirmed, so that a click meant for what was there misses it. */
 const READING_MS = 800
 
-function Confirm({ booking: { order }, isOutdated, act }: Props) {
+function Confirm({ booking: { order, asShown }, isOutdated, act }: Props) {
   const [isReady, setReady] = useState(false)
   useEffect(() => {
     const timer = setTimeout(() => setReady(true), READING_MS)
@@ -30,17 +30,17 @@ function Confirm({ booking: { order }, isOutdated, act }: Props) {
       type="button"
       className="primary"
       disabled={!isReady || isOutdated}
-      onClick={() => act(words, 'confirm', price ? { price } : {})}
+      onClick={() => act(words, 'confirm', { ...asShown, ...(price && { price }) })}
     >
       {words}
     </button>
   )
 }
 
-/** Give it the booking's `terms` as its key, so that it starts afresh when they change. */
+/** Its key must change with the booking's `terms` and whenever the card moves, so that it starts afresh. */
 export function OrderActions(props: Props) {
   const { booking, isQuoted, act } = props
-  const { accepts, order } = booking
+  const { accepts, order, asShown } = booking
   const [isCancelling, setCancelling] = useState(false)
   return (
     <>
@@ -55,7 +55,7 @@ export function OrderActions(props: Props) {
           <button
             type="button"
             className="order-cancel"
-            onClick={() => (order.id ? setCancelling(!isCancelling) : act('Give up', 'cancel'))}
+            onClick={() => (order.id ? setCancelling(!isCancelling) : act('Give up', 'cancel', asShown))}
           >
             {isCancelling ? 'Keep the order' : order.id ? 'Cancel order' : 'Give up'}
           </button>
@@ -68,7 +68,7 @@ export function OrderActions(props: Props) {
             className="danger"
             onClick={() => {
               setCancelling(false)
-              act('Cancel the order', 'cancel')
+              act('Cancel the order', 'cancel', asShown)
             }}
           >
             Yes, cancel it

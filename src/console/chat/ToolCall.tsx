@@ -1,7 +1,7 @@
 import { isObject, type Json } from '../../base/json.ts'
+import { Files } from '../ui/Files.tsx'
+import { filesIn } from '../ui/file-info.ts'
 import { JsonView } from '../ui/JsonView.tsx'
-import { Files } from './Files.tsx'
-import { filesIn } from './file-info.ts'
 import type { ToolUse } from './turn.ts'
 
 const MARKS = { running: '…', completed: '✓', failed: '✕', cancelled: '–', rejected: '✕' }

@@ -15,7 +15,8 @@ export function Unsent({ outbox, messages }: { outbox: Outbox; messages: Message
         {!isStored && <Bubble from="user" text={text} files={item.to === 'assistant' ? item.files : []} />}
         {failure ? (
           <div className="chat-failure stack" role="alert">
-            <p>No answer came, so this may or may not have arrived. Trying again will not do it twice. {failure}</p>
+            <p>No answer came, so this may or may not have arrived. Trying again will not do it twice.</p>
+            <p className="small">The last try said: {failure}</p>
             <div className="form-actions">
               <button type="button" className="primary" disabled={discarding.isPending} onClick={outbox.retry}>
                 Try again

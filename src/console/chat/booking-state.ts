@@ -11,6 +11,8 @@ export function bookingOf({ state, waiting }: Run) {
   return {
     accepts,
     order,
+    /** Sent with a confirm or a cancel, so that the server refuses either if the order has changed by then. */
+    asShown: (order && { shown: state.order ?? null }) as JsonObject | undefined,
     offers: (accepts.has('select') && offersShape.safeParse(state.offers).data) || [],
     cart: (accepts.has('select') && order && !order.route && cartShape.safeParse(state.cart).data) || [],
     customer: isObject(state.customer) ? (state.customer as JsonObject) : undefined,

@@ -4,18 +4,18 @@ import type { EventType, Json, OpenRequest, TypedEvent, TypedReasoningEvent } fr
 export type Progress = { path: string; status: 'running' | 'completed' | 'failed' | 'cancelled' | 'rejected' }
 export type ToolUse = { id: string; name: string; input: Json; result?: Json; isError?: boolean; steps: Progress[] }
 type Reply = { text: string; reasoning: string }
-type Part = ({ kind: 'reply' } & Reply) | ({ kind: 'tool' } & ToolUse)
+/** A request that has closed stays, so that the next does not move under the pointer. */
+type Asked = { request: OpenRequest; isClosed: boolean }
+type Part = ({ kind: 'reply' } & Reply) | ({ kind: 'tool' } & ToolUse) | ({ kind: 'request' } & Asked)
 
 /** The state of a chat turn, built from its events so far. */
 export interface Turn {
   parts: Part[]
   /** The reply being streamed. It moves to `parts` when the model returns, and is dropped if the call fails. */
   partial?: Reply & { attempt?: number }
-  /** Closed requests stay, so that the next does not move under the pointer. */
-  requests: { request: OpenRequest; isClosed: boolean }[]
 }
 
-export const NEW_TURN: Turn = { parts: [], requests: [] }
+export const NEW_TURN: Turn = { parts: [] }
 const NO_REPLY: Reply = { text: '', reasoning: '' }
 
 const isRejection = (answer: Json) =>
@@ -56,15 +56,17 @@ export function foldTurn(turn: Turn, event: TypedEvent | TypedReasoningEvent): T
     return { ...turn, partial: { ...before, attempt, [field]: before[field].slice(0, data.offset) + data.text } }
   }
   const { type, data, path = '' } = event
-  if (type === 'request.opened') return { ...turn, requests: [...turn.requests, { request: data, isClosed: false }] }
-  if (type === 'request.closed')
-    return {
-      ...turn,
-      requests: turn.requests.map((one) => (one.request.id === data.id ? { ...one, isClosed: true } : one)),
-    }
+  if (type === 'request.opened')
+    return { ...turn, parts: [...turn.parts, { kind: 'request', request: data, isClosed: false }] }
+  if (type === 'request.closed') {
+    const close = (part: Part) =>
+      part.kind === 'request' && part.request.id === data.id ? { ...part, isClosed: true } : part
+    return { ...turn, parts: turn.parts.map(close) }
+  }
   if (call && below.length > 0) {
-    const hasAsked = turn.requests.some(
-      ({ request }) => request.path === path && request.kind === 'human' && !request.tool,
+    const hasAsked = turn.parts.some(
+      (part) =>
+        part.kind === 'request' && part.request.path === path && part.request.kind === 'human' && !part.request.tool,
     )
     const isRejected = type === 'node.completed' && hasAsked && isRejection(data.output)
     const status = isRejected ? 'rejected' : below.length === 1 && STEP_STATUS[type]

@@ -1,7 +1,12 @@
 import * as z from 'zod'
 import type { FileInfo } from '../../client/index.ts'
 
-const fileShape = z.object({ id: z.string(), name: z.string(), media_type: z.string(), size: z.number() })
+const fileShape = z.object({
+  id: z.string().startsWith('file_'),
+  name: z.string(),
+  media_type: z.string(),
+  size: z.number(),
+})
 
 const MAX_DEPTH = 20
 
@@ -11,7 +16,7 @@ function described(value: unknown, depth: number): FileInfo[] {
   return file ? [file] : Object.values(value).flatMap((part) => described(part, depth + 1))
 }
 
-/** The files that are described anywhere in a message's parts or a tool's result, each once. */
+/** The files that are described anywhere in a value, such as a tool's result, each once. */
 export const filesIn = (value: unknown): FileInfo[] => [
   ...new Map(described(value, 0).map((file) => [file.id, file])).values(),
 ]

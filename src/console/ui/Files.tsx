@@ -2,8 +2,9 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { createContext, use, useEffect, useState } from 'react'
 import type { FileInfo } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { ErrorBox } from '../ui/ErrorBox.tsx'
+import { ErrorBox } from './ErrorBox.tsx'
 import { sizeText } from './file-info.ts'
+import './files.css'
 
 // A blob's address has the console's origin. So a blob is given only a type that can hold no script, which SVG can.
 const PICTURE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
@@ -54,7 +55,7 @@ function Download({ file: { id, name, size } }: { file: FileInfo }) {
 export function Files({ files }: { files: FileInfo[] }) {
   if (files.length === 0) return null
   return (
-    <ul className="chat-files" aria-label="Files">
+    <ul className="files" aria-label="Files">
       {files.map((file) => (
         <li key={file.id}>
           {PICTURE_TYPES.includes(file.media_type) && <Picture file={file} />}
