@@ -78,7 +78,7 @@ it('moves nothing as requests arrive and close, and says how each closed', async
   const tones = await Promise.all(
     (await page.getByRole('article').all()).map((one) => one.getAttribute('data-outcome')),
   )
-  expect(tones).toEqual(['closed', 'closed', 'closed', 'approved', 'rejected', null])
+  expect(tones).toEqual(['rejected', 'closed', 'rejected', 'approved', 'rejected', null])
   expect([await scan(page), await page.evaluate('document.documentElement.scrollWidth <= innerWidth')]).toEqual([
     [],
     true,
