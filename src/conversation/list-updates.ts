@@ -43,6 +43,15 @@ export const runsIn = (messages: readonly ListMessage[]): number[] => [...new Se
 /** No run has this number. It stands for a change to the conversation itself. */
 export const NO_RUN = 0
 
+/** Changes that follow each other more closely than this reach the tenant together. */
+export const LIST_INTERVAL_MS = 200
+// Long enough that a short run is listed once, when it has ended.
+const RUNNING_UNLISTED_MS = 1_000
+
+/** How long the tenant may go without hearing of a run's new status. A token's runs count toward its user's limit. */
+export const listingDelayOf = ({ status, fromToken }: Summary): number =>
+  status === 'running' && !fromToken ? RUNNING_UNLISTED_MS : LIST_INTERVAL_MS
+
 const BATCH = 200
 const TITLE_LENGTH = 100
 
@@ -87,6 +96,7 @@ function completeSummary(store: Store, runs: Runs, number: number) {
   try {
     run.summary = { ...run.summary, ...listedFactsOf(run.machine.header), revision: run.summary.revision + 1 }
     store.save(run.summary, false)
+    store.flush()
   } catch (thrown) {
     console.error({ message: 'a run could not be read for the list', run: run.summary.id, error: messageOf(thrown) })
   }
@@ -100,8 +110,7 @@ export function listDestination(
   onFirings: (run: number, firings: Firing[]) => void,
 ): Destination<ListMessage> {
   return {
-    // Long enough that a short run is listed once, when it has ended.
-    batchMs: 200,
+    batchMs: LIST_INTERVAL_MS,
     maxDelayMs: 5_000,
     describe: () => ({ what: "an update of the tenant's list of runs" }),
 

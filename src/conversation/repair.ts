@@ -5,7 +5,7 @@ import { validateStimulus } from '../engine/stimuli.ts'
 import { checkFit } from '../engine/versions/fit.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
-import { planOf } from './storage/store.ts'
+import { planOf } from './storage/bundles.ts'
 
 // What an operator does to get a run going again: retry it, move it to another version, or both.
 

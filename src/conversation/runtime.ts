@@ -1,4 +1,5 @@
 import { hasEnded } from '../engine/records.ts'
+import { Alarm } from '../platform/alarm.ts'
 import type { Env } from '../platform/env.ts'
 import { Outbox } from '../platform/outbox.ts'
 import { systemOf } from '../platform/principal.ts'
@@ -10,7 +11,7 @@ import { callbackDestination, callbackEvents } from './callbacks.ts'
 import { occurrenceOf, triggerDestination } from './event-triggers.ts'
 import { fileStoreOf } from './files.ts'
 import type { ConversationHooks } from './hooks.ts'
-import { listDestination, NO_RUN } from './list-updates.ts'
+import { LIST_INTERVAL_MS, listDestination, listingDelayOf, NO_RUN } from './list-updates.ts'
 import type { RunListWriter } from './listing.ts'
 import { ownerOf } from './ownership.ts'
 import { Queue } from './queue.ts'
@@ -53,8 +54,9 @@ export class Runtime {
   readonly #requests: () => Remote<RequestListWriter>
   readonly #eraseTransaction: EraseTransaction
   readonly #onErased: () => void
-  /** The time for which this instance last set the alarm. Infinity if it has set none, or that alarm has fired. */
-  #alarmAt = Number.POSITIVE_INFINITY
+  readonly #alarm: Alarm
+  /** When this instance last began to send the tenant's list an update. */
+  #listedAt = 0
   #isErased = false
 
   constructor(ctx: DurableObjectState, env: Env, hooks: ConversationHooks, onErased: () => void) {
@@ -64,6 +66,7 @@ export class Runtime {
     this.store = store
     this.reservedSignals = hooks.reservedSignals
     this.#onErased = onErased
+    this.#alarm = new Alarm(ctx)
     const files = fileStoreOf(this, env)
     this.runner = new Runner(ctx, store, {
       dependencies: () => ({
@@ -78,7 +81,7 @@ export class Runtime {
       settings,
       onCommit: (run, changes, isNewStatus) => {
         const { id, number } = run.summary
-        if (isNewStatus) this.#outbox.add('list', LIST_QUEUE, number)
+        if (isNewStatus) this.#outbox.add('list', LIST_QUEUE, number, listingDelayOf(run.summary))
         const occurrence = occurrenceOf(run, changes)
         if (occurrence) this.#outbox.add('list', LIST_QUEUE, occurrence)
         if (changesQuestions(changes)) this.#outbox.add('requests', REQUESTS_QUEUE, id)
@@ -137,20 +140,32 @@ export class Runtime {
     if (!this.store.exists || this.#isErased) return
     this.queue.advance()
     this.store.flush()
-    const now = Date.now()
-    const watchdog =
-      this.runner.runs.working().length > 0 || this.store.files.isReceiving
-        ? now + WATCHDOG_MS
-        : Number.POSITIVE_INFINITY
-    // An alarm set for the current millisecond from inside alarm() can be lost (cloudflare/workerd#6866).
-    const at = Math.max(
-      now + 1,
-      Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#outbox.dueAt, this.#retention.dueAt),
-    )
-    // Keep an alarm that is set earlier: letting it fire costs less than moving it, and its handler sets the next one.
-    if (at >= this.#alarmAt) return
-    this.#alarmAt = Math.ceil(at)
-    this.ctx.waitUntil(this.ctx.storage.setAlarm(this.#alarmAt))
+    // A conversation that has come to rest tells the list at once, which spares it the request of an alarm.
+    if (!this.#isWorking && Date.now() >= this.#listedAt + LIST_INTERVAL_MS) this.#deliver('list')
+    this.#alarm.ringBy(this.#dueAt)
+  }
+
+  get #isWorking() {
+    return this.runner.runs.working().length > 0 || this.store.files.isReceiving
+  }
+
+  /** When the alarm is next needed. */
+  get #dueAt() {
+    const watchdog = this.#isWorking ? Date.now() + WATCHDOG_MS : Number.POSITIVE_INFINITY
+    return Math.min(watchdog, this.runner.dueAt, this.queue.dueAt, this.#outbox.dueAt, this.#retention.dueAt)
+  }
+
+  /** Starts the outbox's deliveries, and resolves when they have ended. */
+  #deliver(only?: 'list'): Promise<unknown> {
+    if (this.#outbox.has('list')) this.#listedAt = Date.now()
+    const deliveries = this.#outbox.send(only).map(async (delivery) => {
+      await delivery
+      await this.settleOrErase()
+      // The alarm may have been set only in case a crash cut this delivery off.
+      if (!this.#isErased && !this.#isWorking && this.#outbox.isEmpty) this.#alarm.putOff(this.#dueAt)
+    })
+    for (const delivery of deliveries) this.ctx.waitUntil(delivery)
+    return Promise.all(deliveries)
   }
 
   /** Has the tenant's lists hear of a run and its open requests, though nothing has changed. */
@@ -198,15 +213,14 @@ export class Runtime {
 
   /** Only starts what is due, since a slow alarm would delay every other timer. */
   async onAlarm(): Promise<void> {
-    this.#alarmAt = Number.POSITIVE_INFINITY
+    this.#alarm.onRing()
     if (!this.store.exists || this.#isErased) return
     this.runner.onAlarm()
     this.#retention.removeExpired()
-    const deliveries = this.#outbox.send().map((delivery) => delivery.then(() => this.settleOrErase()))
-    for (const delivery of deliveries) this.ctx.waitUntil(delivery)
+    const deliveries = this.#deliver()
     // With no open runs, wait briefly for the deliveries here. If a crash cuts them off, the platform runs this alarm
     // again.
-    if (this.store.open.size === 0) await Promise.race([Promise.all(deliveries), scheduler.wait(DELIVERY_GRACE_MS)])
+    if (this.store.open.size === 0) await Promise.race([deliveries, scheduler.wait(DELIVERY_GRACE_MS)])
     await this.settleOrErase()
   }
 

@@ -77,12 +77,18 @@ export class Outbox<Messages extends Record<string, unknown>> {
     }
   }
 
-  /** A number or string that is already waiting in the queue is not added again. */
-  add<Name extends keyof Messages>(name: Name, queue: string, message: Messages[Name]): void {
+  /**
+   * A number or string that is already waiting in the queue is not added again. `batchMs` takes the place of the
+   * destination's, for this message.
+   */
+  add<Name extends keyof Messages>(name: Name, queue: string, message: Messages[Name], batchMs?: number): void {
     const lane = this.#lane(name)
-    const stored = lane.queues.get(queue) ?? freshQueue(lane, [])
-    if (stored.messages.includes(message, lane.sending.get(queue)?.count)) return
-    this.#save(lane, queue, { ...stored, messages: [...stored.messages, message] })
+    const fresh = freshQueue(lane, [], batchMs)
+    const stored = lane.queues.get(queue) ?? fresh
+    const isWaiting = stored.messages.includes(message, lane.sending.get(queue)?.count)
+    const dueAt = stored.failures > 0 ? stored.dueAt : Math.min(stored.dueAt, fresh.dueAt)
+    if (isWaiting && dueAt === stored.dueAt) return
+    this.#save(lane, queue, { ...stored, dueAt, messages: isWaiting ? stored.messages : [...stored.messages, message] })
   }
 
   /** Adds many messages with one write. */
@@ -136,10 +142,13 @@ export class Outbox<Messages extends Record<string, unknown>> {
     return earliest
   }
 
-  /** Starts every delivery that is not backing off after a failure. The returned promises never reject. */
-  send(): Promise<void>[] {
+  /**
+   * Starts every delivery that is not backing off after a failure, or `only` those to one destination. The returned
+   * promises never reject.
+   */
+  send(only?: keyof Messages): Promise<void>[] {
     const started: Promise<void>[] = []
-    for (const lane of this.#lanes.values()) {
+    for (const lane of only === undefined ? this.#lanes.values() : [this.#lane(only)]) {
       for (const [queue, { messages, failures, dueAt }] of lane.queues) {
         if (lane.sending.size >= AT_ONCE) break
         if (lane.sending.has(queue) || (failures > 0 && dueAt > Date.now())) continue
@@ -207,8 +216,8 @@ export class Outbox<Messages extends Record<string, unknown>> {
   }
 }
 
-const freshQueue = ({ destination }: Lane, messages: unknown[]): OutboxQueue => ({
+const freshQueue = ({ destination }: Lane, messages: unknown[], batchMs = destination.batchMs): OutboxQueue => ({
   messages,
   failures: 0,
-  dueAt: Date.now() + (destination.batchMs ?? 0),
+  dueAt: Date.now() + (batchMs ?? 0),
 })

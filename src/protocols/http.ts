@@ -56,10 +56,10 @@ function encodeBody(body: Json | undefined, headers: Headers): string | undefine
 }
 
 function withQuery(url: string, query: Json | undefined): string {
-  if (query === undefined) return url
-  const added = new URLSearchParams(pairs(query, 'query')).toString()
+  const added = pairs(query, 'query')
+  if (added.length === 0) return url
   const [address = ''] = url.split('#')
-  return added ? `${address}${address.includes('?') ? '&' : '?'}${added}` : url
+  return `${address}${address.includes('?') ? '&' : '?'}${new URLSearchParams(added)}`
 }
 
 function parseBody(text: string, response: Response): Json {

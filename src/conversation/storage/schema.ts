@@ -381,6 +381,7 @@ export type Meta = {
   createdAt: number
   logs: number
   open: number[]
+  lastRun?: Summary
   listQueue?: { messages: unknown[]; failures: number; dueAt: number }
   hasOutboxKeys?: boolean
   oldestEnd?: number
@@ -408,7 +409,7 @@ export type StoredFile = {
   key?: string
 }
 
-/** The key `run/<number>`. */
+/** The key `run/<number>`, or `lastRun` in `meta`. */
 export type Summary = {
   number: number
   id: string

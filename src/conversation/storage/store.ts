@@ -1,11 +1,9 @@
-import { LRUCache } from 'lru-cache'
 import { defined, type JsonObject } from '../../base/json.ts'
 import type { Same } from '../../base/same-type.ts'
-import { sizeOf } from '../../base/size.ts'
 import type { Pinned } from '../../catalog/resolve.ts'
 import { hasEnded, type Status } from '../../engine/records.ts'
 import type { ModelSpend } from '../../engine/usage.ts'
-import { type Bundle, loadPlan } from '../../graph/compile.ts'
+import type { Bundle } from '../../graph/compile.ts'
 import type { Labels } from '../../graph/labels.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { Memories } from '../../memory/memories.ts'
@@ -14,6 +12,7 @@ import type { TraceOrigin } from '../../platform/principal.ts'
 import { openStorage } from '../../platform/stored-format.ts'
 import { IdempotencyKeys, type Receipt } from '../idempotency.ts'
 import { conversationNotFound } from '../ids.ts'
+import { keepBundle, storedPlan } from './bundles.ts'
 import { ConversationChannels } from './channels.ts'
 import { Chat, type ChatEntry, type ChatHead } from './chat.ts'
 import { Files } from './files.ts'
@@ -32,6 +31,8 @@ export type Meta = {
   logs: number
   /** The runs that have not ended, oldest first. */
   open: number[]
+  /** The latest run's summary, which changes whenever `meta` does. It gets a key of its own when another run comes. */
+  lastRun?: Summary
   /** The outbox's queue for the tenant's list. Every run needs it, and keeping it here saves writing a row. */
   listQueue?: OutboxQueue
   /** Whether the outbox has ever had a queue under a key of its own, so that most conversations need not look. */
@@ -128,9 +129,6 @@ true satisfies Same<Summary, schema.Summary>
 true satisfies Same<Bundle, schema.Bundle>
 true satisfies Same<Receipt, schema.Receipt>
 
-// Shared by the conversations of one isolate. The hash covers the whole content.
-const plans = new LRUCache<string, Plan>({ maxSize: 8_000_000 })
-
 const LIST_KEY = outboxKey('list', LIST_QUEUE)
 
 /** A conversation's storage. Nothing is written, not even a table, until `create`. */
@@ -158,7 +156,7 @@ export class Store {
     this.files = new Files(kv)
     this.#meta = kv.get<Meta>('meta')
     if (this.#meta?.fileBytes !== undefined) this.files.removeArriving()
-    for (const number of this.#meta?.open ?? []) this.open.set(number, kv.get(runKey(number)) as Summary)
+    for (const number of this.#meta?.open ?? []) this.open.set(number, this.summary(number) as Summary)
   }
 
   get exists(): boolean {
@@ -177,10 +175,11 @@ export class Store {
     const has = (prefix: string) => [...this.kv.list({ prefix, limit: 1 })].length > 0
     return (
       this.open.size === 0 &&
+      this.meta.oldestEnd === undefined &&
       !this.chat &&
       !this.files.isReceiving &&
       !this.memories.exists &&
-      this.meta.oldestEnd === undefined &&
+      !this.meta.lastRun &&
       !['run/', 'carried/', 'value/'].some(has)
     )
   }
@@ -213,25 +212,35 @@ export class Store {
   }
 
   summary(number: number): Summary | undefined {
-    return this.open.get(number) ?? this.kv.get(runKey(number))
+    const last = this.#meta?.lastRun
+    return this.open.get(number) ?? (last?.number === number ? last : this.kv.get(runKey(number)))
   }
 
   *summaries(options: { before?: number; after?: number; limit?: number; reverse?: boolean }): Generator<Summary> {
     const { before = 9_999_999_999, after = 0, limit, reverse } = options
-    for (const [, summary] of [
-      ...this.kv.list<Summary>({ start: runKey(after + 1), end: runKey(before), limit, reverse }),
-    ])
-      yield summary
+    const stored = this.kv.list<Summary>({ start: runKey(after + 1), end: runKey(before), limit, reverse })
+    const found = Array.from(stored, ([, summary]) => summary)
+    const last = this.#meta?.lastRun
+    if (last && last.number > after && last.number < before) found.splice(reverse ? 0 : found.length, 0, last)
+    yield* found.slice(0, limit)
   }
 
+  /** Takes effect in storage at `flush`, if not before. */
   save(summary: Summary, isNewStatus: boolean): void {
     const { number, status, endedAt } = summary
     // Storage would keep the name of each member that is undefined.
-    this.kv.put(runKey(number), defined(summary))
+    this.#put(defined(summary), isNewStatus && summary.revision === 1)
     if (hasEnded(status)) this.open.delete(number)
     else this.open.set(number, summary)
     if (!isNewStatus) return
     this.setMeta({ open: [...this.open.keys()], oldestEnd: this.meta.oldestEnd ?? endedAt })
+  }
+
+  #put(summary: Summary, isNew: boolean) {
+    const { lastRun } = this.meta
+    if (isNew && lastRun) this.kv.put(runKey(lastRun.number), lastRun)
+    if (isNew || summary.number === lastRun?.number) this.setMeta({ lastRun: summary })
+    else this.kv.put(runKey(summary.number), summary)
   }
 
   hasTransaction(id: string): boolean {
@@ -251,6 +260,7 @@ export class Store {
     if (transaction) this.kv.delete(transactionKey(transaction))
     this.log(number).erase()
     this.keys.releaseAll(number)
+    if (this.meta.lastRun?.number === number) this.setMeta({ lastRun: undefined })
     for (const key of [runKey(number), traceKey(number), ...keys]) this.kv.delete(key)
   }
 
@@ -301,20 +311,11 @@ export class Store {
 
   /** Keeps a run's definitions in the conversation itself, once for all runs that share them. */
   keepBundle(pinned: Pinned): void {
-    const { hash, bundle } = pinned
-    planOf(pinned)
-    if (this.kv.get(`bundle/${hash}`) !== undefined) return
-    const number = this.newLog()
-    this.log<Bundle, never>(number, true).append(bundle, 1)
-    this.kv.put(`bundle/${hash}`, number)
+    keepBundle(this, pinned)
   }
 
   plan(hash: string): Plan {
-    const cached = plans.get(hash)
-    if (cached) return cached
-    const [stored] = this.log<Bundle, never>(this.kv.get(`bundle/${hash}`) as number).updates(0)
-    if (!stored) throw new Error(`the bundle ${hash} is missing`)
-    return cachePlan(hash, stored.update)
+    return storedPlan(this, hash)
   }
 
   /** A workflow's conversation channels, if it has saved any. The key `carried/<workflow>` has their log's number. */
@@ -410,12 +411,4 @@ export class Store {
     const prefix = valueKey('')
     return [...this.kv.list({ prefix })].map(([key, value]) => [key.slice(prefix.length), value])
   }
-}
-
-export const planOf = ({ hash, bundle }: Pinned): Plan => plans.get(hash) ?? cachePlan(hash, bundle)
-
-function cachePlan(hash: string, bundle: Bundle): Plan {
-  const plan = loadPlan(bundle)
-  plans.set(hash, plan, { size: sizeOf([bundle.workflows, bundle.protocols, bundle.roles ?? {}]) })
-  return plan
 }
