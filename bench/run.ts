@@ -7,6 +7,7 @@ import { timed } from './scenario.ts'
 import { alone } from './scenarios/alone.ts'
 import { billing } from './scenarios/billing.ts'
 import { peers } from './scenarios/peers.ts'
+import { tenant } from './scenarios/tenant.ts'
 import { tenfold } from './scenarios/tenfold.ts'
 import { systems } from './systems/index.ts'
 
@@ -34,7 +35,7 @@ function named(word: string) {
 const rivals = flags.rondo ? [] : (flags.against?.toLowerCase().split(',').flatMap(named) ?? names)
 const compared = new Set([systems.rondo.name, ...rivals])
 
-const scenarios = [...peers, ...alone, ...billing, ...tenfold]
+const scenarios = [...peers, ...alone, ...billing, ...tenfold, ...tenant]
 const labels = scenarios.map(({ table, measures }) => `${table}: ${measures.map(({ name }) => name).join('; ')}`)
 const isChosen = (label: string) => words.length === 0 || words.some((word) => label.toLowerCase().includes(word))
 if (!labels.some(isChosen)) refuse(`No row holds "${words.join('" or "')}". They are:\n${labels.join('\n')}`)

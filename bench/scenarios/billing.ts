@@ -9,10 +9,10 @@ const ENTRY = 'bench/workers/metered.js'
 // Dollars for a million of each, on the Workers Paid plan beyond what it includes.
 const PRICES = { workerRequest: 0.3, objectRequest: 0.15, row: 1 }
 
-type Bill = { rows: number; requests: number }
+type Bill = { rows: number; requests: number; tenantRequests: number }
 
 /** All that one run is charged for, until its last alarm has rung, on a server that has run something before. */
-async function billed(world: World, act: (rondo: Engine) => Promise<unknown>): Promise<Bill> {
+export async function billed(world: World, act: (rondo: Engine) => Promise<unknown>): Promise<Bill> {
   const rondo = await startEngine(world, ENTRY)
   async function billAfter(work: Promise<unknown>): Promise<Bill> {
     await work
@@ -22,7 +22,8 @@ async function billed(world: World, act: (rondo: Engine) => Promise<unknown>): P
   try {
     const before = await billAfter(loop(rondo, 5))
     const after = await billAfter(act(rondo))
-    return { rows: after.rows - before.rows, requests: after.requests - before.requests }
+    const added = (name: keyof Bill) => after[name] - before[name]
+    return { rows: added('rows'), requests: added('requests'), tenantRequests: added('tenantRequests') }
   } finally {
     await rondo.stop()
   }

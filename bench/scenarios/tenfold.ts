@@ -17,7 +17,7 @@ import { type Engine, startEngine } from '../systems/rondo.ts'
 import { fanOut, lastToFirst, loop, total, turns, weighed } from '../work.ts'
 import { sideOf, type Trial } from './side.ts'
 
-function scaled(
+export function scaled(
   size: number,
   samples: number,
   measures: Measure[],

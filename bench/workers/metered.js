@@ -1,7 +1,7 @@
 import { createRondo } from '../../src/index.ts'
 
 // Locally, every object shares this isolate.
-const bill = { rows: 0, requests: 0 }
+const bill = { rows: 0, requests: 0, tenantRequests: 0 }
 
 function charge(target, method, rowsOf) {
   const original = target[method].bind(target)
@@ -14,7 +14,7 @@ function charge(target, method, rowsOf) {
 
 const keysIn = (_, keys) => (typeof keys === 'string' ? 1 : Object.keys(keys).length)
 
-const metered = (Base) =>
+const metered = (Base, isTenant = false) =>
   class extends Base {
     constructor(ctx, env) {
       const { storage } = ctx
@@ -25,9 +25,11 @@ const metered = (Base) =>
       super(ctx, env)
     }
 
-    invoke(...args) {
+    invoke(address, method, args) {
       bill.requests++
-      return super.invoke(...args)
+      // Each isolate reads the catalog every few seconds, however many runs it starts.
+      if (isTenant && !method.startsWith('registry.')) bill.tenantRequests++
+      return super.invoke(address, method, args)
     }
 
     alarm(...args) {
@@ -39,7 +41,7 @@ const metered = (Base) =>
 const rondo = createRondo()
 
 export const Conversation = metered(rondo.Conversation)
-export const Tenant = metered(rondo.Tenant)
+export const Tenant = metered(rondo.Tenant, true)
 export const UserMemory = metered(rondo.UserMemory)
 export const { ProviderHealth, BecknMailbox } = rondo
 
