@@ -10,6 +10,9 @@ import type { Definitions } from '../../src/extension.ts'
 export type CodeManifest = { name: string }
 export type WorkerOptions = Definitions & { extensions?: Definitions[] }
 
+/** If the code `readsSettings` as it loads, the real Worker may get other options: its settings are not known here. */
+export type WorkerReport = { options: WorkerOptions; readsSettings: boolean }
+
 export const CODE_FILE = 'src/protocols.ts'
 export const EXTENSIONS_FILE = 'src/extensions.ts'
 
@@ -19,17 +22,29 @@ const inPackage = (path: string) => JSON.stringify(join(packageRoot(), path))
 const REPORT = `((value) => require('node:worker_threads').parentPort.postMessage(
   JSON.stringify(value, (_, each) => (typeof each === 'bigint' ? Number(each) : each))))`
 
+/** Stands in for `process.env` and the platform's `env`, and notes whether either is read. */
+const SETTINGS = `{
+  wereRead: false,
+  watch(values) {
+    const get = (_, name) => { this.wereRead = true; return values[name] }
+    return new Proxy(values, { get, set: (_, name, value) => Reflect.set(values, name, value) })
+  },
+}`
+
 /** Rondo's entry, with a `createRondo` that reports its options and goes no further. */
 const reportingEntry = (name: string) => `
   export * from ${inPackage(`dist/lib/${name}.js`)}
-  export function createRondo(options = {}) { ${REPORT}(options); process.exit() }`
+  export function createRondo(options = {}) { 
+    ${REPORT}({ options, readsSettings: rondoSettings.wereRead })
+    process.exit()
+  }`
 
 const STAND_INS: Record<string, () => string> = {
   rondo: () => reportingEntry('index'),
   'rondo/core': () => reportingEntry('core'),
   'rondo/definitions': () => 'export const definitions = { workflows: [], roles: [], manifests: [] }',
   platform: () =>
-    'module.exports = { DurableObject: class {}, WorkerEntrypoint: class {}, RpcTarget: class {}, env: {} }',
+    'module.exports = { DurableObject: class {}, WorkerEntrypoint: class {}, RpcTarget: class {}, env: rondoSettings.watch({}) }',
 }
 
 // Only definitions are read, so code that loads on demand is left out, and imports from the platform need not work.
@@ -56,8 +71,8 @@ export const readCodeManifests = (): Promise<CodeManifest[]> => readList(CODE_FI
 export const readExtensions = (): Promise<Definitions[]> => readList(EXTENSIONS_FILE, 'extensions')
 
 /** What the Worker's entry file gives to `createRondo`, without the files of `workflows/`. */
-export const readWorkerOptions = (main: string): Promise<WorkerOptions> =>
-  reportOf(`import ${JSON.stringify(resolve(main))}`)
+export const readWorkerOptions = (main: string): Promise<WorkerReport> =>
+  reportOf(`import ${JSON.stringify(resolve(main))}; throw new Error('it does not call createRondo as it loads')`)
 
 async function readList<Item>(file: string, name: string): Promise<Item[]> {
   return existsSync(file) ? reportOf(`import { ${name} } from './${file}'; ${REPORT}(${name})`) : []
@@ -72,6 +87,8 @@ async function reportOf<Value>(program: string): Promise<Value> {
     platform: 'node',
     logLevel: 'silent',
     loader: { '.yaml': 'text', '.yml': 'text', '.html': 'text', '.sql': 'text', '.md': 'text' },
+    banner: { js: `globalThis.rondoSettings = ${SETTINGS}; rondoSettings.process = rondoSettings.watch(process.env);` },
+    define: { 'process.env': 'rondoSettings.process' },
     plugins: [forNode],
   })
   // What the code prints is not the command's output.

@@ -43,6 +43,18 @@ describe("the project that the release's `rondo init` made, with today's package
     assert.match(readFileSync(join(project, 'out/worker.js'), 'utf8'), /Greet someone, and ask first/)
   })
 
+  it('builds with a workflow in its code that is whole only with the settings of the Worker', async () => {
+    const path = join(project, 'src/worker.ts')
+    const worker = readFileSync(path, 'utf8')
+    for (const env of ['env', 'process.env']) {
+      const nap = `{ name: 'nap', nodes: { a: { type: 'wait', for: ${env}.NAP } }, edges: [{ from: 'start', to: 'a' }] }`
+      const edited = worker.replace('...definitions,', `$& workflows: [${nap}],`)
+      writeFileSync(path, `import { env } from 'cloudflare:workers'\n${edited}`)
+      assert.match(await sh(project, 'npm run deploy -- --dry-run'), /warning: .*"nap".*without the Worker's settings/)
+    }
+    writeFileSync(path, worker)
+  })
+
   it('runs its workflow, the bundled ones and a search of the sandbox', () =>
     serving(project, 'npm run dev -- --port 0', async (url) => {
       const program = `import { greet } from './test/client.ts'; console.log((await greet('${url}', 'Ada')).run.output)`
