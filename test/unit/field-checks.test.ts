@@ -81,6 +81,11 @@ edges: [{ from: start, to: ask }]
     })
   })
 
+  it('points to size() for the length of a list or of text', () => {
+    for (const expression of ['input.lines.length', 'input.user.name.size'])
+      expect(messagesOf(reading(expression))).toEqual([expect.stringContaining('use size()')])
+  })
+
   it('is not looked for in what is only to be run', () => {
     expect(compileToRun(source)).toMatchObject({ ok: true, warnings: [] })
   })

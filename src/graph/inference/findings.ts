@@ -52,7 +52,8 @@ function describe(suspect: Suspect, advice: string): Warning {
   const subject = /^[\w.?[\]'"-]{1,80}$/.test(owner) ? `\`${owner}\`` : 'this value'
   const has = (kind: Form['kind']) => shape.some((form) => form.kind === kind)
   const other = has('list') ? 'It is a list: take an item, as in [0], or use map()' : 'It is not a map'
-  const message = `${subject} has no field ${quote(name)}. ${has('map') ? advice : other}`
+  const hint = name === 'length' || name === 'size' ? 'For a length, use size()' : other
+  const message = `${subject} has no field ${quote(name)}. ${has('map') ? advice : hint}`
   return { path, message, excerpt: excerptOf(suspect) }
 }
 
