@@ -103,14 +103,22 @@ export function takeReply(m: Machine, agent: Agent, config: AgentConfig, { parts
 export function takeResult(m: Machine, agent: Agent, index: number, message: ToolResult): void {
   const { exchange, spent } = agent
   if (!exchange) return
-  const { tool_call_id: id, name, result, is_error, ran, is_state } = message
+  const { tool_call_id: id, name, result, is_error, ran, is_state, review } = message
   m.emit(
     'tool.returned',
-    { id, name, result, ok: !is_error, refused: is_error === true && !ran, ...(is_state && { is_state }) },
+    {
+      id,
+      name,
+      result,
+      ok: !is_error,
+      refused: is_error === true && !ran,
+      ...(is_state && { is_state }),
+      ...(review && { review }),
+    },
     sourceAt(m, agent),
   )
   const call = toolCallsOf(exchange.reply)[index]
-  if (call) recordToolEffect(m, agent, message.review ? asMade(call, message, configOf(m, agent).tools) : call, message)
+  if (call) recordToolEffect(m, agent, review ? asMade(call, message, configOf(m, agent).tools) : call, message)
   m.update(agent, {
     exchange: { ...exchange, results: exchange.results.with(index, message) },
     spent: spent + Number(ran !== undefined),

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import type { EventData, NodeEventData, RunEventData } from '../engine/events.ts'
 import { json } from '../graph/fields.ts'
 import { NODE_TYPES } from '../graph/plan.ts'
-import { error, map, request, time, tokens } from './shapes.ts'
+import { error, map, request, review, time, tokens } from './shapes.ts'
 
 // The events of `engine/events.ts`, as OpenAPI describes them. The compiler checks that the two agree.
 
@@ -89,6 +89,7 @@ function nodeEventData() {
       ok: z.boolean(),
       refused: z.boolean(),
       is_state: z.boolean().optional(),
+      review: review.optional(),
     }),
     'memory.recalled': read.extend({ ...ended, memories: z.array(z.object({ text, created_at: time })) }),
     'memory.stored': write.extend(ended),

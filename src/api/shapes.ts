@@ -163,6 +163,8 @@ export const token = z.object({ token: z.string(), expires_at: time })
 
 export const file = z.object({ id: z.string(), name: z.string(), media_type: z.string(), size: z.int() })
 
+export const review = z.object({ reason: z.string().optional(), input: json.optional() })
+
 export const message = z.object({
   seq: z.int(),
   run_id: z.string(),
@@ -179,7 +181,7 @@ export const message = z.object({
   is_error: z.boolean().optional(),
   ran: z.enum(['read', 'write']).optional(),
   is_state: z.boolean().optional(),
-  review: z.object({ reason: z.string().optional(), input: json.optional() }).optional(),
+  review: review.optional(),
   parts: z
     .array(
       z.looseObject({

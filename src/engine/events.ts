@@ -60,7 +60,16 @@ export interface NodeEventData {
   'model.returned': ModelCall & ModelCost & CallEnded & { text?: string; finish?: string | null }
   'model.failed': ModelCall & ModelCost & CallFailed
   'tool.called': { id: string; name: string; input: Json }
-  'tool.returned': { id: string; name: string; result: Json; ok: boolean; refused: boolean; is_state?: boolean }
+  /** `review` has the reason that the call's approver gave, and the input that they put in place of the model's. */
+  'tool.returned': {
+    id: string
+    name: string
+    result: Json
+    ok: boolean
+    refused: boolean
+    is_state?: boolean
+    review?: { reason?: string; input?: Json }
+  }
   'memory.recalled': MemoryRead & CallEnded & { memories: Memory[] }
   'memory.stored': MemoryWrite & CallEnded
   'memory.failed': Partial<MemoryRead & MemoryWrite> & CallFailed

@@ -165,6 +165,23 @@ it("shows an agent's reasoning, files and rejected call, and a person's no", asy
   expect(await page.evaluate('document.documentElement.scrollWidth <= innerWidth')).toBe(true)
 })
 
+it('shows the input that an approver gave a call in place of the one that was asked for', async () => {
+  service.on('/pay', () => ({}))
+  const http = { url: `${service.url}/pay` }
+  const approval = { editable: true }
+  await rondo.publish('protocols', { name: 'pay', description: 'Pays.', input: { type: 'object' }, approval, http })
+  await rondo.publish('roles', { name: 'cashier', instructions: 'Help.', tools: ['pay'] })
+  model.next([{ tool: 'pay', input: { amount: 9000 } }], ['Paid.'])
+  const id = await start('till', { help: { type: 'agent', role: 'cashier', goal: 'Pay it' } })
+  const [request] = (await rondo.settled(id)).waiting
+  const value = { approved: true, input: { amount: 300 }, reason: 'Over the limit' }
+  await rondo.post(`/v1/runs/${id}/answers`, { request_id: request.id, value })
+  const page = await browser.open(`/runs/${id}`)
+  await node(page, 'help', 'completed').getByRole('button').click()
+  await part(page, 'Tool calls').getByText('with an edited input').click()
+  expect(await part(page, 'Tool calls').textContent()).toMatch(/asked for.*9000.*changed it to.*300.*Over the limit/s)
+})
+
 it('links a run to its children, its parent, its labels and its user', async () => {
   await rondo.publish('workflows', chain('part', { work: call('/${ input.path }') }))
   const each = { type: 'run', workflow: 'part', with: { path: '${ item }' }, labels: { path: '${ item }' } }

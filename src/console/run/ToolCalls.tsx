@@ -1,4 +1,4 @@
-import type { TypedEvent } from '../../client/index.ts'
+import type { JsonObject, TypedEvent } from '../../client/index.ts'
 import { JsonView } from '../ui/JsonView.tsx'
 import { type Attempt, isActive, statusAt, wasRejected } from './attempt.ts'
 import { Part } from './Part.tsx'
@@ -33,6 +33,16 @@ function outcomeOf({ returned, isHeld }: Call, isUnderWay: boolean): [status: st
   return returned.ok ? ['completed', 'done'] : ['failed', 'failed']
 }
 
+function detailsOf({ called, returned }: Call): JsonObject {
+  const { input, reason } = returned?.review ?? {}
+  return {
+    'the model asked for': called.data.input,
+    ...(input !== undefined && { 'the approver changed it to': input }),
+    ...(reason && { 'the approver said': reason }),
+    ...(returned && { result: returned.result }),
+  }
+}
+
 export function ToolCalls({ attempt, seq }: { attempt: Attempt; seq: number }) {
   const calls = callsOf(attempt, seq)
   if (calls.length === 0) return null
@@ -48,10 +58,9 @@ export function ToolCalls({ attempt, seq }: { attempt: Attempt; seq: number }) {
               <span className="badge" data-status={status}>
                 {words}
               </span>
+              {returned?.review?.input !== undefined && <span className="muted small"> with an edited input</span>}
             </summary>
-            <JsonView
-              value={{ 'the model asked for': called.data.input, ...(returned && { result: returned.result }) }}
-            />
+            <JsonView value={detailsOf(call)} />
           </details>
         )
       })}
