@@ -166,6 +166,10 @@ it('retries the ticked runs once through a lost reply and a reload, and resends 
   const dialog = page.getByRole('dialog')
   for (const run of [ticked, unsure]) await rowOf(page, run).getByRole('checkbox').press('Space')
   await button(page, 'Retry…').press('Enter')
+  // The second half of a double click that opened the dialog may land on anything in it.
+  const resend = dialog.getByLabel('Resend calls of unknown outcome')
+  await resend.dispatchEvent('click', { detail: 2 })
+  expect(await resend.isChecked()).toBe(false)
   await page.route('**/v1/batches', (route) => route.fetch().then(() => route.abort()))
   await button(dialog, 'Retry 2 runs').dblclick()
   await dialog.getByText('no answer came').waitFor()

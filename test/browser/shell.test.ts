@@ -33,6 +33,12 @@ it('asks for an API key, turns down a wrong one, and keeps the right one for the
   await page.reload()
   await page.getByText('No runs match').waitFor()
   await page.getByRole('banner').getByText('Tenant acme').waitFor()
+  for (const width of [730, 360]) {
+    await page.setViewportSize({ width, height: 740 })
+    const isWhole = (element) => element.scrollWidth <= element.clientWidth
+    for (const part of await page.locator('header, header nav, .tenant').all())
+      expect(await part.evaluate(isWhole)).toBe(true)
+  }
   await page.getByRole('button', { name: 'Forget key' }).click()
   await page.getByLabel('API key').waitFor()
 })

@@ -35,7 +35,7 @@ export function Header({ section, tenant }: { section: string; tenant?: string }
       </nav>
       {tenant && (
         <span className="badge tenant clip" title={`Tenant: ${tenant}`}>
-          <span className="wide-only">Tenant </span>
+          <span>Tenant </span>
           {tenant}
         </span>
       )}
