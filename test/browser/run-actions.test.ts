@@ -83,7 +83,14 @@ it('retries once when the reply is lost, and sees a retry from elsewhere without
   await node(page, 'hold', 'waiting').waitFor()
   await runIs(page, 'waiting')
   expect(await page.getByRole('alert').count()).toBe(0)
+  // A stray click, or a stray Enter after it, cancels nothing.
   await button(page, 'Cancel run').click()
+  await page.getByRole('dialog', { name: 'Cancel this run?' }).waitFor()
+  await page.keyboard.press('Enter')
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  expect((await rondo.settled(id)).status).toBe('waiting')
+  await button(page, 'Cancel run').click()
+  await button(page, 'Yes, cancel it').click()
   await runIs(page, 'cancelled')
 })
 
@@ -110,11 +117,13 @@ it('forks once with the state that is shown, and links the fork to its origin', 
   await button(page, 'Start fork').click()
   const origin = page.getByRole('link', { name: 'event 3 of its source run' })
   await origin.waitFor()
+  await page.getByText('An earlier try got no reply').waitFor()
   const fork = await rondo.settled(decodeURIComponent(page.url().split('/').at(-1) ?? ''))
   expect(fork.output).toEqual(edited)
   expect((await rondo.get(`/v1/conversations/${fork.conversation_id}`)).body.runs).toHaveLength(2)
   await origin.click()
   await shows(page, 'State at event 3', 'Asha')
+  expect(await page.getByText('An earlier try got no reply').count()).toBe(0)
 })
 
 it('moves a run to the latest version, or says why it cannot, and draws the version of each event', async () => {
@@ -150,6 +159,21 @@ it('moves a run to the latest version, or says why it cannot, and draws the vers
 
   await page.getByRole('slider').press('Home')
   await expect.poll(() => page.locator('.box-step strong').allTextContents()).toEqual(['first', 'hold'])
+})
+
+it('says so when a migration is taken for a repeat of one whose reply was lost', async () => {
+  const id = await run('twice', { hold })
+  const { version } = await rondo.settled(id)
+  await rondo.publish('workflows', chain('twice', { hold, done }))
+  const page = await browser.open(`/runs/${id}`)
+  await button(page, 'Use latest version').click()
+  await pressAndLoseReply(page, 'Migrate run', 'migrate')
+  await rondo.post(`/v1/runs/${id}/migrate`, { version })
+  await button(page, 'Migrate run').click()
+  await page.getByText('Your last migration did reach the server').waitFor()
+  await button(page, 'Migrate run').click()
+  await page.getByRole('dialog').waitFor({ state: 'detached' })
+  expect(await countOf(id, 'run.migrated')).toBe(3)
 })
 
 it('keeps each request in its place when another closes', async () => {

@@ -128,6 +128,7 @@ it('shows each failed attempt, retries the run, and cancels it', async () => {
   await node(page, 'flaky', 'completed').waitFor()
   await node(page, 'nap', 'waiting').waitFor()
   await button(page, 'Cancel run').click()
+  await button(page, 'Yes, cancel it').click()
   await runIs(page, 'cancelled')
   await node(page, 'nap', 'cancelled').waitFor()
 })

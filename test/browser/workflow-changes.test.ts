@@ -180,6 +180,7 @@ it('has no conflict with its own publish, and starts one run, when replies are l
   await button(page, 'Start run').dblclick()
   await page.waitForURL(/#\/runs\/./)
   expect([...started]).toEqual([page.url().replace(/.*#\/runs\/|\?.*/g, '')])
+  await page.getByText('An earlier try got no reply').waitFor()
 
   // The same input after an answer is another run. A new version between two tries does not make a third.
   await page.goBack()

@@ -1,12 +1,12 @@
 import { RondoError } from '../../client/index.ts'
 import { isTransient } from '../../client/transport.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
-import { AlreadyRetried } from './actions.ts'
+import { AlreadyDone } from './actions.ts'
 
 function adviceOn(error: Error): string | undefined {
   if (error instanceof RondoError && error.code === 'incompatible_version')
     return 'That version does not fit what this run has done so far, so the run is unchanged. Publish a version that mends each point above, or leave the run on its own version.'
-  if (isTransient(error) && !(error instanceof AlreadyRetried))
+  if (isTransient(error) && !(error instanceof AlreadyDone))
     return 'The request may have arrived. It is safe to try again: it will not act twice.'
   return undefined
 }

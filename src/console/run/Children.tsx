@@ -1,13 +1,13 @@
 import { useQuery } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import type { RunListing } from '../../client/index.ts'
+import { runPath, searchPath } from '../addresses.ts'
 import { api } from '../api.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { Time } from '../ui/Time.tsx'
 import { Part } from './Part.tsx'
-import { runPath, searchPath } from './run-query.ts'
 
 const SHOWN = 10
 const REFRESH_MS = 3000

@@ -1,8 +1,8 @@
 import { Link } from 'wouter'
 import type { Run } from '../../client/index.ts'
+import { runPath, searchPath } from '../addresses.ts'
 import { formatDuration, Time } from '../ui/Time.tsx'
-import { shortVersion } from './definitions.ts'
-import { runPath, searchPath } from './run-query.ts'
+import { shortVersion } from '../ui/version.ts'
 
 const count = (n: number, noun: string) => `${n.toLocaleString()} ${noun}${n === 1 ? '' : 's'}`
 

@@ -1,18 +1,16 @@
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { useLocation } from 'wouter'
 import { stringifyJson } from '../../base/json-text.ts'
 import type { JsonObject } from '../../client/index.ts'
 import { api } from '../api.ts'
-import { sendOnce } from '../once.ts'
+import { openNewRun, startOnce } from '../new-run.ts'
 import { useSaved } from '../saved.ts'
+import { Confirm } from '../ui/Dialog.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { Loading } from '../ui/Loading.tsx'
-import { ActionDialog } from './ActionDialog.tsx'
-import { runPath } from './run-query.ts'
+import { ActionError } from './ActionError.tsx'
 import { editsIn } from './state-edits.ts'
 
 export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; onClose: () => void }) {
-  const [, navigate] = useLocation()
   const [text, setText] = useSaved<string>(`fork/${runId}/${at}`)
   const past = useQuery({ queryKey: ['run-state', runId, at], queryFn: () => api.runs.state(runId, at) })
   const state = past.data?.state
@@ -20,19 +18,19 @@ export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; 
   const edits = typed && 'edits' in typed ? typed.edits : undefined
   const fork = useMutation({
     mutationFn: (state: JsonObject) =>
-      sendOnce(['fork', runId, at, state], (options) => api.runs.fork(runId, { at, state }, options)),
-    onSuccess({ id }) {
+      startOnce(['fork', runId, at, state], (options) => api.runs.fork(runId, { at, state }, options)),
+    onSuccess(run) {
       setText(undefined)
-      navigate(runPath(id))
+      openNewRun(run)
     },
   })
   return (
-    <ActionDialog
+    <Confirm
       title={`Fork at event ${at}`}
-      verb="Start fork"
+      action="Start fork"
       isDisabled={!edits || fork.isPending}
-      error={fork.error}
-      onAct={() => edits && fork.mutate(edits)}
+      failure={<ActionError error={fork.error} />}
+      onConfirm={() => edits && fork.mutate(edits)}
       onClose={onClose}
     >
       <p className="muted">
@@ -65,6 +63,6 @@ export function ForkDialog({ runId, at, onClose }: { runId: string; at: number; 
           </div>
         </>
       )}
-    </ActionDialog>
+    </Confirm>
   )
 }

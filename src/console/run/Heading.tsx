@@ -2,16 +2,18 @@ import { useState } from 'react'
 import { Link } from 'wouter'
 import type { Run } from '../../client/index.ts'
 import { unknownCallsIn } from '../../client/unknown-calls.ts'
+import { useIsRepeat } from '../new-run.ts'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { ActionError } from './ActionError.tsx'
 import { useAction } from './actions.ts'
+import { CancelDialog } from './CancelDialog.tsx'
 import { useDefinition, useNewerVersion } from './definitions.ts'
 import { Facts } from './Facts.tsx'
 import { MigrateDialog } from './MigrateDialog.tsx'
 import { RetryDialog } from './RetryDialog.tsx'
 
 /** A dialog keeps the action and the version that it was opened for, whatever becomes of the run meanwhile. */
-type Question = { type: 'retry'; version?: string } | { type: 'migrate'; version: string }
+type Question = { type: 'retry'; version?: string } | { type: 'migrate'; version: string } | { type: 'cancel' }
 
 export function Heading({ run, isCompensated, onFork }: { run: Run; isCompensated: boolean; onFork?: () => void }) {
   const { workflow, status, conversation_id, ended_at } = run
@@ -19,9 +21,8 @@ export function Heading({ run, isCompensated, onFork }: { run: Run; isCompensate
   const latest = useNewerVersion(run)
   const newer = isCompensated ? undefined : latest
   const action = useAction(run)
+  const isRepeat = useIsRepeat()
   const [question, setQuestion] = useState<Question>()
-  // A note about a retry is stale once the run is no longer failed, and one about a cancel once it has ended.
-  const isOvertaken = action.variables?.type === 'retry' ? status !== 'failed' : ended_at !== null
   const close = () => setQuestion(undefined)
   const source = definition?.isChat
     ? `/chat/${encodeURIComponent(conversation_id)}`
@@ -63,16 +64,23 @@ export function Heading({ run, isCompensated, onFork }: { run: Run; isCompensate
             type="button"
             className="danger"
             disabled={action.isPending || ended_at !== null || status === 'compensating'}
-            onClick={() => action.mutate({ type: 'cancel' })}
+            onClick={() => setQuestion({ type: 'cancel' })}
           >
             Cancel run
           </button>
         </div>
         <Facts run={run} hasNewer={newer !== undefined} isCompensated={isCompensated} />
       </div>
-      <ActionError error={isOvertaken ? null : action.error} />
+      {isRepeat && (
+        <p role="status">
+          An earlier try got no reply, so the two count as one, and this is their run. If you want another, go back and
+          start it.
+        </p>
+      )}
+      {status === 'failed' && <ActionError error={action.error} />}
       {question?.type === 'retry' && <RetryDialog run={run} version={question.version} onClose={close} />}
       {question?.type === 'migrate' && <MigrateDialog run={run} version={question.version} onClose={close} />}
+      {question?.type === 'cancel' && <CancelDialog run={run} onClose={close} />}
     </>
   )
 }

@@ -1,9 +1,10 @@
 import { useState } from 'react'
 import type { Run } from '../../client/index.ts'
 import { unknownCallsIn } from '../../client/unknown-calls.ts'
-import { ActionDialog } from './ActionDialog.tsx'
+import { Confirm } from '../ui/Dialog.tsx'
+import { shortVersion } from '../ui/version.ts'
+import { ActionError } from './ActionError.tsx'
 import { useAction } from './actions.ts'
-import { shortVersion } from './definitions.ts'
 
 type Props = { run: Run; version?: string; onClose: () => void }
 
@@ -15,12 +16,12 @@ export function RetryDialog({ run, version, onClose }: Props) {
   const count = paths.length + omitted
   const warning = `${count === 1 ? 'This call' : `These ${count.toLocaleString()} calls`} may or may not have taken effect`
   return (
-    <ActionDialog
+    <Confirm
       title={version ? 'Retry on the latest version' : 'Retry this run'}
-      verb="Retry run"
+      action="Retry run"
       isDisabled={action.isPending || run.status !== 'failed'}
-      error={action.error}
-      onAct={() => action.mutate({ type: 'retry', resendUnknown, version }, { onSuccess: onClose })}
+      failure={<ActionError error={action.error} />}
+      onConfirm={() => action.mutate({ type: 'retry', resendUnknown, version }, { onSuccess: onClose })}
       onClose={onClose}
     >
       {version && (
@@ -52,6 +53,6 @@ export function RetryDialog({ run, version, onClose }: Props) {
           </label>
         </>
       )}
-    </ActionDialog>
+    </Confirm>
   )
 }

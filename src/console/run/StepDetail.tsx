@@ -1,4 +1,5 @@
 import { Link } from 'wouter'
+import { runPath } from '../addresses.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'
@@ -7,7 +8,6 @@ import { Failures } from './Failures.tsx'
 import { Files } from './Files.tsx'
 import { Governance } from './Governance.tsx'
 import { Part, StreamedText } from './Part.tsx'
-import { runPath } from './run-query.ts'
 import { type Snapshot, statusIn } from './snapshot.ts'
 import { ToolCalls } from './ToolCalls.tsx'
 

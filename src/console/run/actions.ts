@@ -9,11 +9,8 @@ export type Action =
   | { type: 'retry'; resendUnknown?: boolean; version?: string }
   | { type: 'migrate'; version: string }
 
-/** The server took a retry for a repeat of one whose reply was lost, and did nothing. */
-export class AlreadyRetried extends Error {
-  override readonly message =
-    'Your last retry did reach the server, and the run has failed again since. Nothing more was sent. Retry again if you want another.'
-}
+/** The server took an action for a repeat of one whose reply was lost, and did nothing. */
+export class AlreadyDone extends Error {}
 
 async function send({ id, ended_at }: Run, action: Action): Promise<void> {
   const after = await sendOnce([id, action], (options) => {
@@ -21,7 +18,14 @@ async function send({ id, ended_at }: Run, action: Action): Promise<void> {
     if (action.type === 'migrate') return api.runs.migrate(id, action.version, options)
     return api.runs.retry(id, { resendUnknown: action.resendUnknown, version: action.version, ...options })
   })
-  if (action.type === 'retry' && after.ended_at === ended_at) throw new AlreadyRetried()
+  if (action.type === 'retry' && after.ended_at === ended_at)
+    throw new AlreadyDone(
+      'Your last retry did reach the server, and the run has failed again since. Nothing more was sent. Retry again if you want another.',
+    )
+  if (action.type === 'migrate' && after.version !== action.version)
+    throw new AlreadyDone(
+      'Your last migration did reach the server, and the run has moved to another version since. Migrate again to move it back.',
+    )
 }
 
 /** Acts on a run once. It stays pending until the page shows what became of the run. */

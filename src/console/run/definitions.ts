@@ -46,5 +46,3 @@ export function useNewerVersion({ workflow, version, status }: Run): string | un
   })
   return canMove && data && data !== version ? data : undefined
 }
-
-export const shortVersion = (version: string) => version.slice(0, 8)

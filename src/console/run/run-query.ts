@@ -14,6 +14,3 @@ export const runQuery = (id: string) =>
     queryFn: ({ signal }) => api.runs.get(id, { signal }),
     refetchInterval: ({ state }) => (state.data && REFRESH_MS[state.data.status]) ?? false,
   })
-
-export const runPath = (id: string) => `/runs/${encodeURIComponent(id)}`
-export const searchPath = (filter: Record<string, string>) => `/runs?${new URLSearchParams(filter)}`

@@ -2,10 +2,11 @@ import { skipToken, useQuery } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import type { Batch } from '../../client/index.ts'
 import { isTransient } from '../../client/transport.ts'
+import { runPath } from '../addresses.ts'
 import { api } from '../api.ts'
+import { Dialog } from '../ui/Dialog.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { ACTIONS, countRuns } from './actions.ts'
-import { Dialog } from './Dialog.tsx'
 import type { SentBatch, SentBatches } from './sent-batches.ts'
 
 const REFRESH_MS = 700
@@ -79,7 +80,7 @@ function Outcome({ batch: { status, matched, done, failed, errors }, count }: { 
         <ul className="stack batch-errors" aria-label="Refused runs">
           {errors.map(({ run_id, code, message }) => (
             <li key={run_id}>
-              <Link href={`/runs/${encodeURIComponent(run_id)}`} className="mono clip">
+              <Link href={runPath(run_id)} className="mono clip">
                 {run_id}
               </Link>
               <code className="danger">{code}</code> {message}

@@ -2,9 +2,9 @@ import { useQuery } from '@tanstack/react-query'
 import { useId, useState } from 'react'
 import type { BatchRequest, RunListing } from '../../client/index.ts'
 import { api } from '../api.ts'
+import { Confirm } from '../ui/Dialog.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { ACTIONS, type Choice, countRuns, filterFor, findTargets } from './actions.ts'
-import { Dialog } from './Dialog.tsx'
 
 /** Counts the runs once and asks. `onClose` is given the request if the answer is yes. */
 export function ConfirmBatch({ choice, onClose }: { choice: Choice; onClose: (request?: BatchRequest) => void }) {
@@ -27,7 +27,14 @@ export function ConfirmBatch({ choice, onClose }: { choice: Choice; onClose: (re
     resend_unknown: resends || undefined,
   })
   return (
-    <Dialog title={`${deed}?`} onClose={(value) => onClose(value === 'yes' ? request() : undefined)}>
+    <Confirm
+      title={`${deed}?`}
+      action={deed}
+      closeLabel="Go back"
+      isDisabled={targets.length === 0}
+      onConfirm={() => onClose(request())}
+      onClose={() => onClose()}
+    >
       <div className="stack batch-scope" role="status">
         {counting.isPending && <p className="muted">Counting…</p>}
         {counting.data && <Scope choice={choice} targets={targets} />}
@@ -53,14 +60,7 @@ export function ConfirmBatch({ choice, onClose }: { choice: Choice; onClose: (re
         </label>
       )}
       <p className="muted">Once started, this cannot be stopped.</p>
-      <div className="row spread">
-        {/* First, so that Enter in a field does not act. */}
-        <button type="submit">Go back</button>
-        <button type="submit" value="yes" className="primary" disabled={targets.length === 0}>
-          {deed}
-        </button>
-      </div>
-    </Dialog>
+    </Confirm>
   )
 }
 

@@ -1,4 +1,5 @@
 import { Link } from 'wouter'
+import { runPath } from '../addresses.ts'
 import { StatusBadge } from '../ui/StatusBadge.tsx'
 import { formatDuration, Time } from '../ui/Time.tsx'
 import type { Row } from './rows.ts'
@@ -50,8 +51,7 @@ function RunRow({ row, isTicked, onToggle }: { row: Row; isTicked: boolean; onTo
       </td>
       <td>
         <div className="clip">
-          <Link href={`/runs/${encodeURIComponent(id)}`}>{workflow}</Link>{' '}
-          <span className="mono muted wide-only">{shortId(id)}</span>
+          <Link href={runPath(id)}>{workflow}</Link> <span className="mono muted wide-only">{shortId(id)}</span>
         </div>
         <div className="run-facts small muted">
           <span className="run-narrow-only">

@@ -15,7 +15,7 @@ const parts = () => /^#?\/?([^?]*)\??(.*)$/.exec(location.hash) ?? []
 
 export const hashPath = (): string => `/${parts()[1] ?? ''}`
 
-function navigate(to: string, { replace = false } = {}) {
+export function navigate(to: string, { replace = false } = {}): void {
   history[replace ? 'replaceState' : 'pushState'](replace ? history.state : null, '', `#${to.replace(/\?$/, '')}`)
   dispatchEvent(new HashChangeEvent('hashchange'))
 }

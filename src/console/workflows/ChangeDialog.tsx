@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
 import { queries } from '../shell/queries.ts'
+import { Confirm } from '../ui/Dialog.tsx'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
-import { Confirm } from './Confirm.tsx'
 import { isConflict } from './catalog.ts'
 
 interface Props {
@@ -20,16 +20,19 @@ const STALE = {
 }
 
 /** Confirms a change to a workflow, and stays open until the server has made it. */
-export function ChangeDialog({ send, onDone, children, ...dialog }: Props) {
+export function ChangeDialog({ send, onDone, ...dialog }: Props) {
   const { mutate, error, isPending } = useMutation({
     mutationFn: send,
     onSettled: () => void queries.invalidateQueries({ queryKey: ['workflows'] }),
   })
   const isStale = isConflict(error)
   return (
-    <Confirm {...dialog} isDisabled={isPending || isStale} onConfirm={() => mutate(undefined, { onSuccess: onDone })}>
-      {children}
-      <ErrorBox error={isStale ? STALE : error} />
-    </Confirm>
+    <Confirm
+      {...dialog}
+      tone="danger"
+      failure={<ErrorBox error={isStale ? STALE : error} />}
+      isDisabled={isPending || isStale}
+      onConfirm={() => mutate(undefined, { onSuccess: onDone })}
+    />
   )
 }

@@ -1,5 +1,5 @@
-import { Confirm } from './Confirm.tsx'
-import { shortVersion } from './catalog.ts'
+import { Confirm } from '../ui/Dialog.tsx'
+import { shortVersion } from '../ui/version.ts'
 import { Diff } from './Diff.tsx'
 import type { Draft } from './drafts.ts'
 import type { Conflict } from './usePublishing.ts'
@@ -18,6 +18,7 @@ export function ConflictDialog({ conflict: { name, current }, draft, onPublish, 
     <Confirm
       title={current ? changed : `${name} has been deleted since your draft began`}
       action={current ? 'Replace it with mine' : 'Publish it again'}
+      tone="danger"
       closeLabel="Keep editing"
       onConfirm={onPublish}
       onClose={onClose}

@@ -1,8 +1,8 @@
 import { useLocation } from 'wouter'
 import type { Definition } from '../../client/index.ts'
 import { api } from '../api.ts'
+import { shortVersion } from '../ui/version.ts'
 import { ChangeDialog } from './ChangeDialog.tsx'
-import { shortVersion } from './catalog.ts'
 
 const ALREADY_GONE = ['workflow_not_found', 'bundled_definition']
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import { Link } from 'wouter'
 import type { Definition } from '../../client/index.ts'
-import { shortVersion } from './catalog.ts'
+import { shortVersion } from '../ui/version.ts'
 import { NEW } from './starter.ts'
 
 interface Props {

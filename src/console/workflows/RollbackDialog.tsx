@@ -2,8 +2,8 @@ import { useState } from 'react'
 import type { Definition } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { newId } from '../once.ts'
+import { shortVersion } from '../ui/version.ts'
 import { ChangeDialog } from './ChangeDialog.tsx'
-import { shortVersion } from './catalog.ts'
 import { Diff } from './Diff.tsx'
 
 export type Rollback = { from: Definition; to: Definition }

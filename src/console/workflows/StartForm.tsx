@@ -1,15 +1,14 @@
 import { useMutation } from '@tanstack/react-query'
-import { useLocation } from 'wouter'
 import { isObject } from '../../base/json.ts'
 import { type Definition, type Json, RondoError } from '../../client/index.ts'
 import { api } from '../api.ts'
 import { SchemaForm } from '../forms/SchemaForm.tsx'
-import { sendOnce } from '../once.ts'
+import { openNewRun, startOnce } from '../new-run.ts'
 
 async function startRun({ published: { name, version }, input }: { published: Definition; input: Json }) {
   try {
     // The version is given because, for a few seconds after publishing, the name alone can mean the previous one.
-    return await sendOnce(['start', name, input], (options) =>
+    return await startOnce(['start', name, input], (options) =>
       api.runs.start({ workflow: name, version, input }, options),
     )
   } catch (thrown) {
@@ -19,7 +18,6 @@ async function startRun({ published: { name, version }, input }: { published: De
 }
 
 export function StartForm({ published, isEdited }: { published?: Definition; isEdited: boolean }) {
-  const [, navigate] = useLocation()
   const schema = isObject(published?.definition) ? published.definition.input : undefined
 
   const { mutateAsync } = useMutation({ mutationFn: startRun })
@@ -36,7 +34,7 @@ export function StartForm({ published, isEdited }: { published?: Definition; isE
           initial={schema ? undefined : {}}
           submitLabel="Start run"
           draftName={`start/${published.name}`}
-          onSubmit={(input) => mutateAsync({ published, input }, { onSuccess: ({ id }) => navigate(`/runs/${id}`) })}
+          onSubmit={(input) => mutateAsync({ published, input }, { onSuccess: openNewRun })}
         />
       )}
     </section>

@@ -33,8 +33,6 @@ export async function readCurrent(name: string): Promise<Definition | undefined>
 export const isConflict = (thrown: unknown): boolean =>
   thrown instanceof RondoError && thrown.code === 'precondition_failed'
 
-export const shortVersion = (version: string): string => version.slice(0, 8)
-
 /** A source as the editor holds it. JSON that is all on one line, as programs publish it, is indented. */
 export function readable(source: string): string {
   if (source.trim().includes('\n')) return source.replace(/\r\n?/g, '\n')

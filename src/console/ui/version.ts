@@ -1,0 +1,1 @@
+export const shortVersion = (version: string): string => version.slice(0, 8)
