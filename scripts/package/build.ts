@@ -1,7 +1,7 @@
 // Builds `dist/`, which is what the package ships.
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { type BuildOptions, build } from 'esbuild'
+import { type BuildOptions, build, type Plugin } from 'esbuild'
 import { runInstaller } from '../launch/process.js'
 
 const common: BuildOptions = {
@@ -12,6 +12,12 @@ const common: BuildOptions = {
   packages: 'external',
   loader: { '.yaml': 'text' },
   outdir: 'dist',
+}
+// By its name in the package, so that a project's `[alias]` can put its own build there.
+const modelApisByName: Plugin = {
+  name: 'model-apis-by-name',
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\.\/apis\/index\.ts$/ }, () => ({ path: 'rondo/model-apis', external: true })),
 }
 const node = (...args: string[]) => runInstaller(process.execPath, args)
 
@@ -25,6 +31,7 @@ await Promise.all([
     ...common,
     splitting: true,
     outdir: 'dist/lib',
+    plugins: [modelApisByName],
     entryPoints: {
       index: 'src/index.ts',
       core: 'src/core.ts',
@@ -36,6 +43,7 @@ await Promise.all([
       'node-commerce': 'scripts/package/node-commerce.ts',
       'node-builtins': 'scripts/package/node-builtins.ts',
       mcp: 'src/mcp.ts',
+      'model-apis': 'src/models/apis/index.ts',
       client: 'src/client/index.ts',
       testing: 'src/testing/index.ts',
     },
@@ -43,7 +51,12 @@ await Promise.all([
   // Not split: these find the package's files from where they lie, which is as deep as their sources.
   build({
     ...common,
-    entryPoints: { 'cli/main': 'src/cli/main.ts', dev: 'src/cli/dev/main.ts', bundle: 'scripts/project/bundle.ts' },
+    entryPoints: {
+      'cli/main': 'src/cli/main.ts',
+      dev: 'src/cli/dev/main.ts',
+      bundle: 'scripts/project/bundle.ts',
+      'model-apis': 'scripts/project/model-apis.ts',
+    },
   }),
   build({
     ...common,

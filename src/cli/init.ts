@@ -29,7 +29,8 @@ function nameFor(folder: string): string {
   return name === 'rondo' ? 'rondo-app' : name
 }
 
-function filesFor(name: string): Map<string, string> {
+/** The files of a new project, by their paths. */
+export function filesFor(name: string): Map<string, string> {
   const root = packageRoot()
   const manifest: Manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
   const part = (file: string) => readFileSync(join(root, 'templates', file), 'utf8').trimEnd()

@@ -4,10 +4,11 @@ import { own } from '../base/json.ts'
 import { PROVIDER_NAME, providerNameOf, unknownProvider } from '../graph/fields.ts'
 import type { Env } from '../platform/env.ts'
 import { settingsOf } from '../platform/settings.ts'
+import { loadApi } from './apis/index.ts'
 import type { Endpoint, Provider } from './provider.ts'
 import { redactKeys } from './redact.ts'
 
-// The table of providers. Each API's library is imported on first use, to keep start-up short.
+// The table of providers.
 
 /** Gives an AI SDK provider, such as `createMistral({ apiKey })`. It is called on the provider's first use. */
 export type CreateProvider = (env: Env) => AiSdkProvider | Promise<AiSdkProvider>
@@ -23,10 +24,10 @@ export const NO_MODEL =
 const notConfigured = (message: string) => new Failure('model_not_configured', message)
 
 const APIS = {
-  chat: async (endpoint: Endpoint) => (await import('./apis/chat.ts')).chatProvider(endpoint),
-  responses: async (endpoint: Endpoint) => (await import('./apis/responses.ts')).responsesProvider(endpoint),
-  anthropic: async (endpoint: Endpoint) => (await import('./apis/anthropic.ts')).anthropicProvider(endpoint),
-  google: async (endpoint: Endpoint) => (await import('./apis/google.ts')).googleProvider(endpoint),
+  chat: async (endpoint: Endpoint) => (await loadApi.chat()).chatProvider(endpoint),
+  responses: async (endpoint: Endpoint) => (await loadApi.responses()).responsesProvider(endpoint),
+  anthropic: async (endpoint: Endpoint) => (await loadApi.anthropic()).anthropicProvider(endpoint),
+  google: async (endpoint: Endpoint) => (await loadApi.google()).googleProvider(endpoint),
 }
 
 const BUILT_IN: Record<string, Entry> = {
@@ -58,7 +59,7 @@ const BUILT_IN: Record<string, Entry> = {
   'workers-ai': {
     keySetting: 'the AI binding',
     async load({ AI }) {
-      if (AI) return (await import('./apis/workers-ai.ts')).workersAiProvider(AI)
+      if (AI) return (await loadApi.workersAi()).workersAiProvider(AI)
       throw notConfigured('a workers-ai model needs the AI binding. Uncomment [ai] in wrangler.toml')
     },
   },
@@ -75,7 +76,7 @@ export function registerProvider(name: string, create: CreateProvider): void {
     throw new Error(`${subject} must be a function that makes the provider: (env) => provider`)
   async function load(env: Env) {
     try {
-      return (await import('./apis/custom.ts')).customProvider(await create(env))
+      return (await loadApi.custom()).customProvider(await create(env))
     } catch (thrown) {
       throw notConfigured(`${subject} could not be made: ${redactKeys(env, messageOf(thrown))}`)
     }

@@ -43,7 +43,7 @@ export class Account {
   }
 
   async mint({ user_id, expires_in, ...granted }: Grant): Promise<{ token: string; expires_at: string }> {
-    const { SignJWT } = await import('jose')
+    const { SignJWT } = await import('./jwt.ts')
     const { kv } = this.#storage
     if (!kv.get('secrets')) {
       this.#onCreate()
@@ -58,7 +58,7 @@ export class Account {
 
   /** Who a token stands for. Throws a `Failure` if it is not good, or if this call counts and is one too many. */
   async admit(token: string, counts: boolean): Promise<TokenPrincipal> {
-    const { jwtVerify, errors } = await import('jose')
+    const { jwtVerify, JWTExpired } = await import('./jwt.ts')
     const keyFor = ({ kid }: { kid?: string }) => {
       const found = this.#signingKeys().find(({ id }) => id === kid)
       if (!found) throw badToken()
@@ -66,7 +66,7 @@ export class Account {
     }
     const { payload } = await jwtVerify<Claims>(token, keyFor, { algorithms: ['HS256'], typ: TOKEN_TYPE }).catch(
       (thrown) => {
-        throw thrown instanceof errors.JWTExpired ? new Failure('unauthorized', 'the token has expired') : badToken()
+        throw thrown instanceof JWTExpired ? new Failure('unauthorized', 'the token has expired') : badToken()
       },
     )
     const { tenant, sub: user, roles, workflows, groups, exp, rate_limit } = payload

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { after, before, describe, it } from 'node:test'
 import { pathToFileURL } from 'node:url'
+import { startModel } from '../../bench/model.ts'
 import { eventually, serving, sh } from './shell.ts'
 
 const root = resolve(import.meta.dirname, '../..')
@@ -143,6 +144,21 @@ for (const [title, source] of Object.entries(sources)) {
         await eventually(async () => assert.equal(await outputOf(url, 'echo'), 'five'))
       }))
 
+    it("calls a model through a library that is not in the Worker's main file", async (t) => {
+      const model = await startModel()
+      t.after(model.stop)
+      const vars = Object.entries(model.vars).map(([name, value]) => `--var ${name}:${value}`)
+      await serving(project, `${block('npm run dev')} -- --port 0 ${vars.join(' ')}`, async (url) => {
+        const nodes = '{ ask: { type: agent, role: writer, goal: Say hello } }'
+        write(
+          project,
+          'workflows/echo.yaml',
+          `name: echo\nnodes: ${nodes}\nedges: [{ from: start, to: ask }]\noutput: answered`,
+        )
+        await eventually(async () => assert.equal(await outputOf(url, 'echo'), 'answered'))
+      })
+    })
+
     it("passes the project's tests and type check", async () => {
       assert.match(await sh(project, steps('npm test')), /pass 2/)
     })
@@ -155,7 +171,7 @@ for (const [title, source] of Object.entries(sources)) {
       write(project, 'workflows/crowd.yaml', block('name: crowd'))
       await sh(project, `${deploy} --outdir out`)
       assert.ok(read(project, 'out/worker.js').includes('only_in_this_project'))
-      assert.doesNotMatch(read(project, 'out/worker.js'), /beckn|node_modules\/compromise/i)
+      assert.doesNotMatch(read(project, 'out/worker.js'), /beckn|node_modules\/(compromise|@ai-sdk)/i)
     })
 
     it('checks workflows that are written in TypeScript before the Worker starts', async () => {

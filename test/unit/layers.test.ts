@@ -49,6 +49,17 @@ it('publishes the whole seam as rondo/core, which reaches no extension', () => {
   expect([...reached].filter((file) => /beckn/i.test(read(file)))).toEqual([])
 })
 
+it("lets the models' APIs, of which a project builds a copy, use only code that has no state and no class", () => {
+  const shared = ['base/integers', 'base/json-text', 'models/provider', 'platform/fetch', 'platform/hash']
+  // `provider.ts` takes only a type from the settings.
+  const files = [...filesOf('models/apis'), ...shared.map((name) => `src/${name}.ts`)].map((file) =>
+    file.replaceAll('\\', '/'),
+  )
+  expect(forbidden(files, (target) => files.includes(target))).toEqual([
+    'src/models/provider.ts imports src/platform/model-settings.ts',
+  ])
+})
+
 it.each(['agent', 'engine', 'graph', 'base'])('keeps the platform, the clock and chance out of %s/', (folder) => {
   const impure = /'(node|cloudflare):|Date\.now\(|new Date\(\)|Math\.random\(|\bcrypto\.|\basync |\bfetch\(/
   expect(filesOf(folder).filter((file) => impure.test(read(file)))).toEqual([])
