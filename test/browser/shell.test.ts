@@ -57,6 +57,19 @@ it('says when the server is down, and catches up when it is back', async () => {
   await expect.poll(() => page.getByRole('alert').count()).toBe(0)
 })
 
+it('loads a screen that was first opened while the server was down, once it is back', async () => {
+  const page = await browser.open('/runs')
+  await page.getByLabel('API key').fill('open-sesame')
+  await page.keyboard.press('Enter')
+  await page.getByText('No runs yet').waitFor()
+  await rondo.kill()
+  await page.getByText('No connection to the server').waitFor()
+  await page.getByRole('link', { name: 'Usage' }).click()
+  await page.getByText('This screen will load when the server is back').waitFor()
+  await rondo.restart()
+  await page.getByRole('heading', { name: 'Usage', exact: true }).waitFor()
+})
+
 it('follows the system theme until another is chosen, and remembers the choice', async () => {
   const page = await browser.open('/nowhere', { colorScheme: 'dark' })
   const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor')
