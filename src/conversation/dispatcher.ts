@@ -44,6 +44,11 @@ export class Dispatcher {
     return { calls: this.#callsLeft, effects: MAX_UNSENT - this.#unsent.size }
   }
 
+  /** Whether to ask for the next alarm now, while the last calls are in flight, so that no call has to wait for it. */
+  get isRunningOut(): boolean {
+    return this.#callsLeft <= 1
+  }
+
   onAlarm(): void {
     this.#callsLeft = CALLS_PER_ALARM
   }

@@ -137,7 +137,7 @@ export class Runner {
   /** When the runs next need the alarm, apart from the watchdog. */
   get dueAt(): number {
     const working = this.runs.working()
-    const canSend = working.some((run) => this.#canSendAfterAlarm(run))
+    const canSend = working.some((run) => this.#dispatcher.isRunningOut || this.#canSendAfterAlarm(run))
     if (canSend || (this.#commitsLeft <= 0 && working.some(({ machine }) => hasWork(machine)))) return 0
     const times = [
       ...working.map(({ machine }) => machine.dueAt),

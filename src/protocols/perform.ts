@@ -212,7 +212,7 @@ export async function perform(request: CallRequest, dependencies: CallDependenci
         return sha256(`${request.key}\n${canonical(input)}`).slice(0, 32)
       },
       exactInput: () => structuredClone(input),
-      memories: structuredClone(request.memories ?? []),
+      memories: request.memories ? structuredClone(request.memories) : [],
       stream: (chunk) => text.write(String(chunk)),
       secret: (secret) => secrets.read(secret),
       redact: (raw) => secrets.redact(raw),

@@ -61,7 +61,8 @@ function frozen(value) {
 it('decodes what it encoded, with keys in their order', () => {
   for (let seed = 0; seed < 2000; seed++) {
     const value = generator(seed).fresh(5)
-    expect(JSON.stringify(stored(value)), `seed ${seed}`).toBe(JSON.stringify(value))
+    for (const mayBeChat of [true, false])
+      expect(JSON.stringify(decode(encode(value, mayBeChat).bytes).entry), `seed ${seed}`).toBe(JSON.stringify(value))
   }
 })
 

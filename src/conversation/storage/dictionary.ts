@@ -68,3 +68,6 @@ const OF_A_TURN = [
  * from its end, so a new format may put text in front.
  */
 export const DICTIONARY = Buffer.from([...OF_A_TURN, ...OF_ANY_RUN].join(''))
+
+/** What is deflated with this inflates with the whole dictionary too, since deflate counts back from the end. */
+export const END_OF_DICTIONARY = Buffer.from(OF_ANY_RUN.join(''))

@@ -50,7 +50,8 @@ export class Journal {
    * them when it expects no further commit, to save writing that snapshot.
    */
   append(commit: Commit, records?: Records): void {
-    this.#log.append(this.#withQuotes(commit), this.seq + commit.events.length)
+    const entry = this.#withQuotes(commit)
+    this.#log.append(entry, this.seq + commit.events.length, entry.quoted !== undefined)
     this.#recent = commit.events
     if (records && this.#log.needsSnapshot) this.#log.snapshot(storeAll(records))
   }

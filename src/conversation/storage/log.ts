@@ -40,8 +40,9 @@ export class Log<Update, Snapshot> {
     return Math.max(this.#tail().position + 1, seq)
   }
 
-  append(update: Update, seq: number): void {
-    const length = this.#write(update, seq, UPDATE)
+  /** `mayBeChat` is as for `encode`. */
+  append(update: Update, seq: number, mayBeChat?: boolean): void {
+    const length = this.#write(update, seq, UPDATE, mayBeChat)
     this.#since = { length: this.#since.length + length, entries: this.#since.entries + 1 }
   }
 
@@ -113,8 +114,8 @@ export class Log<Update, Snapshot> {
     return this.#end
   }
 
-  #write(entry: unknown, seq: number, kind: number): number {
-    const { bytes, length } = encode(entry)
+  #write(entry: unknown, seq: number, kind: number, mayBeChat?: boolean): number {
+    const { bytes, length } = encode(entry, mayBeChat)
     let position = this.nextPosition(seq) - 1
     for (let at = 0; at < bytes.length; at += PART_BYTES) {
       const part = bytes.subarray(at, at + PART_BYTES)

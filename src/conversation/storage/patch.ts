@@ -9,9 +9,11 @@ const replacesWhole = (patch: Patch) => Array.isArray(patch) && patch.length < 2
 
 /** Whether patching keeps the order of keys, which expressions can see. Numeric keys always sort themselves. */
 function keepsOrder(before: Members, after: Members): boolean {
-  const named = Object.keys(after).filter((key) => !/^(0|[1-9]\d{0,8})$/.test(key))
+  const [had, has] = [Object.keys(before), Object.keys(after)]
+  if (had.every((key, index) => key === has[index])) return true
+  const named = has.filter((key) => !/^(0|[1-9]\d{0,8})$/.test(key))
   const present = new Set(named)
-  const kept = Object.keys(before).filter((key) => present.has(key))
+  const kept = had.filter((key) => present.has(key))
   return kept.every((key, index) => key === named[index])
 }
 
