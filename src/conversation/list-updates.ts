@@ -48,9 +48,12 @@ export const LIST_INTERVAL_MS = 200
 // Long enough that a short run is listed once, when it has ended.
 const RUNNING_UNLISTED_MS = 1_000
 
-/** How long the tenant may go without hearing of a run's new status. A token's runs count toward its user's limit. */
-export const listingDelayOf = ({ status, fromToken }: Summary): number =>
-  status === 'running' && !fromToken ? RUNNING_UNLISTED_MS : LIST_INTERVAL_MS
+/**
+ * How long the tenant may go without hearing of a run's new status. It must hear soon of a user's run: that counts toward
+ * their limit, and their erasure waits only so long for it (`tenant/user-erasure.ts`).
+ */
+export const listingDelayOf = ({ status, userId, fromToken }: Summary): number =>
+  status === 'running' && userId === undefined && !fromToken ? RUNNING_UNLISTED_MS : LIST_INTERVAL_MS
 
 const BATCH = 200
 const TITLE_LENGTH = 100

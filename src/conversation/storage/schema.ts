@@ -446,7 +446,7 @@ export type Summary = {
 /** The `receipt` of a key under `key/`, for a request that started or changed a run. */
 export type Receipt = { run: string; after?: number; intent?: { number: number; after: number } }
 
-/** The entry of a log of pinned definitions. */
+/** Pinned definitions: encoded under the key `bundle/<hash>`, or the entry of the log whose number is there. */
 export type Bundle = {
   main: string
   workflows: Record<string, Json>

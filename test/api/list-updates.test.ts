@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto'
+import { afterEach, beforeEach, expect, it } from 'vitest'
+import { inSequence, postTo } from '../support/outline.ts'
+import { alarms, whileStopped } from '../support/remains.ts'
+import { type Rondo, startRondo } from '../support/server.ts'
+import { type Service, startService } from '../support/service.ts'
+
+// A conversation at rest tells the tenant's list without an alarm, and keeps its latest run's summary apart from the
+// others'. These hold it to losing nothing by either.
+
+const PATIENTLY = { timeout: 30_000, interval: 100 }
+const step = { type: 'transform' }
+const question = { type: 'human', prompt: 'Go on?' }
+
+let rondo: Rondo
+let service: Service
+
+beforeEach(async () => {
+  ;[rondo, service] = await Promise.all([startRondo({ entry: 'test/support/counting-worker.ts' }), startService()])
+  await rondo.publish('workflows', inSequence('five', { a: step, b: step, c: step, d: step, e: step }))
+})
+afterEach(() => Promise.all([rondo.stop(), service.stop()]))
+
+const requests = () => rondo.logs.flatMap((line) => line.match(/^request (\S+)/)?.[1] ?? [])
+const statusesOf = (runs) => runs.map(({ id, status }) => [id, status])
+const listed = async () => statusesOf((await rondo.get('/v1/runs')).body.items)
+const run = async (workflow: string, conversation_id?: string) =>
+  (await rondo.post('/v1/runs?wait=30', { workflow, conversation_id })).body
+
+it('makes two requests for a five-step run, and leaves no alarm', async () => {
+  const { id } = await run('five')
+  await expect.poll(() => [requests(), alarms(rondo.stateDir)], PATIENTLY).toEqual([['start', 'runs.record'], []])
+  expect(await whileStopped(rondo, alarms)).toEqual([])
+  expect(await listed()).toEqual([[id, 'completed']])
+})
+
+it('lists a run after a crash that came before the tenant had answered', async () => {
+  await rondo.restart({ vars: { LIST_HANGS: 'true' } })
+  const { id } = await run('five')
+  await expect.poll(requests, PATIENTLY).toContain('runs.record')
+  expect(await listed()).toEqual([])
+  await rondo.restart({ vars: { LIST_HANGS: undefined } })
+  await expect.poll(listed, PATIENTLY).toEqual([[id, 'completed']])
+  await expect.poll(() => alarms(rondo.stateDir), PATIENTLY).toEqual([])
+})
+
+it("keeps an earlier run's deadline when a later run has been listed, also after a restart", async () => {
+  await rondo.publish('workflows', inSequence('due', { question: { ...question, timeout: '2d' } }))
+  const waiting = await run('due', 'c')
+  await rondo.restart()
+  const later = await run('five', 'c')
+  await expect.poll(listed, PATIENTLY).toEqual(statusesOf([later, waiting]))
+  await expect.poll(() => alarms(rondo.stateDir), PATIENTLY).toEqual([Date.parse(waiting.waiting[0].deadline)])
+
+  const answer = { request_id: waiting.waiting[0].id, value: true }
+  const ended = (await rondo.post(`/v1/runs/${waiting.id}/answers?wait=30`, answer)).body
+  await rondo.restart()
+  expect(ended.status).toBe('completed')
+  expect(statusesOf((await rondo.get('/v1/conversations/c')).body.runs)).toEqual(statusesOf([later, ended]))
+})
+
+it('cancels and erases a run that has only just started, before it answers that its user is erased', async () => {
+  await rondo.publish('workflows', inSequence('slow', { call: postTo(service.url) }))
+  const held = service.hold('/')
+  const { id } = (await rondo.post('/v1/runs', { workflow: 'slow', user_id: 'asha' })).body
+  await held.arrived()
+  expect((await rondo.delete('/v1/users/asha')).status).toBe(204)
+  expect((await rondo.get(`/v1/runs/${id}`)).status).toBe(404)
+})
+
+it('goes on after a restart with definitions too large for a key', async () => {
+  const value = randomBytes(150_000).toString('base64')
+  await rondo.publish(
+    'workflows',
+    inSequence('large', { question, give: { ...step, value } }, { output: '${ outputs.give }' }),
+  )
+  const { id, waiting } = await run('large')
+  await rondo.restart()
+  const { body } = await rondo.post(`/v1/runs/${id}/answers?wait=30`, { request_id: waiting[0].id, value: true })
+  expect(body.output === value).toBe(true)
+})

@@ -1,0 +1,28 @@
+import { Conversation as BaseConversation, Tenant as BaseTenant } from './worker.ts'
+
+// A Worker that logs each request to a conversation and each update of the tenant's list, as `request <name>`.
+// With the variable `LIST_HANGS`, the tenant neither takes an update nor answers it.
+
+export class Conversation extends BaseConversation {
+  invoke(address, method, args) {
+    console.log(`request ${method}`)
+    return super.invoke(address, method, args)
+  }
+
+  alarm() {
+    console.log('request alarm')
+    return super.alarm()
+  }
+}
+
+export class Tenant extends BaseTenant {
+  invoke(address, method, args) {
+    if (method.startsWith('registry.')) return super.invoke(address, method, args)
+    console.log(`request ${method}`)
+    return method === 'runs.record' && this.env.LIST_HANGS
+      ? scheduler.wait(600_000)
+      : super.invoke(address, method, args)
+  }
+}
+
+export { BecknMailbox, default, ProviderHealth, UserMemory } from './worker.ts'
