@@ -1,7 +1,8 @@
+// Not in this folder, where it would clash with the assistant of rondo/builtins in `rondo validate` and `rondo push`.
+import assistant from '../src/agent/assistant.yaml'
 import { markPrechecked } from '../src/catalog/prechecked.ts'
 import fetchPage from './protocols/fetch_page.yaml'
 import httpRequest from './protocols/http_request.yaml'
-import assistant from './roles/core/assistant.yaml'
 import executor from './roles/executor.yaml'
 import planner from './roles/planner.yaml'
 import researcher from './roles/researcher.yaml'

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { describe, expect, it } from 'vitest'
 import { calls, startRig } from '../support/agent-rig.ts'
 import { until } from '../support/client.ts'
-import { buildCommand } from '../support/command.ts'
+import { buildCommand, root } from '../support/command.ts'
 import { reply, startService } from '../support/service.ts'
 import { chain } from '../support/workflows.ts'
 
@@ -32,6 +32,10 @@ await rondo.publish('workflows', single('listen', { type: 'wait', signal: 'go' }
 await rondo.publish('workflows', chain('doomed', { stop: { type: 'fail', code: 'sold_out', message: HOSTILE } }))
 
 describe('validate and graph', () => {
+  it("finds nothing wrong with this repository's own definitions", async () => {
+    expect(await cli(['validate', '--strict'], { cwd: root })).toEqual({ code: 0, stdout: '', stderr: '' })
+  })
+
   it('gives the place of each fault', async () => {
     const cwd = project({
       'workflows/a.yaml': 'name: a\nnodes:\n  one: { type: transform }\nedges:\n  - { from: start, to: onne }\n',

@@ -25,12 +25,12 @@ describe('the definitions that start-up passes over', () => {
     expect(results.flatMap((result) => (result.ok ? [] : result.errors))).toEqual([])
   })
 
-  it('are the files of workflows/, each shipped once', () => {
+  it("are the repository's files, each shipped once", () => {
     const texts = shipped.flatMap(([, sources]) =>
       KINDS.flatMap((kind) => sources[kind].filter((source) => isPrechecked(kind, source))),
     )
     expect(texts.sort()).toEqual(
-      globSync('workflows/**/*.yaml')
+      globSync(['workflows/**/*.yaml', 'src/agent/*.yaml'])
         .map((path) => readFileSync(path, 'utf8'))
         .sort(),
     )

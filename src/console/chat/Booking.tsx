@@ -3,6 +3,7 @@ import { useRef } from 'react'
 import { Link } from 'wouter'
 import { canonical, isObject, type JsonObject } from '../../base/json.ts'
 import type { Conversation, Run } from '../../client/index.ts'
+import { runPath } from '../addresses.ts'
 import { api } from '../api.ts'
 import { useHeld } from '../forms/held.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
@@ -118,7 +119,7 @@ export function Booking({ conversation, transaction: { id, domain, run_id: runId
         <header className="row">
           <h2>{headingOf(run, booking)}</h2>
           {booking.isSandbox && <span className="badge sandbox-mark">Sandbox: nothing real is booked</span>}
-          <Link href={`/runs/${runId}`}>View run</Link>
+          <Link href={runPath(runId)}>View run</Link>
         </header>
         {query.error && <p className="chat-warning">This order cannot be read now, and may have changed.</p>}
         {cart.length > 0 && (

@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query'
 import { Link } from 'wouter'
 import type { RunListing } from '../../client/index.ts'
+import { runPath } from '../addresses.ts'
 import { api } from '../api.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
 import { sendOnce } from '../once.ts'
@@ -34,7 +35,7 @@ export function TurnControls({
         <button type="button" disabled={cancelling.isPending} onClick={() => cancelling.mutate()}>
           {action}
         </button>
-        <Link href={`/runs/${id}`}>View run</Link>
+        <Link href={runPath(id)}>View run</Link>
       </p>
     </>
   )

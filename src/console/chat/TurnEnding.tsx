@@ -1,5 +1,6 @@
 import { Link } from 'wouter'
 import type { RunListing } from '../../client/index.ts'
+import { runPath } from '../addresses.ts'
 import { useTurnRun } from './history.ts'
 import { ModelHint } from './ModelHint.tsx'
 
@@ -16,7 +17,7 @@ export function TurnEnding({ run }: { run: RunListing }) {
       )}
       <p className="chat-note">
         {status === 'cancelled' && <span>Stopped.</span>}
-        <Link href={`/runs/${id}`}>View run</Link>
+        <Link href={runPath(id)}>View run</Link>
       </p>
     </>
   )

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query'
 import { memo, useState } from 'react'
 import { Link } from 'wouter'
 import { stringifyJson } from '../../base/json-text.ts'
+import { runPath } from '../addresses.ts'
 import { api } from '../api.ts'
 import { ErrorBox } from '../ui/ErrorBox.tsx'
 import { JsonView } from '../ui/JsonView.tsx'
@@ -39,7 +40,7 @@ export const About = memo(function About({
     <header className="inbox-about">
       <div className="row">
         <h2>{workflow}</h2>
-        <Link href={`/runs/${encodeURIComponent(run_id)}`} className="mono clip inbox-run" title={run_id}>
+        <Link href={runPath(run_id)} className="mono clip inbox-run" title={run_id}>
           {run_id}
         </Link>
         {user_id !== null && <span>User {user_id}</span>}
