@@ -2,7 +2,7 @@ import type { RunError } from '../base/failure.ts'
 import { exceeded, LIMITS } from '../base/limits.ts'
 import { depthBelow } from '../engine/admission.ts'
 import type { Run } from './runs.ts'
-import type { Cause } from './storage/store.ts'
+import type { Cause } from './storage/meta.ts'
 
 // Runs that other runs start.
 

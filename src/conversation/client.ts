@@ -29,7 +29,7 @@ import type { PeerService } from './peer-service.ts'
 import type { Repair } from './repair.ts'
 import type { ConversationService, Delivered, Delivery } from './service.ts'
 import type { StartRequest } from './starting.ts'
-import type { Cause } from './storage/store.ts'
+import type { Cause } from './storage/meta.ts'
 import { sendUpload, type Upload } from './uploading.ts'
 
 export const runRequest = z

@@ -4,8 +4,9 @@ import { parseModels } from '../graph/fields.ts'
 import { healthiestFirst } from '../models/health.ts'
 import { modelSettingsOf, type Settings } from '../platform/settings.ts'
 import type { PartialOutput } from './feed.ts'
+import type { Summary } from './storage/meta.ts'
 import type { Reads } from './storage/schema.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Store } from './storage/store.ts'
 import { describeUnfinished } from './waiting.ts'
 
 /** How many calls a commit may send, and within how many of those a call that is not read-only must come. */

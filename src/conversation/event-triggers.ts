@@ -9,7 +9,8 @@ import { maskFor } from '../protocols/masking.ts'
 import { causeOf, isTemporary } from './cause.ts'
 import type { EventTriggers } from './listing.ts'
 import type { Run, Runs } from './runs.ts'
-import type { Cause, Store } from './storage/store.ts'
+import type { Cause } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 // Triggers that are `on` the events of runs. A conversation does not know whether its tenant has any, so it notes such
 // events beside the update of the tenant's list, whose answer names the triggers. A tenant with none pays nothing more.

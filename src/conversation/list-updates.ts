@@ -14,7 +14,8 @@ import {
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
 import type { Runs } from './runs.ts'
 import { GUESTS } from './storage/keys.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 /** Runs that `RETENTION` has removed here, which the tenant's list must now forget. */
 export type Removal = { runs: ListUpdate[] }

@@ -6,7 +6,7 @@ import type { TriggerEvent } from '../graph/trigger.ts'
 import type { Env } from '../platform/env.ts'
 import { systemOf } from '../platform/principal.ts'
 import { tenantPart } from '../platform/rpc.ts'
-import type { Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
 
 // A `fail` node's code is an expression, and so may be of any length.
 const MAX_CODE_LENGTH = 256

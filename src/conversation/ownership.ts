@@ -2,7 +2,8 @@ import { Failure } from '../base/failure.ts'
 import { type Principal, tokenIn } from '../platform/principal.ts'
 import { conversationNotFound } from './ids.ts'
 import { GUESTS } from './storage/keys.ts'
-import type { Owner, Store, Summary } from './storage/store.ts'
+import type { Owner, Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 // Whose a conversation is. Only its owner's tokens may see it, and only while nobody else has a run in it.
 

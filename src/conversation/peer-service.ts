@@ -11,7 +11,7 @@ import {
   takeSignal,
 } from './remote-receiving.ts'
 import type { Runtime } from './runtime.ts'
-import type { Parent } from './storage/store.ts'
+import type { Parent } from './storage/meta.ts'
 
 /** The methods that other conversations, and the objects of rate limits, call on a conversation. All can be repeated. */
 export class PeerService {

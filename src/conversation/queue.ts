@@ -3,7 +3,8 @@ import { LIMITS } from '../base/limits.ts'
 import type { Records } from '../engine/records.ts'
 import type { ON_BUSY } from '../graph/trigger.ts'
 import type { Runner } from './runner.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 export type Policy = { onBusy?: (typeof ON_BUSY)[number]; debounce?: { key: string; forMs: number } }
 

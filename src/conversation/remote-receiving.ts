@@ -12,7 +12,7 @@ import type { Caller } from './ownership.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { type StartRequest, startRun } from './starting.ts'
-import type { Parent, Summary } from './storage/store.ts'
+import type { Parent, Summary } from './storage/meta.ts'
 
 // What a conversation does with the requests of `run` and `signal` nodes. Each may arrive more than once.
 

@@ -5,7 +5,8 @@ import { listUpdateOf } from './listing.ts'
 import { cancelsFor, type RemoteMessage } from './remote-sending.ts'
 import type { Runs } from './runs.ts'
 import { LIST_QUEUE } from './storage/keys.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 import type { Erasure } from './transaction-erasure.ts'
 
 /** What a conversation sends after a commit, by destination. */

@@ -14,8 +14,9 @@ import { RecordingEnvironment } from './environment.ts'
 import type { PartialOutput } from './feed.ts'
 import { parseRunId, runNotFound } from './ids.ts'
 import type { Journal } from './storage/journal.ts'
+import { bundleAt, type Summary } from './storage/meta.ts'
 import type { Reads } from './storage/schema.ts'
-import { bundleAt, type Store, type Summary } from './storage/store.ts'
+import type { Store } from './storage/store.ts'
 
 export type InFlightCall = {
   controller: AbortController

@@ -20,7 +20,8 @@ import { changesQuestions, REQUESTS_QUEUE, type RequestListWriter, requestsDesti
 import { type ConversationOutbox, Retention } from './retention.ts'
 import { Runner } from './runner.ts'
 import { LIST_QUEUE, transactionKey } from './storage/keys.ts'
-import { Store, type Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import { Store } from './storage/store.ts'
 import { keptMsOf, queueSpans, traceDestination } from './traces.ts'
 import { type EraseTransaction, eraseAllTransactions, erasureDestination } from './transaction-erasure.ts'
 

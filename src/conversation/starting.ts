@@ -14,7 +14,7 @@ import type { Policy } from './queue.ts'
 import type { Run } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { transactionKey } from './storage/keys.ts'
-import { bundleAt, type Cause, type Parent } from './storage/store.ts'
+import { bundleAt, type Cause, type Parent } from './storage/meta.ts'
 
 export type StartRequest = Policy & {
   pinned: Pinned

@@ -10,7 +10,8 @@ import type { Caller } from './ownership.ts'
 import type { Runtime } from './runtime.ts'
 import { type StartRequest, startRun } from './starting.ts'
 import type { ChatEntry, Origin } from './storage/chat.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 // What a chat page does to a conversation's turns: it approves a call, stops an answer, or asks for it again.
 

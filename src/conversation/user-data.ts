@@ -9,7 +9,8 @@ import { soleUserOf, userOf } from './ownership.ts'
 import { extrasOf } from './runs.ts'
 import type { Runtime } from './runtime.ts'
 import { GUESTS } from './storage/keys.ts'
-import type { Store, Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
+import type { Store } from './storage/store.ts'
 
 // What a conversation holds of one user. If it is theirs alone, that is all of it. In a shared one it is their runs, the
 // messages of those, and their files.

@@ -1,7 +1,7 @@
 import type { Machine } from '../engine/machine.ts'
 import type { Wait } from '../engine/records.ts'
 import { describe, requestId } from '../engine/tasks/waits.ts'
-import type { Summary } from './storage/store.ts'
+import type { Summary } from './storage/meta.ts'
 
 // What a run waits for, as far as the conversation's chat needs to know. It is kept in the run's summary, so that no turn
 // has to read another run's journal.
