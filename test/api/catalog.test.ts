@@ -15,7 +15,7 @@ const http = { url: 'http://127.0.0.1/never-called' }
 it.each([
   ['workflows', giving('crud', 1)],
   ['protocols', { name: 'crud', http }],
-  ['triggers', { name: 'crud', cron: '0 0 29 2 *', workflow: 'analyze_only' }],
+  ['triggers', { name: 'crud', cron: '0 0 29 2 *', workflow: 'analyze_only', input: { text: 'Hi' } }],
 ])('publishes, reads, lists and deletes %s', async (kind, definition) => {
   const path = `/v1/${kind}/crud`
   const { body: published } = await rondo.put(path, definition)

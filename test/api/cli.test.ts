@@ -54,7 +54,10 @@ describe('validate and graph', () => {
   })
 
   it('knows bundled definitions, neighbours and defined protocols, and says what to do about others', async () => {
-    const nodes = ['emotion', 'near', 'coded', 'unseen'].map((protocol) => [protocol, { type: 'compute', protocol }])
+    const nodes = ['emotion', 'near', 'coded', 'unseen'].map((protocol) => [
+      protocol,
+      { type: 'compute', protocol, with: { text: 'Hi' } },
+    ])
     const cwd = project({
       'workflows/a.yaml': chain('a', Object.fromEntries(nodes)),
       'workflows/protocols/near.yaml': { name: 'near', model: { prompt: 'Hi' } },

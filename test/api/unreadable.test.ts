@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
+import { deserialize, Serializer } from 'node:v8'
 import { expect, it } from 'vitest'
 import { decode, encode } from '../../src/conversation/storage/codec.ts'
 import { whileStopped } from '../support/remains.ts'
@@ -37,11 +38,14 @@ const editPinned = (from, to) =>
   whileStopped(rondo, (dir) => {
     for (const file of databasesOf(dir, 'Conversation')) {
       using database = new DatabaseSync(file)
-      for (const { id, body } of database.prepare('SELECT id, body FROM log').all()) {
-        const { entry } = decode(body)
-        if (!entry.workflows) continue
+      for (const { key, value } of database.prepare("SELECT key, value FROM _cf_KV WHERE key LIKE 'bundle/%'").all()) {
+        const { entry } = decode(deserialize(value))
         const edited = JSON.parse(JSON.stringify(entry).replace(from, to))
-        database.prepare('UPDATE log SET body = ? WHERE id = ?').run(encode(edited).bytes, id)
+        // Node's `serialize` would write the bytes in a form of its own.
+        const serializer = new Serializer()
+        serializer.writeHeader()
+        serializer.writeValue(new Uint8Array(encode(edited).bytes))
+        database.prepare('UPDATE _cf_KV SET value = ? WHERE key = ?').run(serializer.releaseBuffer(), key)
       }
     }
   })

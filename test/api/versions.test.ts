@@ -107,7 +107,7 @@ describe('a rollback', () => {
     ['workflows', giving('back', 1)],
     ['protocols', { http: { url: 'http://127.0.0.1/never-called' } }],
     ['roles', { instructions: 'Be brief.' }],
-    ['triggers', { cron: '0 0 29 2 *', workflow: 'analyze_only' }],
+    ['triggers', { cron: '0 0 29 2 *', workflow: 'analyze_only', input: { text: 'Hi' } }],
   ])('brings back the text and the listing of %s', async (kind, definition) => {
     const path = `/v1/${kind}/back`
     const source = `# A note\n${JSON.stringify({ ...definition, description: 'Good.' })}`
