@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { buildWorker } from '../../test/support/build.ts'
-import type { Scenario, World } from '../scenario.ts'
+import type { Scenario, Side, World } from '../scenario.ts'
 import { type Engine, startEngine } from '../systems/rondo.ts'
 import { loop } from '../work.ts'
 
@@ -46,6 +46,12 @@ const dollars = ({ rows, requests }: Bill) => PRICES.workerRequest + requests * 
 
 const nothing = async () => {}
 
+/** A side that only counts, with `billed`. It starts its own servers and needs no warming up. */
+export const counting = (count: (world: World) => Promise<number[]>): Side => ({
+  name: 'Rondo',
+  open: async (world) => ({ sample: () => count(world), warmUp: nothing, stop: nothing }),
+})
+
 export const billing: Scenario[] = [
   {
     table: 'alone',
@@ -66,8 +72,6 @@ export const billing: Scenario[] = [
       { name: 'A million such runs, rows and requests (calculated)', unit: 'USD' },
       { name: 'A million runs of ten calls, rows and requests (calculated)', unit: 'USD' },
     ],
-    sides: [
-      { name: 'Rondo', open: async (world) => ({ sample: () => sample(world), warmUp: nothing, stop: nothing }) },
-    ],
+    sides: [counting(sample)],
   },
 ]

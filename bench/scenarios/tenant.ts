@@ -5,7 +5,7 @@ import { startRondo } from '../../test/support/server.ts'
 import { chain } from '../../test/support/workflows.ts'
 import { range, repeat, type Scenario, type Side, timed, type World } from '../scenario.ts'
 import type { Engine } from '../systems/rondo.ts'
-import { billed } from './billing.ts'
+import { billed, counting } from './billing.ts'
 import { scaled } from './tenfold.ts'
 
 // What runs cost the one object of their tenant.
@@ -66,7 +66,6 @@ function listing(
 const plainRun = (index: number) => [madeUpRun(index)]
 const fullRun = (index: number) => [madeUpRun(index, { ...FULL, user_id: `user${index}` }, SPEND)]
 
-const nothing = async () => {}
 const TIMED_UPDATES = 1_000
 
 export const tenant: Scenario[] = [
@@ -78,9 +77,7 @@ export const tenant: Scenario[] = [
       { name: 'The same for a run that waits for a person once', unit: 'requests' },
       { name: "The same for an end user's chat turn", unit: 'requests' },
     ],
-    sides: [
-      { name: 'Rondo', open: async (world) => ({ sample: () => requests(world), warmUp: nothing, stop: nothing }) },
-    ],
+    sides: [counting(requests)],
   },
   {
     table: 'alone',

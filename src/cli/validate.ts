@@ -14,7 +14,8 @@ const UNSEEN =
 
 type Options = { protocol?: string[]; json?: boolean; strict?: boolean }
 
-const hasFiles = async () => existsSync('workflows') && (await readDefinitions(['workflows'])).length > 0
+/** There may be none, since a project can have all of its workflows in code. */
+const projectFiles = async () => (existsSync('workflows') ? readDefinitions(['workflows']) : [])
 
 /** What the files may refer to: what Rondo ships, the Worker's own definitions, their neighbours and `named` protocols. */
 async function knownTo(
@@ -37,15 +38,15 @@ async function knownTo(
 export async function validate(paths: string[], options: Options): Promise<number> {
   const { sources, hasMcp, main } = await shippedIn('.')
   const worker = main === undefined ? undefined : await readWorkerDefinitions(main)
-  // A project may have all of its workflows in code.
-  const files = worker && paths.length === 0 && !(await hasFiles()) ? [] : await readGiven(paths)
+  const isWholeProject = worker !== undefined && paths.length === 0
+  const files = await (isWholeProject ? projectFiles() : readGiven(paths))
   const named = (options.protocol ?? []).flatMap((names) => names.split(','))
   const known = { ...(await knownTo(files, sources, worker?.layers ?? [], named)), hasMcp }
   const findings = examine(files, known).map((finding) => ({
     ...finding,
     errors: finding.errors.map(withExtensionHint),
   }))
-  if (worker && paths.length === 0) findings.push(...examineWorker(worker, known))
+  if (isWholeProject) findings.push(...examineWorker(worker, known))
   const ok = findings.every((finding) => isSound(finding) && !(options.strict && finding.warnings.length > 0))
 
   if (worker?.fault) notes.line(`${worker.main}: ${worker.fault}`)

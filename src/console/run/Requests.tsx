@@ -1,6 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query'
-import { useState } from 'react'
 import type { OpenRequest, Run } from '../../client/index.ts'
+import { useHeld } from '../forms/held.ts'
 import { RequestCard } from '../forms/RequestCard.tsx'
 import { runQuery } from './run-query.ts'
 
@@ -10,12 +10,11 @@ const SHOWN_AT_ONCE = 10
 /** A run's open requests. One that closes stays until it is cleared, or the next one would slide under the pointer. */
 export function Requests({ run }: { run: Run }) {
   const queries = useQueryClient()
-  const [placed, setPlaced] = useState<OpenRequest[]>([])
   const open = new Map(run.waiting.slice(0, SHOWN_AT_ONCE).map((request) => [request.id, request]))
-  const arrived = [...open.values()].filter((request) => !placed.some(({ id }) => id === request.id))
+  const { held: placed, keepOnly } = useHeld([...open.values()], ({ id }) => id)
+  const isOpen = ({ id }: OpenRequest) => open.has(id)
   // Timers alone have nothing to press, and a loop that polls would pile them up.
-  const kept = placed.every(({ kind }) => kind === 'timer') ? placed.filter(({ id }) => open.has(id)) : placed
-  if (arrived.length > 0 || kept.length < placed.length) setPlaced([...kept, ...arrived])
+  if (placed.every(({ kind }) => kind === 'timer') && !placed.every(isOpen)) keepOnly(isOpen)
   return (
     <>
       {placed.map((request) => (
@@ -23,7 +22,7 @@ export function Requests({ run }: { run: Run }) {
           key={request.id}
           runId={run.id}
           request={open.get(request.id) ?? request}
-          isClosed={!open.has(request.id)}
+          isClosed={!isOpen(request)}
           onAnswered={() => queries.invalidateQueries({ queryKey: runQuery(run.id).queryKey })}
         />
       ))}
@@ -31,7 +30,7 @@ export function Requests({ run }: { run: Run }) {
         <p className="muted">{run.waiting.length - SHOWN_AT_ONCE} more requests follow as these close.</p>
       )}
       {placed.length > open.size && (
-        <button type="button" onClick={() => setPlaced(placed.filter(({ id }) => open.has(id)))}>
+        <button type="button" onClick={() => keepOnly(isOpen)}>
           Clear closed requests
         </button>
       )}
