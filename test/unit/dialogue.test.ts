@@ -114,8 +114,8 @@ it.each([
 })
 
 it.each([
-  ...['Asha Rao', "It's Asha", 'My name is will'].map((text) => ['name', text, true]),
-  ...['good evening', 'Play jazz', 'Goodbye', 'nice talking', 'blah'].map((text) => ['name', text, false]),
+  ...['Asha Rao', "I'm Asha Rao", 'My name is will'].map((text) => ['name', text, true]),
+  ...["It's Asha", 'good evening', 'Play jazz', 'Goodbye', 'nice talking', 'blah'].map((text) => ['name', text, false]),
   ...[
     '12 MG Road',
     'No. 5, 2nd Cross, Domlur',

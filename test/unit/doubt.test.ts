@@ -38,7 +38,20 @@ it.each([
   ['ride_placed', 'Go to Hebbal instead', 'update'],
   ['ride_placed', 'Change the destination to Hebbal?', 'update'],
   ['food_placed', 'Rate this 2', 'rating'],
+  ['food_placed', 'Moby Dick was long, I give it three stars', 'rating'],
+  ['food_quoted', 'Get me 2 please', 'select'],
   ['food_placed', 'Cancel that', 'cancel'],
+  ['food_quoted', 'Order a burger', 'search'],
+  ['retail_selected', 'Buy a laptop', 'search'],
+  ['ride_quoted', 'Book a cab from Domlur to Hebbal', 'search'],
+  ['ride_selected', 'Order a new kettle, mine is leaking', 'search'],
+  ['food_name', 'Meera', 'init'],
+  ['food_name', 'Mysore.', 'init'],
+  ['food_name', 'Nandi Hills', 'init'],
+  ['food_name', 'Yes, Kind Hearts', 'init'],
+  ['food_name', "I'm Italian", 'init'],
+  ['food_address', 'rank Ivory Towers 2 out of 7', 'init'],
+  ['food_address', 'Play 1999, Purple Rain, Kiss', 'init'],
   ['food_name', 'Jazz, please', 'init'],
   ['food_name', 'Cubbon Park', 'init'],
   ['food_name', 'Name is Weekly review', 'init'],
@@ -56,9 +69,15 @@ it.each([
   ['ride_offered', '2', 'select'],
   ['ride_placed', 'Order a burger', 'search'],
   ['food_placed', 'Four stars', 'rating'],
+  ['food_placed', "I'd give it 4 out of 5, thanks", 'rating'],
   ['ride_placed', 'Rate this ride 2', 'rating'],
   ['ride_placed', 'Cancel my ride', 'cancel'],
-  ['food_name', 'Meera', 'init'],
+  ['ride_quoted', 'Order me a burger, please', 'search'],
+  ['food_quoted', 'Order a burger from Dominos instead', 'search'],
+  ['food_name', 'My name is Meera', 'init'],
+  ['food_name', 'Meera Nair', 'init'],
+  ['food_name', "I'm Meera Nair", 'init'],
+  ['food_address', 'No. 5, Church Street, Bengaluru', 'init'],
 ])('at %s, "%s" is done at once', async (situation, text, operation) =>
   expect((await after(situation, text)).intent.operation).toBe(operation),
 )
@@ -69,6 +88,8 @@ it.each([
   ['ride_quoted', "Don't go to Hebbal instead"],
   ['ride_placed', 'Pick me up from Domlur instead'],
   ['ride_quoted', 'Five stars'],
+  ['none', 'Buy a ferry ticket'],
+  ['retail_offered', 'Buy petrol'],
 ])('at %s, "%s" changes nothing', async (situation, text) => expect((await after(situation, text)).intent).toBeNull())
 
 describe('after a question that reads a change back', () => {
@@ -95,11 +116,13 @@ describe('after a question that reads a change back', () => {
     expect((await after('food_placed', 'Cancel that', 'No, leave it as it is', 'ok')).intent).toBeNull())
 
   it.each([
-    ['food_name', 'meera', 'No, Mira', { name: 'Mira' }],
-    ['food_name', 'meera', "No, it's Mira Nair", { name: 'Mira Nair' }],
-    ['food_address', 'Domlur', 'No, 14 Church Street', { address: '14 Church Street' }],
-  ])('at %s, "%s" and then "%s" is a correction', async (situation, first, second, details) =>
-    expect((await after(situation, first, second)).intent.parameters).toMatchObject(details),
+    ['food_name', ['meera', 'No, Mira', 'yes'], { name: 'Mira' }],
+    ['food_name', ['meera', "No, it's Mira Nair", 'yes'], { name: 'Mira Nair' }],
+    ['food_name', ['meera', 'No, my name is Mira'], { name: 'Mira' }],
+    ['food_name', ['meera', 'no my name is Mira'], { name: 'Mira' }],
+    ['food_address', ['Domlur', 'No, 14 Church Street'], { address: '14 Church Street' }],
+  ])('at %s, %j is a correction', async (situation, said, details) =>
+    expect((await after(situation, ...said)).intent.parameters).toMatchObject(details),
   )
 })
 
@@ -131,6 +154,31 @@ it.each([[['no', 'Meera Nair']], [['Meera Nair']], [['My name is Meera Nair']]])
       address: '12 MG Road',
     }),
 )
+
+describe('a first name by itself, while other details are missing', () => {
+  const asked = ['check out', 'Meera']
+
+  it('is read back along with the question for those', async () =>
+    expect((await after('ride_selected', ...asked)).results.question).toBe(
+      'Shall I put the order under the name "Meera"? If so, what is your phone number?',
+    ))
+
+  it.each([
+    [['9876543210'], 'Meera'],
+    [['Yes, 9876543210'], 'Meera'],
+    [['yes', '9876543210'], 'Meera'],
+    [['Asha Rao, 9876543210'], 'Asha Rao'],
+  ])('and then %j gives the name %s', async (rest, name) =>
+    expect((await after('ride_selected', ...asked, ...rest)).intent.parameters).toEqual({ name, phone: '9876543210' }),
+  )
+
+  it.each([[['no', '9876543210']], [['No, 9876543210']]])('is dropped by %j', async (rest) =>
+    expect((await after('ride_selected', ...asked, ...rest)).results.missing).toEqual(['name']),
+  )
+
+  it('is not accepted by more small talk', async () =>
+    expect((await after('food_selected', 'check out', 'Mysore', 'Lake Town', 'no')).results.missing).toContain('name'))
+})
 
 it('asks before a name takes the place of one that was given', async () =>
   expect((await after('food_address', 'My name is Robin')).results.question).toMatch(/under the name "Robin"/))

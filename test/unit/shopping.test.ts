@@ -58,7 +58,6 @@ describe('a request to a shop', () => {
     'I want a review of the book',
     'Find a recipe for a cake',
     'Check Amazon for the price of a kettle',
-    'Buy a ferry ticket',
   ])('"%s" is none, and asks for no product', (said) => {
     expect(hear(said)).not.toHaveProperty('domain')
     expect(hear(said)).not.toEqual({ asks: ['product'] })
@@ -96,6 +95,7 @@ describe('what the first release searched for', () => {
     ['Get me a phone in stock', 'phone in stock'],
     ['Buy chicken stock', 'chicken stock'],
     ['Buy Out of Africa', 'Out of Africa'],
+    ['Buy a ferry ticket', 'ferry ticket'],
   ])('"%s" goes to a shop', (said, product) => expect(hear(said)).toEqual({ domain: 'retail', product }))
 
   it.each([

@@ -22,7 +22,7 @@ import { customerOf } from './basket.ts'
 import { isGoods, isWholeAddress, needsExactDelivery } from './delivery.ts'
 import { ANY_LABEL, CHANGE, type Details, detailsOf } from './details.ts'
 import { adviceFor, areaOf } from './guidance.ts'
-import { readBack } from './read-back.ts'
+import { readBack, readBackAndAsk } from './read-back.ts'
 import { rerouted } from './reroute.ts'
 import { transactionTaking } from './vocabulary.ts'
 
@@ -82,7 +82,8 @@ function checked(
   const isRenaming = name && known && name !== known && !phone && !address
   if (isSure && !isRenaming) return reading
   const doubts = [name && `put the order under the name "${name}"`, address && `have it delivered to "${address}"`]
-  return readBack(`Shall I ${doubts.filter(Boolean).join(' and ')}?`, reading, asked)
+  const question = `Shall I ${doubts.filter(Boolean).join(' and ')}?`
+  return reading.type === 'question' ? readBackAndAsk(question, reading, asked) : readBack(question, reading, asked)
 }
 
 /** Details make an `init` before the order is placed, and an `update` after. */

@@ -23,7 +23,8 @@ const LABELS = {
 export const ANY_LABEL = Object.values(LABELS)
   .flat()
   .sort((a, b) => b.length - a.length)
-const SELF = phrases('i am, im, this is, its for, its, it is, book for, book it for, put it under, under, for')
+const I_AM = phrases('i am, im')
+const SELF = [...I_AM, ...phrases('this is, its for, its, it is, book for, book it for, put it under, under, for')]
 const LINKS = phrases('is, to, as, should be, on the order, on my order, on the booking, for the order, the')
 export const CHANGE = phrases('change, update, correct, new, set, switch')
 /** Words that may stand around details, and say nothing else. */
@@ -80,7 +81,7 @@ export function detailsOf(text: string, missing: string[] = []): Details {
   const isLabelled = new Sentence(rest).has(LABELS.name)
   let [isSure, hasOtherWords] = [true, false]
 
-  function takeLoose(loose: string, isIntroduced: boolean) {
+  function takeLoose(loose: string, isIntroduced: boolean, isSelf: boolean) {
     const name = isLabelled || found.name ? undefined : nameIn(loose)
     const words = new Sentence(name ?? '')
     // "I'm Asha" gives a name, and "I'm late" does not.
@@ -92,9 +93,9 @@ export function detailsOf(text: string, missing: string[] = []): Details {
     let other = loose
     if (name && isExpected && !isAddress && (!hasCommonWord(words) || isFullName)) {
       found.name = name
-      // "Jazz, please" asks for something. One word by itself is a name only if nothing but the name was asked for.
-      const isAnswer = !/\bplease\b/i.test(text) && (words.length > 1 || missing.length === 1)
-      isSure = found.phone !== undefined || (isSurelyName(words) && (isIntroduced || isAnswer))
+      // No rule can tell "Meera" from "Fremont", or "I'm Asha" from "I'm Italian", so it takes a full name.
+      const isAnswer = isSelf || (words.length === new Sentence(text).length && missing.includes('name'))
+      isSure = found.phone !== undefined || (isAnswer && isFullName && isSurelyName(words))
       other = trimPunctuation(loose.slice(loose.indexOf(name) + name.length))
     }
     const left = new Sentence(other)
@@ -117,7 +118,7 @@ export function detailsOf(text: string, missing: string[] = []): Details {
     const upTo = (from: number, to = part.length) => part.slice(from, part.skipBack(GLUE, { from, to }))
     const start = part.skip(phrases('and, no, sorry'), afterLeadIn(part))
     const introduced = part.at(SELF, start)
-    takeLoose(upTo(introduced ?? start, marks[0]?.from), introduced !== undefined)
+    takeLoose(upTo(introduced ?? start, marks[0]?.from), introduced !== undefined, part.at(I_AM, start) !== undefined)
     for (const [index, { from, to }] of marks.entries()) {
       const is = (label: keyof typeof LABELS) => part.at(LABELS[label], from) === to
       const value = upTo(part.skip(LINKS, to), marks[index + 1]?.from)

@@ -10,19 +10,32 @@ import {
   type Situation,
   transactionsMeant,
 } from '../../seam.ts'
+import { partOf } from './clauses.ts'
 import { questionAbout, readBack } from './read-back.ts'
 import { isOtherTravel } from './ride.ts'
+import { isClause } from './small-talk.ts'
 import { VEHICLES } from './vocabulary.ts'
 
 // Words that could be about something else change nothing for a guided user until a yes has come.
 
-type Doubt = (sentence: Sentence, situation: Situation, target: OngoingTransaction | undefined) => boolean
+type Doubt = (
+  sentence: Sentence,
+  situation: Situation,
+  target: OngoingTransaction | undefined,
+  domain: string,
+) => boolean
 
 const REQUESTING = phrases('can you, could you, would you, will you, can i, could i, may i, can we, could we, please')
 const SEARCHING = phrases('order, buy, book, take me, get me, search for')
 const WONDERING = phrases('can i, could i, may i')
 const ORDER = phrases('order, booking, delivery, driver, rider, seller, store')
 const STARS = phrases('star, stars, out of, it')
+const ONLY_RATING = [
+  ...POLITE,
+  ...STARS,
+  ...phrases(`i, id, ill, we, will, would, want to, like to, give, rate, rating, a, of, them, you, was, good, great, bad, so,
+    1, 2, 3, 4, 5, one, two, three, four, five`),
+]
 const POINTING = phrases('this, that')
 const CHOOSING = phrases('take, choose, select, pick, go with, go for, prefer, option, offer, number')
 const CHANGING =
@@ -32,7 +45,7 @@ const CHANGING =
 const AROUND_NUMBER = [
   ...POLITE,
   ...phrases(
-    'i, ill, id, we, will, would, like, want, need, get, have, give me, just, only, the, for, of them, of those',
+    'i, ill, id, we, will, would, like, want, need, get me, get, have, give me, just, only, the, for, of them, of those',
   ),
 ]
 const SHORT = 4
@@ -56,31 +69,44 @@ function looseNumber(sentence: Sentence): 'alone' | 'among words' | undefined {
   return isAlone ? 'alone' : 'among words'
 }
 
+/** "Buy a laptop", but not "can I buy a laptop" or "order a new card, mine has expired". */
+function isPlainCommand(sentence: Sentence): boolean {
+  const afterVerb = sentence.at(SEARCHING, afterLeadIn(sentence))
+  if (afterVerb === undefined || sentence.has(WONDERING)) return false
+  const from = sentence.skip(phrases('me, us'), afterVerb)
+  return !isClause(partOf(sentence, { from, to: sentence.skipBack(POLITE, { from, to: sentence.length }) }))
+}
+
 const DOUBTS: Record<string, Doubt> = {
-  // A new search could take the place of the order in hand.
-  search(sentence, { open }, target) {
+  search(sentence, { open }, target, domain) {
     if (target) return looseNumber(sentence) !== undefined
+    const isSwap = sentence.words.at(-1) === 'instead'
+    // A new search clears what was chosen in its domain, and otherwise draws the talk away from the order in hand.
+    if (!isSwap && open.some((one) => one.domain === domain && ['selected', 'quoted'].includes(one.stage ?? '')))
+      return true
     const isChosen = open.some(({ stage }) => ['selected', 'quoted', 'placed'].includes(stage ?? ''))
     const isChoosing = open[0]?.stage === 'offered' && open[0].offers.length > 0
     if (!isChosen && (!isChoosing || sentence.length <= SHORT)) return false
     if (sentence.has(VEHICLES)) return isOtherTravel(sentence)
-    const isCommand = sentence.at(SEARCHING, afterLeadIn(sentence)) !== undefined && !sentence.has(WONDERING)
-    return !isCommand && sentence.words.at(-1) !== 'instead'
+    return !isPlainCommand(sentence) && !isSwap
   },
   select(sentence, { asked }, target) {
     const number = looseNumber(sentence)
     const isAskedFor = target?.stage === 'offered' || asked?.draft.operation === 'select'
     return number === 'among words' || (number === 'alone' && !isAskedFor)
   },
-  rating: (sentence, situation) => !namesOrder(sentence, situation) && (sentence.has(POINTING) || !sentence.has(STARS)),
+  // Any other word may name a book or a film.
+  rating: (sentence, situation) =>
+    !namesOrder(sentence, situation) &&
+    (sentence.has(POINTING) || !sentence.has(STARS) || sentence.skip(ONLY_RATING) < sentence.length),
   cancel: (sentence, situation, target) =>
     ['placed', 'unsure'].includes(target?.stage ?? '') && !namesOrder(sentence, situation),
 }
 
-function isInDoubt({ operation, transaction }: Draft, sentence: Sentence, situation: Situation): boolean {
+function isInDoubt({ domain, operation, transaction }: Draft, sentence: Sentence, situation: Situation): boolean {
   const target = situation.open.find((one) => one.transaction === transaction)
   const isChange = target !== undefined && ['search', 'select', 'init', 'update', 'rating'].includes(operation)
-  return (isChange && isWondering(sentence)) || (DOUBTS[operation]?.(sentence, situation, target) ?? false)
+  return (isChange && isWondering(sentence)) || (DOUBTS[operation]?.(sentence, situation, target, domain) ?? false)
 }
 
 /** The reading, or for a guided user the question whether it was meant. */

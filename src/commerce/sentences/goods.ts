@@ -98,7 +98,10 @@ function readRequest(sentence: Sentence, request: Request, situation?: Situation
   const wish = wishOf(sentence, from)
   if (!wish.things[0]?.name && !isHungry(sentence)) wish.things = [...lacked, ...wish.things]
   const domain = verb !== 'buy' && hasOwnWorkflow(wish, situation) ? undefined : domainOf(wish, request, sentence)
-  return domain ? search(domain, wish, needed) : undefined
+  if (domain) return search(domain, wish, needed)
+  // A program's "buy" is taken at its word, even for a ticket, unless that could disturb an order.
+  const isLiteral = verb === 'buy' && situation?.open.length === 0 && !situation.guided
+  return isLiteral ? search('retail', wish, needed) : undefined
 }
 
 /** "Pizza from Dominos" and "two lattes, please" need no verb. */

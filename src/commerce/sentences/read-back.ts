@@ -18,17 +18,31 @@ import { describe } from './offers.ts'
 
 // A reading that is in doubt is put to the user as a question, and kept as that question's draft until a yes comes.
 
+type Question = Extract<Reading, { type: 'question' }>
+
 const READ_BACK = 'read_back'
 const CANCEL_IT = [...POLITE, ...phrases('cancel, it, that')]
 const NO = phrases('no, nope, nah')
 const CHANGES = ['search', 'select', 'init', 'update', 'rating']
 
 /** `before` is the question that this one interrupts, so that the details given so far are not lost. */
-export function readBack(question: string, reading: Reading, before?: OpenQuestion): Reading {
+export function readBack(question: string, reading: Reading, before?: OpenQuestion, isAsked = false): Reading {
   const transaction = 'draft' in reading ? reading.draft?.transaction : undefined
-  const parameters = { reading, ...(before?.draft.operation === 'init' && { before }) }
+  const parameters = { reading, isAsked, ...(before?.draft.operation === 'init' && { before }) }
   const draft = { domain: '', operation: READ_BACK, parameters, ...(transaction && { transaction }) }
   return ask(question, ['confirmation'], draft)
+}
+
+/** Saves the user a turn: an answer to the `next` question counts as the yes. */
+export function readBackAndAsk(question: string, next: Question, before?: OpenQuestion): Reading {
+  const both = `${question} If so, ${next.question.replace(/^./, (first) => first.toLowerCase())}`
+  return readBack(both, next, before, true)
+}
+
+/** The question that was asked along with a read-back. */
+export function askedAlong({ asked }: Situation): OpenQuestion | undefined {
+  const { operation, parameters } = asked?.draft ?? {}
+  return operation === READ_BACK && parameters?.isAsked ? (parameters.reading as OpenQuestion) : undefined
 }
 
 /** The situation for a sentence that is neither a yes nor a no: the question that was interrupted is open again. */
@@ -60,8 +74,10 @@ export const declineReadBack = (sentence: Sentence, situation: Situation): Readi
 
 /** The "Mira" of "no, Mira", said to a name or an address that was read back. */
 export function correctionIn(sentence: Sentence, situation: Situation): Sentence | undefined {
-  if (!isReadingBack(situation) || !sentence.at(NO, 0) || !/^\p{L}+,/u.test(sentence.text)) return undefined
-  const rest = new Sentence(sentence.text.slice(sentence.text.indexOf(',') + 1).trim())
+  if (!isReadingBack(situation) || !sentence.at(NO, 0)) return undefined
+  // Without the comma, "no problem" and "no. 5" are no corrections.
+  if (!/^\p{L}+,/u.test(sentence.text) && sentence.words[1] !== 'my') return undefined
+  const rest = new Sentence(sentence.text.replace(/^\p{L}+,?\s*/u, ''))
   return isNo(rest) ? undefined : rest
 }
 

@@ -28,10 +28,11 @@ const COMMON = phrases(GRAMMAR, SPEAKERS, VERBS, CHATTER, TOPICS)
 const PERSONAL = phrases(SPEAKERS)
 const ERRAND = phrases('pm, oclock, for, with, from, bedroom, tickets')
 const JOINING = phrases('in, at, to, on, and')
+const BEFORE_NUMBER = phrases('no, number, flat, house, plot, apartment')
 /** Words of a place's name that are seldom in a person's. */
-const LANDMARKS = phrases(
-  'san, santa, los, las, city, town, center, centre, park, airport, station, hotel, around, near',
-)
+const LANDMARKS =
+  phrases(`san, santa, los, las, el, palo, saint, fort, port, mount, north, south, east, west, city, town, county, center,
+  centre, park, airport, station, hotel, beach, bay, lake, creek, valley, hill, hills, heights, view, springs, falls, island, around, near`)
 const TALK = phrases(VERBS, CHATTER, TOPICS)
 const PLACES =
   phrases(`road, rd, street, st, lane, avenue, ave, marg, nagar, layout, colony, sector, block, cross, main, flat, floor,
@@ -64,10 +65,13 @@ function hasAddressMarks(sentence: Sentence): boolean {
   return !isTalk && marks >= (opensAsTalk ? 3 : 2)
 }
 
-/** "2 Bedrooms in Domlur" has the marks too, but an address is a list, whose parts need no joining words. */
-export const isSurelyAddress = (sentence: Sentence): boolean => hasAddressMarks(sentence) && !sentence.has(JOINING)
+/** "2 Bedrooms in Domlur" has the marks too, but an address is a list of names, or opens with a house on a street. */
+export function isSurelyAddress(sentence: Sentence): boolean {
+  const opensWithHouse = /^\d/.test(sentence.words[sentence.skip(BEFORE_NUMBER)] ?? '') && sentence.has(PLACES)
+  return hasAddressMarks(sentence) && !sentence.has(JOINING) && (opensWithHouse || !hasCommonWord(sentence))
+}
 
-/** Whether words that came with no label look like a person's name and nothing else. */
+/** Whether words look like a person's name and nothing else. */
 export const isSurelyName = (name: Sentence): boolean =>
   name.length <= 3 &&
   name.words[0] !== 'a' &&

@@ -81,7 +81,7 @@ export const PRODUCTS = [
 ]
 /** What people ask for with the same verbs, but no shop or kitchen delivers. */
 export const NOT_SOLD = withPlurals(`ticket, flight, reservation, insurance, stock, share, check,
-  cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation, money, cash, patience, energy, sleep, space, rental, transaction`)
+  cheque, checkbook, credit card, debit card, bank card, visa card, time, vacation, money, cash, patience, energy, sleep, space, rental, transaction, gas, petrol, diesel, fuel`)
 /** Words that make a sentence a task for another kind of assistant, whatever things or places it names. */
 export const OTHER_BUSINESS =
   withPlurals(`remind, reminder, list, calendar, schedule, alarm, translate, say, spell, recipe,
