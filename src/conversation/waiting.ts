@@ -22,6 +22,7 @@ function inWords(m: Machine, wait: Wait): string {
 }
 
 export function waitsOf(m: Machine): Pick<Summary, 'questions' | 'waitsFor'> {
+  if (m.requests.size === 0 && m.header.status !== 'waiting') return { questions: [] }
   const firstTwo = (by: 'user' | undefined) =>
     m
       .all('question')

@@ -3,8 +3,10 @@ import { tooLarge } from '../base/size.ts'
 
 /** The length of a body, if its headers say what that will be once it is decoded. */
 export function declaredLength({ headers }: Request | Response): number | undefined {
-  const isEncoded = headers.has('content-encoding') || headers.has('transfer-encoding')
-  return isEncoded || !headers.has('content-length') ? undefined : Number(headers.get('content-length'))
+  const length = headers.get('content-length')
+  return length === null || headers.has('content-encoding') || headers.has('transfer-encoding')
+    ? undefined
+    : Number(length)
 }
 
 /** The bytes of a request or response, refused as soon as they pass the limit. The rest is left to the caller. */

@@ -1,7 +1,9 @@
 import { sha256 as digest } from '@noble/hashes/sha2.js'
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
+import { bytesToHex } from '@noble/hashes/utils.js'
 
-export const sha256 = (text: string): string => bytesToHex(digest(utf8ToBytes(text)))
+const encoder = new TextEncoder()
+
+export const sha256 = (text: string): string => bytesToHex(digest(encoder.encode(text)))
 
 /** A well-formed version 4 UUID that is the same for the same text. */
 export function derivedUuid(text: string): string {

@@ -1,6 +1,6 @@
 import { Failure, messageOf } from '../base/failure.ts'
 import { quote } from '../base/issue.ts'
-import { outboundFetch } from '../platform/fetch.ts'
+import { fetchWithOwnHeaders } from '../platform/fetch.ts'
 import { afterTheFact, CallFailure } from './call-failure.ts'
 
 const MAX_REDIRECTS = 5
@@ -8,22 +8,24 @@ const REDIRECTS = [301, 302, 303, 307, 308]
 // The only headers that follow a redirect to another origin. Any other may hold a secret meant for the first host.
 const HEADERS_FOR_ANY_HOST = ['accept', 'content-type', 'user-agent', 'idempotency-key']
 
-function matches(pattern: string, url: URL): boolean {
-  const [, host = '', port = '*'] = /^(.*?)(?::(\d+|\*))?$/.exec(pattern) ?? []
+function isAllowed(url: URL, patterns: readonly string[]): boolean {
   const hostname = url.hostname.replace(/\.$/, '')
-  const isHost = host === '*' || (host.startsWith('*.') ? hostname.endsWith(host.slice(1)) : hostname === host)
-  return isHost && (port === '*' || port === (url.port || (url.protocol === 'https:' ? '443' : '80')))
+  return patterns.some((pattern) => {
+    const [, host = '', port = '*'] = /^(.*?)(?::(\d+|\*))?$/.exec(pattern) ?? []
+    const isHost = host === '*' || (host.startsWith('*.') ? hostname.endsWith(host.slice(1)) : hostname === host)
+    return isHost && (port === '*' || port === (url.port || (url.protocol === 'https:' ? '443' : '80')))
+  })
 }
 
 /** Parses a URL. Throws a `Failure` unless it is HTTP or HTTPS to an allowed host. */
 export function allowedUrl(text: string, allowedHosts: readonly string[], base?: URL): URL {
   const url = URL.parse(text, base?.href)
-  if (!url || (url.protocol !== 'https:' && url.protocol !== 'http:')) {
+  if (!url || !['http:', 'https:'].includes(url.protocol)) {
     throw new Failure('invalid_url', `${quote(text)} is not an http or https URL`)
   }
   if (url.username || url.password)
     throw new Failure('invalid_url', 'a URL cannot hold a password. Send it in a header')
-  if (allowedHosts.some((pattern) => matches(pattern, url))) return url
+  if (isAllowed(url, allowedHosts)) return url
   throw new Failure('host_not_allowed', `${url.host} may not be reached. Add it to ALLOWED_HOSTS`, {
     details: { host: url.host },
   })
@@ -65,7 +67,7 @@ export async function guardedFetch(
   const method = init.method?.toUpperCase() ?? 'GET'
   let request = { ...init, method, headers: new Headers(init.headers), redirect: 'manual' }
   for (let hops = 0; ; hops++) {
-    const response = await outboundFetch(url, request).catch((thrown) => {
+    const response = await fetchWithOwnHeaders(url.href, request).catch((thrown) => {
       throw init.signal?.aborted ? thrown : connectionLost(url.host, thrown)
     })
     if (request.method !== method) redirectedResponses.add(response)

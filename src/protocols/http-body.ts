@@ -9,9 +9,11 @@ const NEVER_TEXT = /^(image|audio|video|font)\/|^application\/(pdf|zip|gzip|vnd\
 
 const contentTypeOf = ({ headers }: Response) => parseContentType(headers.get('content-type'))
 
-export async function readText(response: Response): Promise<string> {
+const UTF8 = new TextDecoder()
+
+export async function readText(response: Response, { charset } = contentTypeOf(response)): Promise<string> {
   try {
-    return decoderFor(contentTypeOf(response).charset).decode(await readBytes(response, 'the answer'))
+    return (charset ? decoderFor(charset) : UTF8).decode(await readBytes(response, 'the answer'))
   } catch (thrown) {
     await response.body?.cancel().catch(() => {})
     throw thrown
@@ -41,10 +43,11 @@ function decodeStrictly(decoder: TextDecoder, chunk?: Uint8Array): string | unde
 
 /** An answer's text, or else the file that it has become. Where its type does not say which it is, its bytes do. */
 export async function readAnswer(response: Response, { saveFile }: CallContext): Promise<string | FileInfo> {
-  const { mediaType, charset } = contentTypeOf(response)
+  const contentType = contentTypeOf(response)
+  const { mediaType, charset } = contentType
   const isFile = NEVER_TEXT.test(mediaType)
-  if (!response.body || isTextType(mediaType) || (!isFile && decoderFor(charset).encoding !== 'utf-8'))
-    return readText(response)
+  if (isTextType(mediaType) || !response.body || (!isFile && decoderFor(charset).encoding !== 'utf-8'))
+    return readText(response, contentType)
 
   const chunks = response.body.values()
   const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: false })

@@ -29,9 +29,12 @@ function pairs(map: Json | undefined, what: string): [string, string][] {
   )
 }
 
-function headersOf(request: HttpRequest, context: CallContext): Headers {
+/** The request's own headers, by their names in lower case. Plain data is much cheaper to work on than `Headers`. */
+function headersOf(request: HttpRequest): Record<string, string> {
+  const given = pairs(request.headers, 'headers')
+  if (given.length === 0) return {}
   const headers = new Headers()
-  for (const [name, value] of pairs(request.headers, 'headers')) {
+  for (const [name, value] of given) {
     try {
       headers.append(name, value)
     } catch {
@@ -41,15 +44,14 @@ function headersOf(request: HttpRequest, context: CallContext): Headers {
       )
     }
   }
-  if (!headers.has('idempotency-key')) headers.set('idempotency-key', context.idempotencyKey)
-  return headers
+  return Object.fromEntries(headers)
 }
 
 /** JSON, unless the request's own content type asks for a form or for text. */
-function encodeBody(body: Json | undefined, headers: Headers): string | undefined {
+function encodeBody(body: Json | undefined, headers: Record<string, string>): string | undefined {
   if (body === undefined) return undefined
-  const type = headers.get('content-type') ?? 'application/json'
-  headers.set('content-type', type)
+  headers['content-type'] ??= 'application/json'
+  const type = headers['content-type']
   if (JSON_TYPE.test(type)) return stringifyJson(body)
   const isForm = type.startsWith('application/x-www-form-urlencoded') && isObject(body)
   return isForm ? new URLSearchParams(pairs(body, 'body')).toString() : toText(body)
@@ -98,7 +100,8 @@ export const errorText = async (response: Response, { redact }: CallContext): Pr
   redact(await readText(response).catch(() => ''))
 
 export async function sendHttp(request: HttpRequest, context: CallContext): Promise<HttpResponse> {
-  const headers = headersOf(request, context)
+  const headers = headersOf(request)
+  headers['idempotency-key'] ??= context.idempotencyKey
   const body = encodeBody(request.body, headers)
   const response = await context.fetch(withQuery(request.url, request.query), { method: request.method, headers, body })
   if (!response.ok) {
@@ -106,11 +109,13 @@ export async function sendHttp(request: HttpRequest, context: CallContext): Prom
     throw httpError(message, response, await errorText(response, context), request.idempotent)
   }
   try {
-    const answered = [...response.headers.keys()].map((name) => [name, response.headers.get(name)])
     const read = await readAnswer(response, context)
     return {
       status: response.status,
-      headers: Object.fromEntries(answered),
+      // Most protocols never look at these.
+      get headers() {
+        return Object.fromEntries([...response.headers.keys()].map((name) => [name, response.headers.get(name)]))
+      },
       body: typeof read === 'string' ? parseBody(read, response) : read,
     }
   } catch (thrown) {
