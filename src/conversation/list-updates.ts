@@ -13,6 +13,7 @@ import {
 } from './listing.ts'
 import { ownerOf, soleUserOf, userOf } from './ownership.ts'
 import type { Runs } from './runs.ts'
+import { recordTogether } from './shared-listing.ts'
 import { GUESTS } from './storage/keys.ts'
 import type { Summary } from './storage/meta.ts'
 import type { Store } from './storage/store.ts'
@@ -133,10 +134,9 @@ export function listDestination(
       const isChanged = isActive || runsIn(batch).includes(NO_RUN)
       // The list keeps the later of two times.
       const update = isChanged ? conversationUpdateOf(store, summaries, isActive ? Date.now() : 0) : undefined
-      const triggers = await list().record(
-        summaries.map((summary) => listUpdateOf(store.meta.id, summary)),
-        update,
-      )
+      const updates = summaries.map((summary) => listUpdateOf(store.meta.id, summary))
+      await store.sync()
+      const triggers = await recordTogether(store.meta.tenant, list(), updates, update ? [update] : [])
       for (const { user } of update?.owner === null ? update.users : []) store.kv.delete(GUESTS + user)
       for (const [run, occurrences] of Map.groupBy(batch.filter(isOccurrence), ({ run }) => run))
         onFirings(

@@ -54,7 +54,7 @@ export type ConversationUpdate = {
 
 /** What a conversation needs of its tenant's list of runs. */
 export interface RunListWriter {
-  record(updates: ListUpdate[], conversation?: ConversationUpdate): EventTriggers
+  record(updates: ListUpdate[], ...conversations: ConversationUpdate[]): EventTriggers
   /** The last update of each of these runs has been recorded before. */
   forget(updates: ListUpdate[]): void
   forgetConversation(id: string): void

@@ -37,9 +37,9 @@ async function listRuns({ runs, backfill }: Stores, query: RunQuery) {
 export function partsFor(stores: Stores, token: TokenPrincipal | undefined) {
   const { registry, keyring, runs, usage, requests, users, batches, backfill } = stores
   const runWriter: RunListWriter = {
-    record(updates: ListUpdate[], conversation?: ConversationUpdate) {
+    record(updates: ListUpdate[], ...conversations: ConversationUpdate[]) {
       runs.record(updates)
-      if (conversation) users.record(conversation)
+      for (const conversation of conversations) users.record(conversation)
       return registry.eventTriggers()
     },
     forget: (updates) => runs.forget(updates),

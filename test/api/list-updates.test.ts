@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto'
 import { afterEach, beforeEach, expect, it } from 'vitest'
 import { inSequence, postTo } from '../support/outline.ts'
-import { alarms, whileStopped } from '../support/remains.ts'
+import { alarms, storedNames, whileStopped } from '../support/remains.ts'
 import { type Rondo, startRondo } from '../support/server.ts'
 import { type Service, startService } from '../support/service.ts'
 
-// A conversation at rest tells the tenant's list without an alarm, and keeps its latest run's summary apart from the
-// others'. These hold it to losing nothing by either.
+// A conversation at rest tells the tenant's list without an alarm, shares that request with others, and keeps its
+// latest run's summary and its first commits in `meta`. These hold it to losing nothing by any of that.
 
 const PATIENTLY = { timeout: 30_000, interval: 100 }
 const step = { type: 'transform' }
@@ -32,6 +32,49 @@ it('makes two requests for a five-step run, and leaves no alarm', async () => {
   await expect.poll(() => [requests(), alarms(rondo.stateDir)], PATIENTLY).toEqual([['start', 'runs.record'], []])
   expect(await whileStopped(rondo, alarms)).toEqual([])
   expect(await listed()).toEqual([[id, 'completed']])
+})
+
+const countedRuns = async () => (await rondo.get('/v1/usage?group_by=workflow')).body.items.map(({ runs }) => runs)
+const runAll = (prefix: string, count: number) =>
+  Promise.all(Array.from({ length: count }, (_, index) => run('five', `${prefix}${index}`)))
+
+it("shares requests to the tenant among many conversations' runs, and lists each for its own user", async () => {
+  const users = Array.from({ length: 40 }, (_, index) => `user${index}`)
+  await Promise.all(
+    users.map((user_id) => rondo.post('/v1/runs', { workflow: 'five', user_id, conversation_id: user_id })),
+  )
+  await expect.poll(countedRuns, PATIENTLY).toEqual([40])
+  expect(requests().filter((name) => name === 'runs.record').length).toBeLessThan(40)
+  for (const user of users)
+    expect((await rondo.get(`/v1/conversations?user_id=${user}`)).body.items.map(({ id }) => id)).toEqual([user])
+})
+
+it('lists and counts every run once, though the conversations that were to send for the others are reset', async () => {
+  const runs = [
+    await runAll('doomed', 2),
+    ...(await Promise.all([runAll('doomed-too', 12), runAll('sound', 12)])),
+  ].flat()
+  const stored = async () => (await rondo.get('/v1/runs?limit=100')).body.items.map(({ id }) => id)
+  // A reset may also cut off the answer to the start itself.
+  await expect.poll(stored, PATIENTLY).toEqual(expect.arrayContaining(runs.flatMap(({ id }) => id ?? [])))
+  await expect.poll(() => alarms(rondo.stateDir), PATIENTLY).toEqual([])
+  expect(await countedRuns()).toEqual([(await stored()).length])
+})
+
+it('makes no table for a short run, and keeps every run whole when later ones need it', async () => {
+  const stored = () => whileStopped(rondo, storedNames)
+  const eventsOf = async ({ id }) => (await rondo.get(`/v1/runs/${id}/events`)).body.items
+  await rondo.publish('workflows', inSequence('ask', { question }, { output: '${ outputs.question }' }))
+  const [ended, waiting] = [await run('five', 'c'), await run('ask', 'c')]
+  const before = [await eventsOf(ended), await eventsOf(waiting)]
+  expect(await stored()).not.toContain('log')
+  expect([await eventsOf(ended), await eventsOf(waiting)]).toEqual(before)
+
+  for (let count = 0; count < 10; count++) await run('five', 'c')
+  expect(await stored()).toContain('log')
+  expect([await eventsOf(ended), await eventsOf(waiting)]).toEqual(before)
+  const answer = { request_id: waiting.waiting[0].id, value: 'yes' }
+  expect((await rondo.post(`/v1/runs/${waiting.id}/answers?wait=30`, answer)).body.output).toBe('yes')
 })
 
 it('lists a run after a crash that came before the tenant had answered', async () => {

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
-import { deserialize, Serializer } from 'node:v8'
+import { deserialize } from 'node:v8'
 import { expect, it } from 'vitest'
 import { decode, encode } from '../../src/conversation/storage/codec.ts'
-import { whileStopped } from '../support/remains.ts'
+import { asStored, whileStopped } from '../support/remains.ts'
 import {
   answer,
   ask,
@@ -38,14 +38,16 @@ const editPinned = (from, to) =>
   whileStopped(rondo, (dir) => {
     for (const file of databasesOf(dir, 'Conversation')) {
       using database = new DatabaseSync(file)
-      for (const { key, value } of database.prepare("SELECT key, value FROM _cf_KV WHERE key LIKE 'bundle/%'").all()) {
-        const { entry } = decode(deserialize(value))
-        const edited = JSON.parse(JSON.stringify(entry).replace(from, to))
-        // Node's `serialize` would write the bytes in a form of its own.
-        const serializer = new Serializer()
-        serializer.writeHeader()
-        serializer.writeValue(new Uint8Array(encode(edited).bytes))
-        database.prepare('UPDATE _cf_KV SET value = ? WHERE key = ?').run(serializer.releaseBuffer(), key)
+      const edit = (bytes) =>
+        new Uint8Array(encode(JSON.parse(JSON.stringify(decode(bytes).entry).replace(from, to))).bytes)
+      const query = "SELECT key, value FROM _cf_KV WHERE key LIKE 'bundle/%' OR key = 'meta'"
+      for (const { key, value } of database.prepare(query).all()) {
+        const stored = deserialize(value)
+        const bundles = stored.inline?.bundles ?? {}
+        for (const hash in bundles) bundles[hash] = edit(bundles[hash])
+        database
+          .prepare('UPDATE _cf_KV SET value = ? WHERE key = ?')
+          .run(asStored(key === 'meta' ? stored : edit(stored)), key)
       }
     }
   })

@@ -2,10 +2,13 @@ import { Conversation as BaseConversation, Tenant as BaseTenant } from './worker
 
 // A Worker that logs each request to a conversation and each update of the tenant's list, as `request <name>`.
 // With the variable `LIST_HANGS`, the tenant neither takes an update nor answers it.
+// A conversation whose id begins with `doomed` is reset soon after its start, when it may be about to send such an update.
 
 export class Conversation extends BaseConversation {
   invoke(address, method, args) {
     console.log(`request ${method}`)
+    if (method === 'start' && address.conversation.startsWith('doomed'))
+      this.ctx.waitUntil(scheduler.wait(50).then(() => this.ctx.abort('doomed')))
     return super.invoke(address, method, args)
   }
 

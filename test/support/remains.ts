@@ -1,5 +1,5 @@
 import { DatabaseSync } from 'node:sqlite'
-import { deserialize, serialize } from 'node:v8'
+import { deserialize, Serializer } from 'node:v8'
 import type { Rondo } from './server.ts'
 import { databaseFiles, readStorage } from './storage.ts'
 
@@ -28,13 +28,21 @@ export function alarms(stateDir: string): number[] {
   ).results.flat()
 }
 
+/** A value as workerd stores it under a key. Node's `serialize` would write bytes in a form of its own. */
+export function asStored(value: unknown): Buffer {
+  const serializer = new Serializer()
+  serializer.writeHeader()
+  serializer.writeValue(value)
+  return serializer.releaseBuffer()
+}
+
 /** Marks every object of a class as written by another release. The server must be stopped. */
 export function setFormat(stateDir: string, className: string, format: number): void {
   for (const file of databaseFiles(stateDir, className)) {
     const database = new DatabaseSync(file)
     const hasKeys = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = '_cf_KV'").get()
     const meta = hasKeys && database.prepare("SELECT value FROM _cf_KV WHERE key = 'meta'").get()
-    const changed = meta && serialize({ ...deserialize(meta.value as Uint8Array), format })
+    const changed = meta && asStored({ ...deserialize(meta.value as Uint8Array), format })
     if (changed) database.prepare("UPDATE _cf_KV SET value = ? WHERE key = 'meta'").run(changed)
     database.close()
   }

@@ -5,12 +5,13 @@ import { type Bundle, loadPlan } from '../../graph/compile.ts'
 import type { Plan } from '../../graph/plan.ts'
 import { decode, encode } from './codec.ts'
 import type { Log } from './log.ts'
+import type { LogStorage } from './log-storage.ts'
 
-// A bundle is all the definitions that a run has pinned. The key `bundle/<hash>` holds its encoded bytes, or else the
-// number of a log that does: a large one must be split over rows, and format 1 kept each in a log.
+// A bundle is all the definitions that a run has pinned. It is stored as its encoded bytes, or else as the
+// number of a log that has them: a large one must be split over rows, and format 1 kept each in a log.
 
 interface BundleStorage {
-  kv: SyncKvStorage
+  logs: LogStorage
   newLog(): number
   log<Update, Snapshot>(number: number, isNew?: boolean): Log<Update, Snapshot>
 }
@@ -20,8 +21,6 @@ const MAX_KEY_BYTES = 100_000
 // Shared by the conversations of one isolate. The hash covers the whole content.
 const plans = new LRUCache<string, Plan>({ maxSize: 8_000_000 })
 const encoded = new LRUCache<string, Uint8Array>({ maxSize: 1_000_000, sizeCalculation: ({ length }) => length })
-
-const keyOf = (hash: string) => `bundle/${hash}`
 
 function cachePlan(hash: string, bundle: Bundle): Plan {
   const plan = loadPlan(bundle)
@@ -34,21 +33,21 @@ export const planOf = ({ hash, bundle }: Pinned): Plan => plans.get(hash) ?? cac
 export function keepBundle(storage: BundleStorage, pinned: Pinned): void {
   const { hash, bundle } = pinned
   planOf(pinned)
-  if (storage.kv.get(keyOf(hash)) !== undefined) return
+  if (storage.logs.bundle(hash) !== undefined) return
   // A copy, since the bytes may be a view of a larger buffer, all of which would be stored.
   const bytes = encoded.get(hash) ?? new Uint8Array(encode(bundle).bytes)
   if (bytes.length <= MAX_KEY_BYTES) {
     encoded.set(hash, bytes)
-    storage.kv.put(keyOf(hash), bytes)
+    storage.logs.putBundle(hash, bytes)
   } else {
     const number = storage.newLog()
     storage.log<Bundle, never>(number, true).append(bundle, 1)
-    storage.kv.put(keyOf(hash), number)
+    storage.logs.putBundle(hash, number)
   }
 }
 
 function readBundle(storage: BundleStorage, hash: string): Bundle {
-  const stored = storage.kv.get<Uint8Array | number>(keyOf(hash))
+  const stored = storage.logs.bundle(hash)
   if (typeof stored === 'object') return decode<Bundle>(stored).entry
   const [first] = stored === undefined ? [] : storage.log<Bundle, never>(stored).updates(0)
   if (!first) throw new Error(`the bundle ${hash} is missing`)

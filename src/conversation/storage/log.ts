@@ -1,7 +1,6 @@
 import { decode, encode } from './codec.ts'
-
-export const LOG_TABLE =
-  'CREATE TABLE IF NOT EXISTS log (id INTEGER PRIMARY KEY, seq INTEGER NOT NULL, kind INTEGER NOT NULL, body BLOB NOT NULL)'
+import type { LogStorage } from './log-storage.ts'
+import type { Row } from './schema.ts'
 
 const [UPDATE, SNAPSHOT, CONTINUATION] = [0, 1, 2]
 // Cloudflare allows 2 MB in a row.
@@ -9,23 +8,21 @@ const PART_BYTES = 1_000_000
 const POSITIONS = 2 ** 28
 const SNAPSHOT_FROM = { length: 256_000, entries: 8 }
 
-type Row = { id: number; seq: number; kind: number; body: ArrayBuffer }
-
 /**
- * One append-only sequence of entries in the table `log`, with a snapshot now and then.
+ * One append-only sequence of entries, with a snapshot now and then.
  *
  * A row's id is `number * 2^28 + position`. Its position is at least its `seq`, so the primary key alone finds where
  * to read from, and no index row has to be written.
  */
 export class Log<Update, Snapshot> {
-  readonly #sql: SqlStorage
+  readonly #rows: LogStorage
   readonly #first: number
   #end: { position: number; seq: number } | undefined
   #snapshotLength = 0
   #since = { length: 0, entries: 0 }
 
-  constructor(sql: SqlStorage, number: number, isNew = false) {
-    this.#sql = sql
+  constructor(rows: LogStorage, number: number, isNew = false) {
+    this.#rows = rows
     this.#first = number * POSITIONS
     if (isNew) this.#end = { position: 0, seq: 0 }
   }
@@ -64,8 +61,7 @@ export class Log<Update, Snapshot> {
   *restore(
     before = Number.MAX_SAFE_INTEGER,
   ): Generator<{ seq: number } & ({ snapshot: Snapshot } | { update: Update })> {
-    const query = 'SELECT id FROM log WHERE id > ? AND id < ? AND kind = ? AND seq < ? ORDER BY id DESC LIMIT 1'
-    const [start] = this.#sql.exec<Row>(query, this.#first, this.#first + POSITIONS, SNAPSHOT, before).toArray()
+    const start = this.#rows.last(this.#first, this.#first + POSITIONS, { kind: SNAPSHOT, before })
     const isLatest = before === Number.MAX_SAFE_INTEGER
     const since = { length: 0, entries: 0 }
     for (const { id, seq, kind, bytes } of this.#read(start?.id ?? this.#first)) {
@@ -93,22 +89,21 @@ export class Log<Update, Snapshot> {
 
   /** Replaces updates where they stand. `replace` gives undefined to keep one, and otherwise something short. */
   rewrite(replace: (update: Update) => Update | undefined): void {
-    for (const { id, kind, bytes } of this.#read(this.#first)) {
+    for (const { id, seq, kind, bytes } of this.#read(this.#first)) {
       const replacement = kind === UPDATE ? replace(decode<Update>(bytes).entry) : undefined
       if (replacement === undefined) continue
-      this.#sql.exec('DELETE FROM log WHERE id > ? AND id < ?', id, id + Math.ceil(bytes.length / PART_BYTES))
-      this.#sql.exec('UPDATE log SET body = ? WHERE id = ?', encode(replacement).bytes, id)
+      this.#rows.remove(id, id + Math.ceil(bytes.length / PART_BYTES))
+      this.#rows.insert({ id, seq, kind, body: encode(replacement).bytes })
     }
   }
 
   erase(): void {
-    this.#sql.exec('DELETE FROM log WHERE id >= ? AND id < ?', this.#first, this.#first + POSITIONS)
+    this.#rows.remove(this.#first, this.#first + POSITIONS)
   }
 
   #tail() {
     if (!this.#end) {
-      const query = 'SELECT id, seq FROM log WHERE id > ? AND id < ? ORDER BY id DESC LIMIT 1'
-      const [last] = this.#sql.exec<Row>(query, this.#first, this.#first + POSITIONS).toArray()
+      const last = this.#rows.last(this.#first, this.#first + POSITIONS)
       this.#end = { position: last ? last.id - this.#first : 0, seq: last?.seq ?? 0 }
     }
     return this.#end
@@ -118,14 +113,8 @@ export class Log<Update, Snapshot> {
     const { bytes, length } = encode(entry, mayBeChat)
     let position = this.nextPosition(seq) - 1
     for (let at = 0; at < bytes.length; at += PART_BYTES) {
-      const part = bytes.subarray(at, at + PART_BYTES)
-      this.#sql.exec(
-        'INSERT INTO log VALUES (?, ?, ?, ?)',
-        this.#first + ++position,
-        seq,
-        at === 0 ? kind : CONTINUATION,
-        part,
-      )
+      const body = bytes.length > PART_BYTES ? bytes.subarray(at, at + PART_BYTES) : bytes
+      this.#rows.insert({ id: this.#first + ++position, seq, kind: at === 0 ? kind : CONTINUATION, body })
     }
     this.#end = { position, seq }
     return length
@@ -133,14 +122,11 @@ export class Log<Update, Snapshot> {
 
   /** Whole entries from the id `from` on. No cursor stays open between two of them. */
   *#read(from: number): Generator<Omit<Row, 'body'> & { bytes: Uint8Array }> {
-    const next = (id: number) =>
-      this.#sql
-        .exec<Row>('SELECT * FROM log WHERE id >= ? AND id < ? ORDER BY id LIMIT 1', id, this.#first + POSITIONS)
-        .toArray()[0]
+    const next = (id: number) => this.#rows.first(id, this.#first + POSITIONS)
     for (let row = next(from); row; ) {
       const { id, seq, kind, body } = row
-      const parts = [new Uint8Array(body)]
-      for (row = next(id + 1); row?.kind === CONTINUATION; row = next(row.id + 1)) parts.push(new Uint8Array(row.body))
+      const parts = [body]
+      for (row = next(id + 1); row?.kind === CONTINUATION; row = next(row.id + 1)) parts.push(row.body)
       if (kind !== CONTINUATION) yield { id, seq, kind, bytes: Buffer.concat(parts) }
     }
   }

@@ -37,6 +37,8 @@ export type Meta = {
   filedAt?: number
   /** The last run that has been listed again, with what format 1 did not tell the tenant. */
   relistedUpTo?: number
+  /** The log's rows and the bundles, for as long as they are small. Until then there is no table. */
+  inline?: schema.Inline
 }
 
 /**

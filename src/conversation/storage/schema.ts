@@ -391,7 +391,14 @@ export type Meta = {
   fileBytes?: number
   filedAt?: number
   relistedUpTo?: number
+  inline?: Inline
 }
+
+/** A row of the table `log`. */
+export type Row = { id: number; seq: number; kind: number; body: Uint8Array }
+
+/** What stands in for the table `log` and the keys `bundle/<hash>`. The rows of each log are in the order of their ids. */
+export type Inline = { rows: Row[]; bundles: Record<string, Uint8Array> }
 
 /**
  * The key `file/<id>`. Its bytes are under `bytes/<id>/0`, `bytes/<id>/1` and so on. Until all have come, the key

@@ -15,7 +15,8 @@ import { Chat, type ChatEntry, type ChatHead } from './chat.ts'
 import { Files } from './files.ts'
 import { Journal } from './journal.ts'
 import { CUSTOM_TRANSACTIONS, LIST_QUEUE, MAPPER_NOTES, runKey, traceKey, transactionKey, valueKey } from './keys.ts'
-import { LOG_TABLE, Log } from './log.ts'
+import { Log } from './log.ts'
+import { LogStorage, NOTHING_INLINE } from './log-storage.ts'
 import { bundleAt, type Meta, type Owner, type Summary } from './meta.ts'
 import { FORMAT, VERSION } from './migrations.ts'
 import type * as schema from './schema.ts'
@@ -26,7 +27,7 @@ true satisfies Same<Receipt, schema.Receipt>
 
 const LIST_KEY = outboxKey('list', LIST_QUEUE)
 
-/** A conversation's storage. Nothing is written, not even a table, until `create`. */
+/** A conversation's storage. Nothing is written until `create`. */
 export class Store {
   readonly kv: SyncKvStorage
   readonly keys: IdempotencyKeys
@@ -34,7 +35,9 @@ export class Store {
   readonly files: Files
   /** The summaries of `meta.open`. */
   readonly open = new Map<number, Summary>()
-  readonly #sql: SqlStorage
+  /** Resolves when all that has been written is on disk. */
+  readonly sync: () => Promise<void>
+  readonly logs: LogStorage
   /** Undefined for a workflow that is known to have saved none. */
   readonly #channels = new Map<string, ConversationChannels | undefined>()
   #meta: Meta | undefined
@@ -45,7 +48,8 @@ export class Store {
     openStorage(storage, FORMAT)
     const { kv, sql } = storage
     this.kv = kv
-    this.#sql = sql
+    this.logs = new LogStorage(sql, kv, { get: () => this.#meta?.inline, set: (inline) => this.setMeta({ inline }) })
+    this.sync = () => storage.sync()
     this.keys = new IdempotencyKeys(kv)
     this.memories = new Memories(storage, { deflates: true })
     this.files = new Files(kv)
@@ -80,8 +84,7 @@ export class Store {
   }
 
   create(tenant: string, id: string, owner: Owner, createdAt = Date.now()): void {
-    this.#sql.exec(LOG_TABLE)
-    this.#meta = { format: VERSION, tenant, id, createdAt, logs: 0, open: [], owner }
+    this.#meta = { format: VERSION, tenant, id, createdAt, logs: 0, open: [], owner, inline: NOTHING_INLINE }
     this.#isMetaStale = true
   }
 
@@ -103,7 +106,7 @@ export class Store {
   }
 
   log<Update, Snapshot>(number: number, isNew = false): Log<Update, Snapshot> {
-    return new Log(this.#sql, number, isNew)
+    return new Log(this.logs, number, isNew)
   }
 
   summary(number: number): Summary | undefined {
@@ -224,6 +227,7 @@ export class Store {
 
   openChannels(workflow: string): ConversationChannels {
     if (!this.channels(workflow)) {
+      this.logs.moveOut()
       this.kv.put(`carried/${workflow}`, this.newLog())
       this.#channels.delete(workflow)
     }
@@ -237,6 +241,7 @@ export class Store {
   }
 
   openChat(): Chat {
+    this.logs.moveOut()
     if (!this.chat) this.kv.put<ChatHead>('chat', { log: this.newLog(), upTo: 0, stage: 'exploring' })
     return this.chat as Chat
   }
