@@ -1,6 +1,6 @@
-import { STATUS_CODES } from 'node:http'
 import * as z from 'zod'
 import { OPENAI_PREFIX } from './openai/routes.ts'
+import { titleOf } from './problem.ts'
 import { ANY_TYPE, type Route } from './route.ts'
 import * as shapes from './shapes.ts'
 
@@ -62,10 +62,7 @@ function operationOf(route: Omit<Route, 'handle'>) {
     const content = typeof shape === 'string' ? { [shape]: shape === ANY_TYPE ? BYTES : TEXT } : shape && asJson(shape)
     const stream = route.streams && status === '200' && { 'text/event-stream': TEXT }
     const headers = route.tagged && status === '200' ? { ETag: ETAG } : undefined
-    return [
-      status,
-      { description: STATUS_CODES[status], headers, ...(content && { content: { ...content, ...stream } }) },
-    ]
+    return [status, { description: titleOf(status), headers, ...(content && { content: { ...content, ...stream } }) }]
   })
   return {
     operationId: route.id,

@@ -1,4 +1,3 @@
-import { STATUS_CODES } from 'node:http'
 import { Failure, type RunError, runError } from '../base/failure.ts'
 import { isObject, own } from '../base/json.ts'
 import { stringifyJson } from '../base/json-text.ts'
@@ -44,12 +43,16 @@ const LIMIT_STATUSES: Record<string, number> = {
   user_file_bytes: 413,
 }
 
+/** Such as "Not Found". An import of `node:http` would load all of it at every start. */
+export const titleOf = (status: number | string): string | undefined =>
+  process.getBuiltinModule('node:http').STATUS_CODES[status]
+
 /** An RFC 9457 problem. The error's details, such as `errors` or `limit`, become members of it. */
 export function problem({ code, message, details }: RunError, headers: Record<string, string> = {}): Response {
   const members = isObject(details) ? details : {}
   const status =
     own(STATUSES, code) ?? own(LIMIT_STATUSES, String(members.limit)) ?? (code.endsWith('_not_found') ? 404 : 422)
-  const body = { ...members, type: 'about:blank', title: STATUS_CODES[status], status, code, detail: message }
+  const body = { ...members, type: 'about:blank', title: titleOf(status), status, code, detail: message }
   const challenge = code === 'unauthorized' ? { 'www-authenticate': 'Bearer' } : undefined
   const retry = typeof members.retry_after === 'number' ? { 'retry-after': String(members.retry_after) } : undefined
   return new Response(stringifyJson(body), {
