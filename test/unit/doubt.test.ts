@@ -51,6 +51,8 @@ it.each([
   ['food_name', 'Yes, Kind Hearts', 'init'],
   ['food_name', "I'm Italian", 'init'],
   ['food_address', 'rank Ivory Towers 2 out of 7', 'init'],
+  ['food_address', '5 road trip ideas', 'init'],
+  ['food_address', 'Rank 12 Angry Men Street', 'init'],
   ['food_address', 'Play 1999, Purple Rain, Kiss', 'init'],
   ['food_name', 'Jazz, please', 'init'],
   ['food_name', 'Cubbon Park', 'init'],
@@ -73,7 +75,8 @@ it.each([
   ['ride_placed', 'Rate this ride 2', 'rating'],
   ['ride_placed', 'Cancel my ride', 'cancel'],
   ['ride_quoted', 'Order me a burger, please', 'search'],
-  ['food_quoted', 'Order a burger from Dominos instead', 'search'],
+  ['food_quoted', 'Order a burger from Dominos instead, please', 'search'],
+  ['food_placed', 'Five stars, thank you very much', 'rating'],
   ['food_name', 'My name is Meera', 'init'],
   ['food_name', 'Meera Nair', 'init'],
   ['food_name', "I'm Meera Nair", 'init'],
@@ -167,6 +170,8 @@ describe('a first name by itself, while other details are missing', () => {
     [['9876543210'], 'Meera'],
     [['Yes, 9876543210'], 'Meera'],
     [['yes', '9876543210'], 'Meera'],
+    [['Absolutely, 9876543210'], 'Meera'],
+    [["That's right, 9876543210"], 'Meera'],
     [['Asha Rao, 9876543210'], 'Asha Rao'],
   ])('and then %j gives the name %s', async (rest, name) =>
     expect((await after('ride_selected', ...asked, ...rest)).intent.parameters).toEqual({ name, phone: '9876543210' }),
@@ -175,6 +180,20 @@ describe('a first name by itself, while other details are missing', () => {
   it.each([[['no', '9876543210']], [['No, 9876543210']]])('is dropped by %j', async (rest) =>
     expect((await after('ride_selected', ...asked, ...rest)).results.missing).toEqual(['name']),
   )
+
+  it.each(['9876543210, but the name is wrong', 'my number is 9876543210, wrong name though'])(
+    'is not replaced by "%s"',
+    async (text) => expect((await after('ride_selected', ...asked, text)).intent).toBeNull(),
+  )
+
+  it.each([
+    [['No. 5, Church Street, Bengaluru'], '5, Church Street, Bengaluru'],
+    [['Domlur', 'yes'], 'Domlur'],
+    [['yes, Domlur'], 'Domlur'],
+  ])('is kept with the address %j', async (rest, address) => {
+    const { intent } = await after('food_selected', ...asked, ...rest, '9876543210')
+    expect(intent.parameters).toEqual({ name: 'Meera', phone: '9876543210', address })
+  })
 
   it('is not accepted by more small talk', async () =>
     expect((await after('food_selected', 'check out', 'Mysore', 'Lake Town', 'no')).results.missing).toContain('name'))

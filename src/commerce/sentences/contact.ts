@@ -17,13 +17,14 @@ import {
   type Situation,
   wordsOf,
 } from '../../seam.ts'
-import { isAgreement } from './assent.ts'
+import { isAgreement, isNo } from './assent.ts'
 import { customerOf } from './basket.ts'
 import { isGoods, isWholeAddress, needsExactDelivery } from './delivery.ts'
 import { ANY_LABEL, CHANGE, type Details, detailsOf } from './details.ts'
 import { adviceFor, areaOf } from './guidance.ts'
-import { readBack, readBackAndAsk } from './read-back.ts'
+import { askedAlong, readBack, readBackAndAsk, resumed } from './read-back.ts'
 import { rerouted } from './reroute.ts'
+import { isSurelyName } from './small-talk.ts'
 import { transactionTaking } from './vocabulary.ts'
 
 const CHECKOUT = phrases('checkout, check out, to checkout')
@@ -31,6 +32,9 @@ const FINISHED = phrases(
   'thats all, that is all, thatll be all, that will be all, nothing else, done, im done, continue',
 )
 const ORDER = phrases('order, booking, ride, delivery')
+
+/** "No. 5" opens an address. */
+const HOUSE_NUMBER = /^no\.? ?\d/i
 
 const QUESTIONS: Record<string, string> = {
   name: 'What name should the order be under?',
@@ -129,8 +133,7 @@ export function completeContact(
   { draft, missing }: OpenQuestion,
   situation: Situation,
 ): Reading | undefined {
-  // "No. 5" opens an address.
-  const isRefusal = isNegated(sentence, afterLeadIn(sentence) + 2) && !/^no\.? ?\d/i.test(sentence.text)
+  const isRefusal = isNegated(sentence, afterLeadIn(sentence) + 2) && !HOUSE_NUMBER.test(sentence.text)
   if (sentence.text.includes('?') || isInquiry(sentence) || isRefusal) return undefined
   const details = detailsOf(sentence.text, missing)
   if (Object.keys(details.found).length === 0) return undefined
@@ -140,4 +143,23 @@ export function completeContact(
     details,
     situation,
   )
+}
+
+/** "9876543210", said to "Shall I put the order under the name Meera? If so, what is your phone number?" */
+export function goOnWithDetails(sentence: Sentence, situation: Situation): Reading | undefined {
+  const along = askedAlong(situation)
+  if (!along || sentence.text.includes('?') || isInquiry(sentence)) return undefined
+  const [opening = '', ...rest] = sentence.text.split(',')
+  const text = isAgreement(new Sentence(opening)) ? rest.join(',').trim() : sentence.text
+  const { found, isSure } = detailsOf(text, along.missing)
+  const isRefusal = isNo(new Sentence(text)) && !(HOUSE_NUMBER.test(text) && found.address && !found.phone)
+  const asName = detailsOf(text, ['name'])
+  const isOnlyName = asName.isSure && Object.keys(asName.found).join() === 'name'
+  if (isRefusal || isOnlyName || !along.missing.some((name) => name in found)) return undefined
+  const parameters = { ...along.draft.parameters, ...found }
+  const isRenamed = found.name !== undefined && found.name !== along.draft.parameters.name
+  const isPlain = isSure && (!isRenamed || isSurelyName(new Sentence(String(found.name))))
+  // An answer that is itself in doubt is no yes, so both are read back.
+  const details = { found: isPlain ? found : parameters, isSure: isPlain }
+  return checked(init({ ...along.draft, parameters }, situation), details, resumed(situation))
 }

@@ -134,7 +134,9 @@ export function detailsOf(text: string, missing: string[] = []): Details {
       if (name && isLinked) {
         found.name ??= name
         // "The name is" may as well name a meeting or a song.
-        isSure &&= found.phone !== undefined || part.words[from - 1] === 'my' || isSurelyName(new Sentence(name))
+        const words = new Sentence(name)
+        isSure &&=
+          (found.phone !== undefined && !hasCommonWord(words)) || part.words[from - 1] === 'my' || isSurelyName(words)
       } else if (is('destination') && value) found.destination ??= value
       else if ((is('address') || is('vagueAddress')) && isPlace && isLinked) found.address ??= value
       else if (value) hasOtherWords = true

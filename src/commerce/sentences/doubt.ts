@@ -33,7 +33,7 @@ const STARS = phrases('star, stars, out of, it')
 const ONLY_RATING = [
   ...POLITE,
   ...STARS,
-  ...phrases(`i, id, ill, we, will, would, want to, like to, give, rate, rating, a, of, them, you, was, good, great, bad, so,
+  ...phrases(`i, id, ill, we, will, would, want to, like to, give, rate, rating, a, of, them, you, was, good, great, bad, so, very, much,
     1, 2, 3, 4, 5, one, two, three, four, five`),
 ]
 const POINTING = phrases('this, that')
@@ -80,7 +80,7 @@ function isPlainCommand(sentence: Sentence): boolean {
 const DOUBTS: Record<string, Doubt> = {
   search(sentence, { open }, target, domain) {
     if (target) return looseNumber(sentence) !== undefined
-    const isSwap = sentence.words.at(-1) === 'instead'
+    const isSwap = sentence.words[sentence.skipBack(POLITE, { from: 0, to: sentence.length }) - 1] === 'instead'
     // A new search clears what was chosen in its domain, and otherwise draws the talk away from the order in hand.
     if (!isSwap && open.some((one) => one.domain === domain && ['selected', 'quoted'].includes(one.stage ?? '')))
       return true

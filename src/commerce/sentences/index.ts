@@ -1,27 +1,18 @@
 import * as z from 'zod'
 import type { OpenQuestion, Reading, Sentence, SentenceReader, Situation } from '../../seam.ts'
-import { assentOf, isAgreement, isNo } from './assent.ts'
+import { assentOf, isAgreement } from './assent.ts'
 import { linesIn } from './basket.ts'
 import { completeCart, readCart } from './cart.ts'
 import { clarifyChoice, readChoice } from './choice.ts'
-import { checkOut, completeContact, readContact } from './contact.ts'
+import { checkOut, completeContact, goOnWithDetails, readContact } from './contact.ts'
 import { deliveryFlags, withPlace } from './delivery.ts'
-import { detailsOf } from './details.ts'
 import { unlessInDoubt } from './doubt.ts'
 import { followOrder } from './follow-order.ts'
 import { completeRating, readFollowUp, readRating } from './follow-up.ts'
 import { askKindOfGoods, completeGoods, readGoods } from './goods.ts'
 import { adviceFor, guide, proposalFor } from './guidance.ts'
 import { readNext } from './next-step.ts'
-import {
-  answerReadBack,
-  askedAlong,
-  correctionIn,
-  declineReadBack,
-  isReadingBack,
-  resumed,
-  review,
-} from './read-back.ts'
+import { answerReadBack, correctionIn, declineReadBack, isReadingBack, resumed, review } from './read-back.ts'
 import { readReroute } from './reroute.ts'
 import { completeRide, readRide } from './ride.ts'
 import { NOUNS } from './vocabulary.ts'
@@ -73,15 +64,6 @@ function correctDetails(sentence: Sentence, situation: Situation): Reading | und
   if (!correction || before.asked?.draft.operation !== 'init') return undefined
   const isOfItems = readCart(sentence, situation) ?? readChoice(correction, before)
   return isOfItems ? undefined : completeContact(correction, before.asked, before)
-}
-
-/** "9876543210", said to "Shall I put the order under the name Meera? If so, what is your phone number?" */
-function goOnWithDetails(sentence: Sentence, situation: Situation): Reading | undefined {
-  const asked = askedAlong(situation)
-  if (!asked || isNo(sentence)) return undefined
-  const { found, isSure } = detailsOf(sentence.text, asked.missing)
-  const isAnswer = isSure && asked.missing.some((name) => name in found)
-  return isAnswer ? completeContact(sentence, asked, { ...situation, asked }) : undefined
 }
 
 /** Reads sentences about rides, goods and meals, from the search to the rating. */

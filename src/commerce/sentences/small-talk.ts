@@ -2,7 +2,7 @@ import { phrases, type Sentence } from '../../seam.ts'
 
 // Any words can be a name or an address. These tables hold the everyday words that mark a sentence as neither.
 
-const GRAMMAR = `the, an, and, or, but, of, to, in, on, at, by, for, from, with, about, up, down, off, out, over, as, than, into,
+const GRAMMAR = `the, an, and, or, but, though, however, of, to, in, on, at, by, for, from, with, about, up, down, off, out, over, as, than, into,
   all, any, some, more, most, much, many, other, another, next, last, new, one, two, three, four, five, ten, first, second`
 const SPEAKERS = `i, im, ive, id, ill, me, my, mine, we, us, our, you, your, youre, yours, yourself, he, she, his, her, him, they,
   them, their, it, its, this, that, thats, these, those, there, theres, is, are, am, was, were, be, been, does, did, have, has, had,
@@ -67,8 +67,13 @@ function hasAddressMarks(sentence: Sentence): boolean {
 
 /** "2 Bedrooms in Domlur" has the marks too, but an address is a list of names, or opens with a house on a street. */
 export function isSurelyAddress(sentence: Sentence): boolean {
-  const opensWithHouse = /^\d/.test(sentence.words[sentence.skip(BEFORE_NUMBER)] ?? '') && sentence.has(PLACES)
-  return hasAddressMarks(sentence) && !sentence.has(JOINING) && (opensWithHouse || !hasCommonWord(sentence))
+  const opensWithNumber = /^\d/.test(sentence.words[sentence.skip(BEFORE_NUMBER)] ?? '')
+  const [namesPlace, isPlain] = [sentence.has(PLACES), !hasCommonWord(sentence)]
+  const isList = sentence.text.includes(',') && [opensWithNumber, namesPlace, isPlain].filter(Boolean).length >= 2
+  const endsAsStreet = sentence.at(PLACES, sentence.length - 1) !== undefined || !/(^|\s)\p{Ll}/u.test(sentence.text)
+  return (
+    hasAddressMarks(sentence) && !sentence.has(JOINING) && (isList || (opensWithNumber && namesPlace && endsAsStreet))
+  )
 }
 
 /** Whether words look like a person's name and nothing else. */
