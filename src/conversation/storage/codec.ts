@@ -14,17 +14,24 @@ const SMALL_LENGTH = 1_000
 // With small tables, since deflate clears them for each entry.
 const FOR_SMALL = { level: 6, memLevel: 4, windowBits: 13, dictionary: END_OF_DICTIONARY }
 
-function withReferences(entry: unknown): string {
-  const seen = new Map<unknown, number>()
-  return stringifyJson(entry, (_, value: unknown) => {
-    const isText = typeof value === 'string'
-    if (isText ? value.length >= SHARE_FROM_LENGTH : typeof value === 'object' && value !== null) {
-      const first = seen.get(value)
-      if (first !== undefined) return `${MARK}${first}`
-      seen.set(value, seen.size)
-    }
-    return isText && value.startsWith(MARK) ? MARK + value : value
-  })
+/** Copies only what holds a reference. That is several times faster than a replacer, which is called for every value. */
+function withReferences(value: unknown, seen = new Map<unknown, number>()): unknown {
+  const isText = typeof value === 'string'
+  if (isText ? value.length >= SHARE_FROM_LENGTH : typeof value === 'object' && value !== null) {
+    const first = seen.get(value)
+    if (first !== undefined) return `${MARK}${first}`
+    seen.set(value, seen.size)
+  }
+  if (isText) return value[0] === MARK ? MARK + value : value
+  if (typeof value !== 'object' || value === null) return value
+  let result = value as Record<string | number, unknown>
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const member = withReferences(result[key], seen)
+    if (member === result[key]) continue
+    if (result === value) result = (Array.isArray(value) ? [...value] : { ...value }) as typeof result
+    result[key] = member
+  }
+  return result
 }
 
 /** What is left of `room` after the value. It is negative if the value is larger, or has a text that needs escaping. */
@@ -45,7 +52,7 @@ function roomAfter(value: unknown, room: number): number {
  */
 export function encode(entry: unknown, mayBeChat = true): { bytes: Uint8Array; length: number } {
   const isPlain = !mayBeChat && roomAfter(entry, SMALL_LENGTH) >= 0
-  const text = isPlain ? stringifyJson(entry) : withReferences(entry)
+  const text = stringifyJson(isPlain ? entry : withReferences(entry))
   const options = isPlain ? FOR_SMALL : { level: text.length <= SHORT_LENGTH ? 6 : 1, dictionary: DICTIONARY }
   return { bytes: deflateRawSync(text, options), length: text.length }
 }
