@@ -114,6 +114,17 @@ export function listDestination(
   list: () => Remote<RunListWriter>,
   onFirings: (run: number, firings: Firing[]) => void,
 ): Destination<ListMessage> {
+  let hasFailed = false
+  /** A user's limits and erasure rest on their updates, so those never wait for another object. Nor does a second attempt. */
+  async function record(updates: ListUpdate[], conversation: ConversationUpdate | undefined) {
+    const goesAlone = hasFailed || conversation !== undefined || updates.some(({ listing }) => listing.user_id !== null)
+    hasFailed = true
+    const triggers = await (goesAlone
+      ? list().record(updates, conversation)
+      : store.sync().then(() => recordTogether(store.meta.tenant, list(), updates)))
+    hasFailed = false
+    return triggers
+  }
   return {
     batchMs: LIST_INTERVAL_MS,
     maxDelayMs: 5_000,
@@ -135,8 +146,7 @@ export function listDestination(
       // The list keeps the later of two times.
       const update = isChanged ? conversationUpdateOf(store, summaries, isActive ? Date.now() : 0) : undefined
       const updates = summaries.map((summary) => listUpdateOf(store.meta.id, summary))
-      await store.sync()
-      const triggers = await recordTogether(store.meta.tenant, list(), updates, update ? [update] : [])
+      const triggers = await record(updates, update)
       for (const { user } of update?.owner === null ? update.users : []) store.kv.delete(GUESTS + user)
       for (const [run, occurrences] of Map.groupBy(batch.filter(isOccurrence), ({ run }) => run))
         onFirings(

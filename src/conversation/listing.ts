@@ -54,7 +54,8 @@ export type ConversationUpdate = {
 
 /** What a conversation needs of its tenant's list of runs. */
 export interface RunListWriter {
-  record(updates: ListUpdate[], ...conversations: ConversationUpdate[]): EventTriggers
+  /** Throws a `Failure` if the time `validUntil` has passed. */
+  record(updates: ListUpdate[], conversation?: ConversationUpdate, validUntil?: number): EventTriggers
   /** The last update of each of these runs has been recorded before. */
   forget(updates: ListUpdate[]): void
   forgetConversation(id: string): void

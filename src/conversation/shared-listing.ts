@@ -1,29 +1,25 @@
 import { LRUCache } from 'lru-cache'
 import type { Remote } from '../platform/rpc.ts'
-import type { ConversationUpdate, EventTriggers, ListUpdate, RunListWriter } from './listing.ts'
+import type { EventTriggers, ListUpdate, RunListWriter } from './listing.ts'
 
 // The conversations of one isolate share their requests to a tenant's object, which is the one place that every run passes.
 // An update goes at once if none has gone lately. Otherwise it waits for the next request, and the first to wait sends that.
 // Each conversation keeps its update in its own outbox until it has the answer, so a sender that crashes loses nothing.
 
-type Request = {
-  sendAt: number
-  isSent: boolean
-  updates: ListUpdate[]
-  conversations: ConversationUpdate[]
-  answer: Promise<EventTriggers>
-}
+type SharedRequest = { sendAt: number; isSent: boolean; updates: ListUpdate[]; answer: Promise<EventTriggers> }
 
-/** Together with `LIST_INTERVAL_MS`, well within the time that an erasure allows for the list (`tenant/user-erasure.ts`). */
 const GAP_MS = 100
 const MAX_UPDATES = 500
-// A sender that is reset leaves its promise open for ever.
+// A sender that is reset leaves its promise open for ever, so the others give up after this long.
 const PATIENCE_MS = 5_000
+// The tenant refuses a request that is older. One that came after a conversation had given up, and had then been erased,
+// would put its runs back in the list. The rest of `PATIENCE_MS` allows for clocks that differ.
+const VALID_MS = 3_000
 
 /** By tenant. */
-const latest = new LRUCache<string, Request>({ max: 100 })
+const latest = new LRUCache<string, SharedRequest>({ max: 100 })
 
-async function answerTo({ answer }: Request): Promise<EventTriggers> {
+async function answerTo({ answer }: SharedRequest): Promise<EventTriggers> {
   const late = Promise.withResolvers<never>()
   const timer = setTimeout(() => late.reject(new Error('the request that it shared has had no answer')), PATIENCE_MS)
   try {
@@ -34,25 +30,20 @@ async function answerTo({ answer }: Request): Promise<EventTriggers> {
 }
 
 /** The updates must be on disk already: another object may send them, and its output gate waits only for its own writes. */
-export function recordTogether(
-  tenant: string,
-  list: Remote<RunListWriter>,
-  updates: ListUpdate[],
-  conversations: ConversationUpdate[],
-): Promise<EventTriggers> {
+export function recordTogether(tenant: string, list: Remote<RunListWriter>, own: ListUpdate[]): Promise<EventTriggers> {
   const now = Date.now()
   const last = latest.get(tenant)
-  if (last && !last.isSent && now < last.sendAt + GAP_MS && last.updates.length + updates.length <= MAX_UPDATES) {
-    last.updates.push(...updates)
-    last.conversations.push(...conversations)
+  if (last && !last.isSent && now < last.sendAt + GAP_MS && last.updates.length + own.length <= MAX_UPDATES) {
+    last.updates.push(...own)
     return answerTo(last)
   }
   const delay = Math.min((last?.sendAt ?? 0) + GAP_MS - now, GAP_MS)
   const answer = (delay > 0 ? scheduler.wait(delay) : Promise.resolve()).then(() => {
     request.isSent = true
-    return list.record(updates.splice(0), ...conversations.splice(0))
+    const isShared = request.updates.length > own.length
+    return list.record(request.updates.splice(0), undefined, isShared ? request.sendAt + VALID_MS : undefined)
   })
-  const request: Request = { sendAt: now + Math.max(delay, 0), isSent: false, updates, conversations, answer }
+  const request: SharedRequest = { sendAt: now + Math.max(delay, 0), isSent: false, updates: [...own], answer }
   latest.set(tenant, request)
   return answer
 }

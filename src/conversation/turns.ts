@@ -127,6 +127,8 @@ export function regenerate(
     throw new Failure('forbidden', 'that message is from another user')
 
   const chat = store.openChat()
+  // A refusal below must not leave a new chat half stored.
+  store.flush()
   const isOfTurn = (origin: Origin) => messageIdOf(origin) === messageId
   // An earlier turn that waited for staff may have answered since, and is then what the page shows last.
   const [latest] = chat.after(Math.max(0, chat.length - 1))

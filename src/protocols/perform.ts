@@ -70,7 +70,9 @@ async function viaHttp(
   )
   const { result } = http
   // The response is redacted first: the expression could transform an echoed secret so that it is no longer found.
-  return result ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact(response) })) : response.body
+  return result
+    ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact({ ...response }) }))
+    : response.body
 }
 
 async function viaCode(

@@ -37,9 +37,10 @@ async function listRuns({ runs, backfill }: Stores, query: RunQuery) {
 export function partsFor(stores: Stores, token: TokenPrincipal | undefined) {
   const { registry, keyring, runs, usage, requests, users, batches, backfill } = stores
   const runWriter: RunListWriter = {
-    record(updates: ListUpdate[], ...conversations: ConversationUpdate[]) {
+    record(updates: ListUpdate[], conversation?: ConversationUpdate, validUntil = Number.POSITIVE_INFINITY) {
+      if (Date.now() > validUntil) throw new Failure('unavailable', 'the update came too late')
       runs.record(updates)
-      for (const conversation of conversations) users.record(conversation)
+      if (conversation) users.record(conversation)
       return registry.eventTriggers()
     },
     forget: (updates) => runs.forget(updates),

@@ -38,15 +38,25 @@ const countedRuns = async () => (await rondo.get('/v1/usage?group_by=workflow'))
 const runAll = (prefix: string, count: number) =>
   Promise.all(Array.from({ length: count }, (_, index) => run('five', `${prefix}${index}`)))
 
-it("shares requests to the tenant among many conversations' runs, and lists each for its own user", async () => {
-  const users = Array.from({ length: 40 }, (_, index) => `user${index}`)
-  await Promise.all(
-    users.map((user_id) => rondo.post('/v1/runs', { workflow: 'five', user_id, conversation_id: user_id })),
-  )
+it('shares requests to the tenant among many conversations', async () => {
+  await runAll('c', 40)
   await expect.poll(countedRuns, PATIENTLY).toEqual([40])
   expect(requests().filter((name) => name === 'runs.record').length).toBeLessThan(40)
-  for (const user of users)
-    expect((await rondo.get(`/v1/conversations?user_id=${user}`)).body.items.map(({ id }) => id)).toEqual([user])
+})
+
+it('puts no erased run back in the list when a request that it shared comes late', async () => {
+  await rondo.restart({ vars: { SHARED_LIST_LAGS: 'true' } })
+  const runs = await runAll('c', 12)
+  await Promise.all(runs.map(({ conversation_id }) => rondo.delete(`/v1/conversations/${conversation_id}`)))
+  const counts = (line: string) => rondo.logs.filter((each) => each.includes(line)).length
+  await expect
+    .poll(
+      () => counts('late request ended') > 0 && counts('late request ended') === counts('late request began'),
+      PATIENTLY,
+    )
+    .toBe(true)
+  await expect.poll(listed, PATIENTLY).toEqual([])
+  expect(await countedRuns()).toEqual([12])
 })
 
 it('lists and counts every run once, though the conversations that were to send for the others are reset', async () => {

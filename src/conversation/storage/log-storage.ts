@@ -84,7 +84,8 @@ export class LogStorage {
     const inline = this.#inline.get()
     if (!inline) return
     this.#inline.set(undefined)
-    this.#sql.exec(TABLE)
+    // The table is there already if the object was reset between an earlier move and its `flush`.
+    this.#sql.exec(`${TABLE}; DELETE FROM log`)
     for (const row of inline.rows) this.insert(row)
     for (const [hash, bytes] of Object.entries(inline.bundles)) this.putBundle(hash, bytes)
   }
