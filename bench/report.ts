@@ -10,7 +10,7 @@ const format = (value: number) =>
 
 function figure(values: number[], unit: string): string {
   const [least, most] = [Math.min(...values), Math.max(...values)].map(format)
-  return `${format(median(values))} ${unit}${least === most ? '' : ` (${least}–${most})`}`
+  return `${format(median(values))} ${median(values) === 1 && unit === 'requests' ? 'request' : unit}${least === most ? '' : ` (${least}–${most})`}`
 }
 
 function table(title: string, head: string[], rows: string[][]): string[] {

@@ -38,7 +38,6 @@ export const peers: Scenario[] = [
   },
   {
     table: 'peers',
-    samples: 3,
     measures: [{ name: '200 new runs of 5 calls, 32 at once', unit: 'ms', targets: [nearFloor, ahead(dbos)] }, listed],
     sides: newRuns(callingRuns, 200),
   },

@@ -5,6 +5,7 @@ import { startRondo } from '../../test/support/server.ts'
 import { chain } from '../../test/support/workflows.ts'
 import { range, repeat, type Scenario, type Side, timed, type World } from '../scenario.ts'
 import type { Engine } from '../systems/rondo.ts'
+import { conversations } from '../work.ts'
 import { billed, counting } from './billing.ts'
 import { scaled } from './tenfold.ts'
 
@@ -37,7 +38,9 @@ async function chatTurn({ api }: Engine) {
 
 async function requests(world: World) {
   const acts = [(rondo: Engine) => rondo.run('calls', { rounds: 5 }), answeredLater, chatTurn]
-  return (await Promise.all(acts.map((act) => billed(world, act)))).map(({ tenantRequests }) => tenantRequests)
+  const alone = await Promise.all(acts.map((act) => billed(world, act)))
+  const together = await billed(world, (rondo) => conversations(rondo, 200))
+  return [...alone.map(({ tenantRequests }) => tenantRequests), together.tenantRequests / 200]
 }
 
 /** Tells a new tenant of `count` runs, one in each request, and gives the time that the requests took. */
@@ -76,6 +79,7 @@ export const tenant: Scenario[] = [
       { name: "Requests to the tenant's object for a short run", unit: 'requests' },
       { name: 'The same for a run that waits for a person once', unit: 'requests' },
       { name: "The same for an end user's chat turn", unit: 'requests' },
+      { name: 'The same for each of 200 short runs, 32 at once', unit: 'requests' },
     ],
     sides: [counting(requests)],
   },
