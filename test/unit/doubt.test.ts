@@ -47,6 +47,7 @@ it.each([
   ['ride_selected', 'Order a new kettle, mine is leaking', 'search'],
   ['food_name', 'Meera', 'init'],
   ['food_name', 'Mysore.', 'init'],
+  ['food_name', 'My name is wrong', 'init'],
   ['food_name', 'Nandi Hills', 'init'],
   ['food_name', 'Yes, Kind Hearts', 'init'],
   ['food_name', "I'm Italian", 'init'],

@@ -93,7 +93,7 @@ export function detailsOf(text: string, missing: string[] = []): Details {
     let other = loose
     if (name && isExpected && !isAddress && (!hasCommonWord(words) || isFullName)) {
       found.name = name
-      // No rule can tell "Meera" from "Fremont", or "I'm Asha" from "I'm Italian", so it takes a full name.
+      // No rule can tell "Meera" from "Fremont", or "I'm Asha" from "I'm Italian", so only a full name is sure.
       const isAnswer = isSelf || (words.length === new Sentence(text).length && missing.includes('name'))
       isSure = found.phone !== undefined || (isAnswer && isFullName && isSurelyName(words))
       other = trimPunctuation(loose.slice(loose.indexOf(name) + name.length))
@@ -135,8 +135,8 @@ export function detailsOf(text: string, missing: string[] = []): Details {
         found.name ??= name
         // "The name is" may as well name a meeting or a song.
         const words = new Sentence(name)
-        isSure &&=
-          (found.phone !== undefined && !hasCommonWord(words)) || part.words[from - 1] === 'my' || isSurelyName(words)
+        const isOwn = found.phone !== undefined || part.words[from - 1] === 'my'
+        isSure &&= isOwn ? !hasCommonWord(words) : isSurelyName(words)
       } else if (is('destination') && value) found.destination ??= value
       else if ((is('address') || is('vagueAddress')) && isPlace && isLinked) found.address ??= value
       else if (value) hasOtherWords = true

@@ -14,7 +14,7 @@ const SMALL_LENGTH = 1_000
 // With small tables, since deflate clears them for each entry.
 const FOR_SMALL = { level: 6, memLevel: 4, windowBits: 13, dictionary: END_OF_DICTIONARY }
 
-/** Copies only what holds a reference. That is several times faster than a replacer, which is called for every value. */
+/** Copies only what holds a reference. That is faster than a replacer, which `JSON.stringify` calls for every value. */
 function withReferences(value: unknown, seen = new Map<unknown, number>()): unknown {
   const isText = typeof value === 'string'
   if (isText ? value.length >= SHARE_FROM_LENGTH : typeof value === 'object' && value !== null) {
