@@ -183,7 +183,6 @@ it.each([
   'I need more details',
   'I was trying to buy a kettle when the power went',
   'Get me a phone plan',
-  'Buy two tickets for the match',
   "Please don't order me a pizza",
   'I need auto insurance',
   'Should I buy a boat',
@@ -192,6 +191,12 @@ it.each([
   'I took a taxi from the hotel to the beach',
   'I need to get to Delhi by train',
 ])('"%s" asks for nothing', (said) => expect(hear(said)).toBeUndefined())
+
+it('searches for tickets only when the sentence is not guided, as the first release did', () => {
+  const said = 'Buy two tickets for the match'
+  expect(hear(said)).toMatchObject({ domain: 'retail', quantity: 2 })
+  expect(hear(said, { ...nothingOpen, guided: true })).toBeUndefined()
+})
 
 describe('a placed order', () => {
   const accepts = ['status', 'track']
