@@ -109,8 +109,14 @@ function auditRepair(evidence: Evidence, { orders, batch }: Repair, runs: Map<st
 /** Detached children and alerts outlast their causes. This waits for them without a request that could wake them. */
 async function quiet({ rondo, ledger }: Evidence, started: Started[], timeoutMs: number) {
   const alerts = started.filter(isWatched).flatMap(({ id }) => ledger.noticesOf(id).map(alertFor))
-  const isQuiet = async () =>
-    alerts.every((work) => ledger.requests.has(work)) && (await listAll(rondo)).every(({ ended_at }) => ended_at)
+  async function isQuiet() {
+    if (!alerts.every((work) => ledger.requests.has(work))) return false
+    const listed = await listAll(rondo)
+    const ids = new Set(listed.map(({ id }) => id))
+    // A run makes its call a moment before the list hears of it.
+    const callers = [...ledger.requests.values()].map(([{ body }]) => body.run)
+    return listed.every(({ ended_at }) => ended_at) && callers.every((id) => ids.has(id))
+  }
   await until(isQuiet, { timeoutMs }).catch(() => console.error('Some runs or alerts are still outstanding.'))
 }
 
