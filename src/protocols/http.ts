@@ -99,7 +99,8 @@ export function httpError(message: string, response: Response, text: string, isI
 export const errorText = async (response: Response, { redact }: CallContext): Promise<string> =>
   redact(await readText(response).catch(() => ''))
 
-export async function sendHttp(request: HttpRequest, context: CallContext): Promise<HttpResponse> {
+/** Without `readsHeaders`, the answer's `headers` are left empty, since copying them takes time. */
+export async function sendHttp(request: HttpRequest, context: CallContext, readsHeaders = true): Promise<HttpResponse> {
   const headers = headersOf(request)
   headers['idempotency-key'] ??= context.idempotencyKey
   const body = encodeBody(request.body, headers)
@@ -109,13 +110,11 @@ export async function sendHttp(request: HttpRequest, context: CallContext): Prom
     throw httpError(message, response, await errorText(response, context), request.idempotent)
   }
   try {
+    const names = readsHeaders ? [...response.headers.keys()] : []
     const read = await readAnswer(response, context)
     return {
       status: response.status,
-      // Most protocols never look at these.
-      get headers() {
-        return Object.fromEntries([...response.headers.keys()].map((name) => [name, response.headers.get(name)]))
-      },
+      headers: Object.fromEntries(names.map((name) => [name, response.headers.get(name)])),
       body: typeof read === 'string' ? parseBody(read, response) : read,
     }
   } catch (thrown) {

@@ -67,12 +67,11 @@ async function viaHttp(
   const response = await sendHttp(
     { url: toText(url ?? ''), method: http.method, headers, query, body, idempotent },
     context,
+    http.result !== undefined,
   )
   const { result } = http
   // The response is redacted first: the expression could transform an echoed secret so that it is no longer found.
-  return result
-    ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact({ ...response }) }))
-    : response.body
+  return result ? afterEffect(() => evaluate(result, { ...scope, response: secrets.redact(response) })) : response.body
 }
 
 async function viaCode(

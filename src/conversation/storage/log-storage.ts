@@ -16,7 +16,7 @@ export interface InlineHolder {
 export const NOTHING_INLINE: Inline = { rows: [], bundles: {} }
 
 const bundleKey = (hash: string) => `bundle/${hash}`
-const sizeOf = ({ rows, bundles }: Inline) =>
+const bytesIn = ({ rows, bundles }: Inline) =>
   [...rows.map(({ body }) => body), ...Object.values(bundles)].reduce((sum, { length }) => sum + length, 0)
 
 /**
@@ -73,14 +73,16 @@ export class LogStorage {
   }
 
   putBundle(hash: string, stored: Uint8Array | number): void {
-    const inline = typeof stored === 'number' ? this.moveOut() : this.#withRoomFor(stored)
-    if (inline && typeof stored !== 'number')
-      this.#inline.set({ ...inline, bundles: { ...inline.bundles, [hash]: stored } })
-    else this.#kv.put(bundleKey(hash), stored)
+    if (typeof stored === 'number') this.moveOut()
+    else {
+      const inline = this.#withRoomFor(stored)
+      if (inline) return this.#inline.set({ ...inline, bundles: { ...inline.bundles, [hash]: stored } })
+    }
+    this.#kv.put(bundleKey(hash), stored)
   }
 
   /** Call this before making a log that is written without a `flush`, or whose rows are rewritten. */
-  moveOut(): undefined {
+  moveOut(): void {
     const inline = this.#inline.get()
     if (!inline) return
     this.#inline.set(undefined)
@@ -92,6 +94,7 @@ export class LogStorage {
 
   #withRoomFor({ length }: Uint8Array): Inline | undefined {
     const inline = this.#inline.get()
-    return inline && sizeOf(inline) + length > MAX_INLINE_BYTES ? this.moveOut() : inline
+    if (inline && bytesIn(inline) + length > MAX_INLINE_BYTES) this.moveOut()
+    return this.#inline.get()
   }
 }
